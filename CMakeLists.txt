@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.25)
+project(rivno VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Balances irregular computations across a cluster")
+
+option(RIVNO_BUILD_TESTS "Build Rivno's tests" ${PROJECT_IS_TOP_LEVEL})
+option(RIVNO_BUILD_APPS "Build the bundled programs" ${PROJECT_IS_TOP_LEVEL})
+option(RIVNO_WERROR "Treat warnings in Rivno's own code as errors" OFF)
+set(RIVNO_CUDA AUTO CACHE STRING "Build the CUDA executor: AUTO, ON or OFF")
+set_property(CACHE RIVNO_CUDA PROPERTY STRINGS AUTO ON OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endif()
+
+include(GNUInstallDirs)
+include(cmake/targets.cmake)
+include(cmake/cuda.cmake)
+include(cmake/nvcc-cxx20.cmake)
+
+if(RIVNO_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+endif()
+
+# Found here, so that every folder sees MPIEXEC_EXECUTABLE and the imported targets.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3.1 REQUIRED COMPONENTS CXX)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(cereal REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(rivno_hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
+
+add_subdirectory(balancer)
+add_subdirectory(framework)
+add_subdirectory(gpu)
+if(RIVNO_BUILD_APPS)
+  add_subdirectory(apps)
+  add_subdirectory(experiments)
+endif()
+include(cmake/package.cmake)

@@ -1,0 +1,42 @@
+find_package(PNG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_library(rivno_apps_common STATIC common/program.cpp)
+rivno_own_target(rivno_apps_common)
+target_include_directories(rivno_apps_common PUBLIC common .)
+target_link_libraries(rivno_apps_common
+  PUBLIC rivno::rivno
+  PRIVATE Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
+# A fused multiply-add rounds differently, and results must not depend on the processor.
+target_compile_options(rivno_apps_common PUBLIC
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
+
+add_library(rivno_uts_tree STATIC uts/branching.cpp)
+rivno_own_target(rivno_uts_tree)
+
+# bin/rivno-NAME from NAME/main.cpp. With GPU, nvcc compiles that file where there is CUDA.
+function(rivno_app name)
+  cmake_parse_arguments(PARSE_ARGV 1 app GPU "" "SOURCES;LIBRARIES")
+  add_executable(rivno-${name} ${name}/main.cpp ${app_SOURCES})
+  rivno_own_target(rivno-${name})
+  target_link_libraries(rivno-${name} PRIVATE rivno_apps_common ${app_LIBRARIES})
+  if(app_GPU AND RIVNO_HAS_CUDA)
+    set_source_files_properties(${name}/main.cpp PROPERTIES LANGUAGE CUDA)
+    target_link_libraries(rivno-${name} PRIVATE rivno::gpu)
+  endif()
+  install(TARGETS rivno-${name})
+endfunction()
+
+rivno_app(integrate GPU)
+rivno_app(mandelbrot GPU SOURCES mandelbrot/png_file.cpp LIBRARIES PNG::PNG)
+rivno_app(queens)
+rivno_app(reaction LIBRARIES OpenMP::OpenMP_CXX)
+rivno_app(sweep)
+rivno_app(synthetic)
+rivno_app(transport GPU)
+rivno_app(uts LIBRARIES rivno_uts_tree)
+
+if(RIVNO_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,76 @@
+// What the bundled programs share: their flags, their output and their exit statuses.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace rivno {
+class Runtime;
+}
+
+namespace apps {
+
+/// Bad usage or input, which every rank must throw alike. The program exits with 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+template <class T>
+struct Range {
+  T least;
+  T most;
+};
+
+class Program {
+ public:
+  struct About {
+    std::string name;
+    std::string purpose;
+    /// Flags for the example in `--help`.
+    std::string example;
+  };
+
+  Program(int argc, char** argv, About about);
+  ~Program();
+
+  // Each flag's variable holds its default.
+  void flag(const std::string& name, std::int64_t& value, Range<std::int64_t> range,
+            const std::string& help);
+  void flag(const std::string& name, double& value, Range<double> range, const std::string& help);
+  /// Any text where there are no `choices`.
+  void flag(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+            const std::string& help);
+  /// Numbers with commas between them.
+  void flag(const std::string& name, std::vector<std::int64_t>& values, Range<std::int64_t> range,
+            const std::string& help);
+
+  [[nodiscard]] bool given(const std::string& name) const;
+  [[nodiscard]] bool wants_json() const { return given("json"); }
+  rivno::Runtime& runtime();
+
+  /// Collective. Refuses a file that rank 0 cannot write, and leaves one that exists as it is.
+  void check_writable(const std::string& path);
+
+  /// A field of the `result` object.
+  void result(const std::string& name, std::uint64_t value);
+  void result(const std::string& name, double value);
+  /// A further field of the `run` object.
+  void figure(const std::string& name, double value);
+  /// For a program of many runs: adds the last one to the `run` object, which is otherwise the last.
+  void count_last_run();
+  /// For a program whose standard output is data.
+  void summarise_on_standard_error();
+
+  /// Reads the flags, calls `body`, prints the results and returns the exit status.
+  int run(const std::function<void(rivno::Runtime&)>& body);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace apps

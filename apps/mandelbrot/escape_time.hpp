@@ -1,0 +1,31 @@
+// The Mandelbrot iteration for one pixel. The CPU and the GPU run this same function.
+#pragma once
+
+#include <cstdint>
+#include <rivno/host_device.hpp>
+
+namespace mandelbrot {
+
+/// The square from -2 - 1.25i to 0.5 + 1.25i, with pixels numbered row by row.
+struct EscapeTime {
+  std::int64_t size;
+  std::uint32_t most_iterations;
+
+  RIVNO_HOST_DEVICE std::uint32_t operator()(std::int64_t pixel) const {
+    const std::int64_t row = pixel / size;
+    const double step = 2.5 / static_cast<double>(size);
+    const double re = -2 + (static_cast<double>(pixel - row * size) + 0.5) * step;
+    const double im = 1.25 - (static_cast<double>(row) + 0.5) * step;
+    double x = 0;
+    double y = 0;
+    std::uint32_t iterations = 0;
+    for (; iterations < most_iterations && x * x + y * y <= 4; ++iterations) {
+      const double next_x = x * x - y * y + re;
+      y = 2 * x * y + im;
+      x = next_x;
+    }
+    return iterations;
+  }
+};
+
+}  // namespace mandelbrot

@@ -1,0 +1,34 @@
+// rivno-mandelbrot: uneven items, on the CPU or the GPU.
+#include <rivno/gpu.hpp>
+
+#include "picture.hpp"
+#include "png_file.hpp"
+#include "program.hpp"
+
+int main(int argc, char** argv) {
+  apps::Program program(argc, argv,
+                        {"rivno-mandelbrot", "Iterates the Mandelbrot set, and draws it.",
+                         "--size=2048 --iterations=5000 --output=set.png"});
+  std::int64_t size = 1024;
+  std::int64_t iterations = 1000;
+  std::string output;
+  program.flag("size", size, {1, 1'000'000}, "pixels a side; at most 32768 with --output");
+  program.flag("iterations", iterations, {1, 1'000'000'000}, "the most for a pixel");
+  program.flag("output", output, {}, "a PNG file to write");
+
+  return program.run([&](rivno::Runtime& runtime) {
+    const mandelbrot::EscapeTime escape{size, static_cast<std::uint32_t>(iterations)};
+    const rivno::Interval pixels{0, size * size};
+    const rivno::RunOptions options{.name = "mandelbrot"};
+    if (output.empty()) {
+      const rivno::gpu::Reduction total{std::uint64_t{0}, escape};
+      program.result("iterations", runtime.run(total, pixels, options));
+      return;
+    }
+    if (size > 32768) throw apps::UsageError("--size must be at most 32768 with --output");
+    program.check_writable(output);
+    const mandelbrot::Strip image = runtime.run(mandelbrot::Picture{escape}, pixels, options);
+    runtime.from_root([&] { mandelbrot::write_png(output, size, image.shades); });
+    program.result("iterations", image.iterations);
+  });
+}

@@ -1,0 +1,18 @@
+// rivno-queens: a backtracking search.
+#include <rivno/rivno.hpp>
+
+#include "program.hpp"
+#include "queens.hpp"
+
+int main(int argc, char** argv) {
+  apps::Program program(
+      argc, argv,
+      {"rivno-queens", "Counts the ways to place N queens so that none attacks another.", "--n=16"});
+  std::int64_t n = 12;
+  program.flag("n", n, {1, 28}, "the side of the board");
+
+  return program.run([&](rivno::Runtime& runtime) {
+    const queens::Tree tree{static_cast<int>(n)};
+    program.result("solutions", runtime.search(tree, queens::Board{}, {.name = "queens"}));
+  });
+}

@@ -1,0 +1,100 @@
+// rivno-reaction: an ordinary MPI and OpenMP simulation. One line of it hands a loop to Rivno.
+#include <mpi.h>
+
+#include <rivno/rivno.hpp>
+#include <vector>
+
+#include "chemistry.hpp"
+#include "program.hpp"
+
+namespace {
+
+// This rank's rows of a plate whose first row is alight.
+class Plate {
+ public:
+  Plate(std::int64_t rows, std::int64_t width, int rank, int ranks)
+      : width_(width),
+        above_(rank > 0 ? rank - 1 : MPI_PROC_NULL),
+        below_(rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL),
+        cells_((rows * (rank + 1) / ranks - rows * rank / ranks) * width),
+        old_(cells_.size() + 2 * width) {
+    for (std::int64_t i = 0; i < std::ssize(cells_); ++i) {
+      const double across = static_cast<double>(i % width) / static_cast<double>(width);
+      cells_[i] = {rank == 0 && i < width ? 1.0 : 0.0, 8 + 8 * across};
+    }
+  }
+
+  std::span<reaction::Cell> cells() { return cells_; }
+
+  void diffuse(int threads) {
+    const std::int64_t count = std::ssize(cells_);
+    double* const u = old_.data() + width_;
+    for (std::int64_t i = 0; i < count; ++i) u[i] = cells_[i].progress;
+    // At the plate's ends no neighbour overwrites these, so nothing flows out.
+    std::copy_n(u, width_, u - width_);
+    std::copy_n(u + count - width_, width_, u + count);
+    swap_row(u, above_, u + count, below_);
+    swap_row(u + count - width_, below_, u - width_, above_);
+#pragma omp parallel for num_threads(threads)
+    for (std::int64_t i = 0; i < count; ++i) {
+      const double left = u[i % width_ == 0 ? i : i - 1];
+      const double right = u[(i + 1) % width_ == 0 ? i : i + 1];
+      cells_[i].progress = u[i] + 0.2 * (left + right + u[i - width_] + u[i + width_] - 4 * u[i]);
+    }
+  }
+
+  [[nodiscard]] std::uint64_t burnt() const {
+    std::uint64_t count = std::ranges::count_if(cells_, [](auto c) { return c.progress > 0.5; });
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    return count;
+  }
+
+ private:
+  void swap_row(const double* out, int to, double* in, int from) const {
+    const auto count = static_cast<int>(width_);
+    MPI_Sendrecv(out, count, MPI_DOUBLE, to, 0, in, count, MPI_DOUBLE, from, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+  }
+
+  std::int64_t width_;
+  int above_;
+  int below_;
+  std::vector<reaction::Cell> cells_;
+  std::vector<double> old_;
+};
+
+int simulate(int argc, char** argv) {
+  apps::Program program(argc, argv,
+                        {"rivno-reaction",
+                         "Burns a plate that is shared out by rows. Nearly all the work is at the "
+                         "flame, which\ncrosses the ranks one after another.",
+                         "--rows=128 --width=512 --steps=150"});
+  std::int64_t rows = 128;
+  std::int64_t width = 256;
+  std::int64_t steps = 100;
+  double accuracy = 1e-4;
+  program.flag("rows", rows, {1, 1 << 15}, "at least one a rank");
+  program.flag("width", width, {1, 1 << 13}, "cells a row");
+  program.flag("steps", steps, {1, 1'000'000'000}, "time steps");
+  program.flag("accuracy", accuracy, {1e-9, 0.1}, "the chemistry's largest change at a time");
+
+  return program.run([&](rivno::Runtime& runtime) {
+    if (rows < runtime.ranks()) throw apps::UsageError("--rows must be at least the ranks");
+    Plate plate(rows, width, runtime.rank(), runtime.ranks());
+    for (std::int64_t step = 0; step < steps; ++step) {
+      plate.diffuse(runtime.threads());
+      runtime.for_each(plate.cells(), reaction::React{accuracy}, {.name = "chemistry"});
+      program.count_last_run();
+    }
+    program.result("burnt", plate.burnt());
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  const int status = simulate(argc, argv);
+  MPI_Finalize();
+  return status;
+}

@@ -1,0 +1,128 @@
+// The bundled programs give the known answers.
+#include <png.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "launch.hpp"
+#include "mandelbrot/escape_time.hpp"
+
+namespace {
+
+using Json = nlohmann::json;
+
+Json counts(std::uint64_t nodes, std::uint64_t depth, std::uint64_t leaves) {
+  return {{"nodes", nodes}, {"depth", depth}, {"leaves", leaves}};
+}
+
+TEST_F(Apps, UtsGivesTheOfficialCountsUnderEveryStrategy) {
+  for (const std::string balance : {"all-topo", "all", "single-split", "single", "none"}) {
+    const std::string command = "uts --balance=" + balance + " --tree=";
+    EXPECT_EQ(result(3, command + "T1"), counts(4'130'071, 10, 3'305'118));
+    EXPECT_EQ(result(2, command + "T2"), counts(4'117'769, 81, 2'342'762));
+    EXPECT_EQ(result(8, command + "T3"), counts(4'112'897, 1572, 3'599'034));
+    EXPECT_EQ(result(3, command + "T4"), counts(4'132'453, 134, 3'108'986));
+    EXPECT_EQ(result(1, command + "T5"), counts(4'147'582, 20, 2'181'318));
+  }
+}
+
+TEST_F(Apps, UtsCountsTheLargeTreesAndTakesFreeParameters) {
+  EXPECT_EQ(result(2, "uts --tree=T1L"), counts(102'181'082, 13, 81'746'377));
+  EXPECT_EQ(result(3, "uts --tree=T3L"), counts(111'345'631, 17'844, 89'076'904));
+  EXPECT_EQ(result(2, "uts --d=6 --reproducible"), counts(16'000, 6, 12'839));
+  EXPECT_EQ(result(2, "uts --kind=binomial --b=2000 --q=0.124875 --m=8 --r=42")["nodes"], 4'112'897);
+}
+
+TEST_F(Apps, QueensGivesTheKnownCounts) {
+  const std::vector<int> known{1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680};
+  for (std::size_t n = 1; n <= known.size(); ++n) {
+    EXPECT_EQ(result(0, "queens --n=" + std::to_string(n))["solutions"], known[n - 1]);
+  }
+  EXPECT_EQ(result(3, "queens --n=14")["solutions"], 365'596);
+}
+
+TEST_F(Apps, IntegrateGivesClosedFormsByEitherRule) {
+  const std::map<std::string, double> known{{"pi", std::numbers::pi},
+                                            {"sin", 2},
+                                            {"sqrt", 2.0 / 3},
+                                            {"chirp", std::cos(1) - std::cos(1000)}};
+  for (const auto& [name, value] : known) {
+    const std::string command = "integrate --function=" + name;
+    EXPECT_NEAR(result(2, command + " --steps=2e7")["value"], value, name == "chirp" ? 1e-3 : 1e-9);
+    EXPECT_NEAR(result(3, command + " --tolerance=1e-9")["value"], value, 1e-9);
+  }
+  const std::string chirp = "integrate --function=chirp --tolerance=1e-9 --reproducible";
+  EXPECT_EQ(result(1, chirp), result(3, chirp + " --threads=2"));
+}
+
+TEST_F(Apps, MandelbrotDrawsEachPixelInItsPlace) {
+  const std::string command = "mandelbrot --size=101 --iterations=300";
+  const Json drawn = result(3, command + " --output=set.png");
+  EXPECT_EQ(result(2, command), drawn);
+
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  ASSERT_TRUE(png_image_begin_read_from_file(&image, (folder / "set.png").c_str()));
+  ASSERT_EQ(image.width * image.height, 101 * 101);
+  image.format = PNG_FORMAT_RGB;
+  std::vector<std::array<std::uint8_t, 3>> pixels(std::size_t{101} * 101);
+  ASSERT_TRUE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr));
+  std::uint64_t total = 0;
+  int inside = 0;
+  for (std::int64_t i = 0; i < std::ssize(pixels); ++i) {
+    const std::uint32_t iterations = mandelbrot::EscapeTime{101, 300}(i);
+    const bool black = pixels[i] == std::array<std::uint8_t, 3>{};
+    ASSERT_EQ(black, iterations == 300) << "pixel " << i;
+    total += iterations;
+    inside += black ? 1 : 0;
+  }
+  EXPECT_EQ(drawn["iterations"], total);
+  EXPECT_NEAR(inside * 2.5 * 2.5 / (101 * 101), 1.507, 0.05) << "the set's area";
+}
+
+TEST_F(Apps, SyntheticCostsWhatItIsToldInEveryShape) {
+  for (const std::string shape : {"flat", "cubic", "spike", "lognormal"}) {
+    const Json done =
+        result(3, "synthetic --items=20000 --item-seconds=1e-5 --wait=sleep --shape=" + shape);
+    EXPECT_EQ(done["items"], 20'000);
+    EXPECT_NEAR(done["nominal_seconds"], 0.2, shape == "lognormal" ? 0.01 : 1e-9);
+  }
+  const Json slowed = json(2, "synthetic --items=2 --item-seconds=0.01 --slow-ranks=1 --balance=none");
+  EXPECT_GE(slowed["run"]["per_rank"][1]["busy_seconds"], 0.1);
+}
+
+TEST_F(Apps, ReactionBurnsAlikeOnAnyRanks) {
+  const std::string command = "reaction --rows=30 --width=40 --steps=25 --accuracy=1e-3";
+  const Json alone = result(1, command);
+  // The front has crossed into the second of three ranks, and has not reached the end.
+  EXPECT_THAT(alone["burnt"].get<int>(), testing::AllOf(testing::Gt(400), testing::Lt(1200)));
+  EXPECT_EQ(result(3, command), alone);
+}
+
+TEST_F(Apps, SweepWritesItsRowsInOrderAndReportsThoseThatFail) {
+  const std::string command = "sweep --grid=6 --mu=200 --max-steps=8000";
+  const Json done = result(3, command + " --output=sweep.csv");
+  EXPECT_EQ(done["rows"], 36);
+  EXPECT_THAT(done["failed"].get<int>(), testing::AllOf(testing::Gt(0), testing::Lt(36)));
+  const std::string csv = read("sweep.csv");
+  EXPECT_EQ(launch(1, command).out, csv);
+  // With no damping and no forcing it is a harmonic oscillator that starts at 2.
+  EXPECT_THAT(csv, testing::ContainsRegex("^mu,forcing,amplitude,steps,error\n0,0,(1\\.999|2\\.000)"));
+  EXPECT_THAT(csv, testing::EndsWith("\n200,2,,,\"too stiff for 8000 steps\"\n"));
+}
+
+TEST_F(Apps, TransportMatchesTheClosedFormAndCountsAlikeAnywhere) {
+  const Json absorber = result(2, "transport --particles=4e6 --scattering=0 --thickness=2");
+  const double expected = 4e6 * std::exp(-2);
+  EXPECT_NEAR(absorber["transmitted"], expected, 4 * std::sqrt(expected));
+  EXPECT_EQ(absorber["transmitted"].get<int>() + absorber["absorbed"].get<int>(), 4'000'000);
+
+  // A half-space that scatters 0.9 reflects 1 - H(1) sqrt(0.1) of a head-on beam, with
+  // Chandrasekhar's H(1) = 1.8501.
+  const std::string command = "transport --particles=1e6 --bins=1e5 --thickness=100";
+  const Json scatterer = result(1, command + " --backend=serial");
+  EXPECT_NEAR(scatterer["reflected"], 1e6 * (1 - 1.8501 * std::sqrt(0.1)), 2000);
+  EXPECT_EQ(result(3, command + " --threads=2"), scatterer);
+}
+
+}  // namespace

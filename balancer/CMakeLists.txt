@@ -1,0 +1,23 @@
+rivno_library(rivno_balancer balancer
+  src/closing.cpp
+  src/cut.cpp
+  src/distribution.cpp
+  src/donor.cpp
+  src/fold.cpp
+  src/grain.cpp
+  src/job.cpp
+  src/ledger.cpp
+  src/piece.cpp
+  src/plan.cpp
+  src/presplit.cpp
+  src/roster.cpp
+  src/split_path.cpp
+  src/thief.cpp
+  src/topology.cpp
+  src/work_stack.cpp)
+
+target_compile_features(rivno_balancer PUBLIC cxx_std_20)
+
+if(RIVNO_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+// The second stage: dealing the pre-split pieces to the ranks.
+#pragma once
+
+#include <rivno/balancer/cut.hpp>
+#include <rivno/balancer/plan.hpp>
+#include <span>
+#include <vector>
+
+namespace rivno::detail {
+
+/// What a rank starts a job with.
+struct Hand {
+  Loan work;
+  /// What rank 0 hands out on request under a single-donor strategy.
+  Loan reserve;
+  /// A rank with no work has an empty span instead, so that no job ends before every rank is in it.
+  std::vector<Span> done;
+};
+
+/// The rank of each piece, given every rank's capacity.
+std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
+                        std::span<const double> capacities);
+
+Hand deal(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
+          std::span<const double> capacities, int rank);
+
+/// The hand in a job where each rank brings its own root, if any, and they stand in rank order.
+Hand own_hand(std::vector<Piece> mine, int rank, int ranks);
+
+}  // namespace rivno::detail

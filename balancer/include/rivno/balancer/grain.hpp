@@ -1,0 +1,76 @@
+// How much a worker takes on at a time, from what its last slices took.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+namespace rivno::detail {
+
+/// The largest piece of a reproducible job, which must follow from the problem's size alone.
+std::uint64_t reproducible_leaf_size(std::uint64_t root_size, bool large_result);
+
+/// What suits one kind of executor.
+struct Appetite {
+  double slice_seconds;
+  /// Fewer items than this leave the executor part empty.
+  std::uint64_t least_items;
+  /// A piece is at most a worker's even share over this, in case its items are the costly ones.
+  double parts_of_share;
+};
+
+inline constexpr Appetite cpu_appetite{100e-6, 1, 1024};
+
+/// Sizes the pieces of a problem that has a size.
+class GrainControl {
+ public:
+  /// `share` is a worker's even share of the job's items.
+  GrainControl(Appetite appetite, double share) : appetite_(appetite), share_(share) { restart(); }
+
+  /// The most items for the next piece, when the worker has `items_left` in all.
+  [[nodiscard]] std::uint64_t limit(std::uint64_t items_left) const;
+
+  void record(std::uint64_t items, double compute_seconds, double merge_seconds);
+
+  /// The next piece lies elsewhere, where items may cost anything.
+  void restart();
+
+  /// No item took longer in the last run of this work, so the cap on a piece can be eased.
+  void trust(double worst_item_seconds) { trusted_item_seconds_ = worst_item_seconds; }
+
+  /// Infinite until a piece has been recorded.
+  [[nodiscard]] double last_item_seconds() const { return last_item_seconds_; }
+  /// Among the pieces long enough to be timed well; 0 if there were none.
+  [[nodiscard]] double worst_item_seconds() const { return worst_item_seconds_; }
+
+ private:
+  /// What a piece costs whatever its size.
+  [[nodiscard]] double fixed_seconds() const;
+
+  static constexpr double unknown = std::numeric_limits<double>::infinity();
+
+  Appetite appetite_;
+  double share_;
+  double next_items_ = 1;
+  double last_item_seconds_ = unknown;
+  double least_item_seconds_ = unknown;
+  double worst_item_seconds_ = 0;
+  double trusted_item_seconds_ = unknown;
+  double quickest_seconds_ = unknown;
+  double quickest_items_ = 1;
+  double merge_seconds_ = 0;
+  double last_merge_seconds_ = 0;
+  int slices_ = 0;
+};
+
+/// Counts the steps, splits and leaves alike, of a slice through a tree with no sizes.
+class StepControl {
+ public:
+  [[nodiscard]] std::uint64_t budget() const { return budget_; }
+  void record(std::uint64_t steps, double seconds);
+  void restart() { budget_ = 1; }
+
+ private:
+  std::uint64_t budget_ = 1;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,83 @@
+// One job's protocol on one rank: events in, messages out.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <rivno/balancer/closing.hpp>
+#include <rivno/balancer/ledger.hpp>
+#include <rivno/balancer/thief.hpp>
+#include <vector>
+
+namespace rivno::detail {
+
+/// The rank's unfinished work, as the protocol sees it.
+class Stock {
+ public:
+  virtual ~Stock() = default;
+
+  /// A worker is idle, and there is nothing on this rank for it.
+  [[nodiscard]] virtual bool hungry() const = 0;
+  [[nodiscard]] virtual bool has_spare() const = 0;
+  /// Empty when there is nothing to spare.
+  virtual Loan lend() = 0;
+  virtual void accept(Loan loan) = 0;
+};
+
+/// A rank's place among the others, which outlives its jobs.
+struct Seat {
+  Seat(const std::vector<Address>& addresses, int own_rank)
+      : rank(own_rank), neighbours(addresses, own_rank), family(own_rank, neighbours.ranks()) {}
+
+  int rank;
+  Neighbourhood neighbours;
+  Family family;
+};
+
+class Job {
+ public:
+  Job(JobId id, const Seat& seat, Supply supply, MergeMode mode, Stock& stock);
+
+  void receive(Message message);
+
+  /// Asks for work, offers work and repays loans, as the stock and the ledger now call for.
+  void advance(double now);
+
+  /// Sends a span to a rank that wants its result, and that settles the span in its turn.
+  void deliver(Span span, int to) { outbox_.post(Kind::repayment, to).spans.push_back(std::move(span)); }
+
+  /// Rank 0 ends the job with the packed form of what `ledger().take_whole()` gave it.
+  void succeed(std::shared_ptr<const Bytes> result);
+  void fail(Failure failure);
+  void abandon(Failure failure) { closing_.abandon(std::move(failure)); }
+
+  /// To be called once, when the job is decided and this rank's workers have stopped.
+  void close(RankRecord record);
+
+  /// Adds this rank's items to what its subtree has reported, tells the parent and returns the sum.
+  std::uint64_t share_progress(std::uint64_t items_done);
+
+  /// Whether the workers should stop: the job is decided, or has failed here.
+  [[nodiscard]] bool stopping() const { return failed_ || closing_.decided(); }
+  [[nodiscard]] JobId id() const { return id_; }
+  [[nodiscard]] const Closing& closing() const { return closing_; }
+  Ledger& ledger() { return ledger_; }
+  std::vector<Message> take_messages() { return outbox_.take(); }
+
+ private:
+  void answer(int thief);
+
+  JobId id_;
+  const Seat& seat_;
+  Stock& stock_;
+  Outbox outbox_;
+  Ledger ledger_;
+  Thief thief_;
+  Closing closing_;
+  std::vector<int> watchers_;
+  std::map<int, std::uint64_t> items_done_below_;
+  std::uint64_t steals_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace rivno::detail

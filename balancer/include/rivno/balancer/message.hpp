@@ -1,0 +1,84 @@
+// Everything that ranks say to one another. No kind depends on the order in which messages arrive.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <rivno/balancer/cut.hpp>
+#include <string>
+#include <vector>
+
+namespace rivno::detail {
+
+/// Jobs are numbered alike on every rank, in the order in which they are submitted.
+using JobId = std::uint64_t;
+
+enum class Kind : std::uint8_t {
+  steal,      ///< "Lend me work." Answered by `loan` or `refusal`.
+  loan,       ///< Carries `loan`.
+  refusal,    ///< "I have none to spare."
+  watch,      ///< To a lifeline: "Tell me when you have work."
+  offer,      ///< To a watcher, once: "I have work now."
+  repayment,  ///< Carries `spans` to the home of a cut.
+  failure,    ///< Carries `failure` to rank 0, which alone decides a job's outcome.
+  finish,     ///< Down the family tree, with `result` or `failure`.
+  closed,     ///< Up the family tree, with the `records` of a subtree that has stopped.
+  progress,   ///< Up the family tree, with the `items_done` of a subtree.
+  left,       ///< Along the family tree: a rank has left before job `job`, says `failure`.
+};
+
+struct Failure {
+  int rank = 0;
+  std::string text;
+};
+
+/// One rank's part in one job.
+struct RankRecord {
+  int rank = 0;
+  int workers = 0;
+  int gpus = 0;
+  double busy_seconds = 0;
+  std::uint64_t pieces = 0;
+  std::uint64_t messages = 0;
+  std::uint64_t steals = 0;
+};
+
+struct Message {
+  Kind kind = Kind::steal;
+  JobId job = 0;
+  int from = 0;
+  int to = 0;
+  Loan loan;
+  std::vector<Span> spans;
+  std::shared_ptr<const Bytes> result;
+  std::optional<Failure> failure;
+  std::vector<RankRecord> records;
+  std::uint64_t items_done = 0;
+};
+
+/// The actions of one job on one rank.
+class Outbox {
+ public:
+  Outbox(JobId job, int rank) : job_(job), rank_(rank) {}
+
+  Message& post(Kind kind, int to) {
+    Message& message = queue_.emplace_back();
+    message.kind = kind;
+    message.job = job_;
+    message.from = rank_;
+    message.to = to;
+    ++posted_;
+    return message;
+  }
+
+  std::vector<Message> take() { return std::exchange(queue_, {}); }
+  [[nodiscard]] std::uint64_t posted() const { return posted_; }
+
+ private:
+  JobId job_;
+  int rank_;
+  std::vector<Message> queue_;
+  std::uint64_t posted_ = 0;
+};
+
+}  // namespace rivno::detail

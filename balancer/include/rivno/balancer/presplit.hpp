@@ -1,0 +1,14 @@
+// The first stage: cutting the root into pieces. Every rank does it alike, so nothing is sent.
+#pragma once
+
+#include <cstddef>
+#include <rivno/balancer/piece.hpp>
+#include <rivno/balancer/plan.hpp>
+#include <vector>
+
+namespace rivno::detail {
+
+/// The pieces from left to right; fewer than planned where the problem will not split further.
+std::vector<Piece> presplit(const Problem& problem, Piece root, const Plan& plan, int ranks);
+
+}  // namespace rivno::detail

@@ -1,0 +1,61 @@
+// What a rank keeps from job to job: which jobs are past, mail for those to come, and who has left.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <rivno/balancer/job.hpp>
+#include <utility>
+#include <vector>
+
+namespace rivno::detail {
+
+/// Sorts mail by job. `Letter` is a message in any form, since one that comes before its job cannot
+/// be decoded yet.
+template <class Letter>
+class Mailroom {
+ public:
+  /// Starts the next job.
+  JobId open() { return opened_++; }
+  /// The number that the next job will get.
+  [[nodiscard]] JobId next() const { return opened_; }
+
+  /// Takes a letter for a job that is not running. One for a past job asks for or brings work that
+  /// no longer matters, and is dropped.
+  void hold(JobId job, Letter letter) {
+    if (job >= opened_) held_[job].push_back(std::move(letter));
+  }
+
+  std::vector<Letter> collect(JobId job) {
+    auto letters = held_.extract(job);
+    return letters ? std::move(letters.mapped()) : std::vector<Letter>{};
+  }
+
+  [[nodiscard]] bool empty() const { return held_.empty(); }
+
+ private:
+  JobId opened_ = 0;
+  std::map<JobId, std::vector<Letter>> held_;
+};
+
+/// Spreads the news that a rank has left. Every rank tells its parent and children once, so one
+/// that has left never has to pass anything on.
+class Departure {
+ public:
+  explicit Departure(const Seat& seat) : seat_(seat) {}
+
+  /// This rank leaves, and will not join `next_job`.
+  std::vector<Message> leave(JobId next_job);
+  std::vector<Message> hear(const Message& news);
+
+  /// Why `job` can never end, if it cannot.
+  [[nodiscard]] std::optional<Failure> dooms(JobId job) const;
+
+ private:
+  std::vector<Message> spread(JobId job, Failure failure);
+
+  const Seat& seat_;
+  JobId first_doomed_ = 0;
+  std::optional<Failure> failure_;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,51 @@
+// What a rank does when it has no work: whom it asks, and when it goes quiet.
+#pragma once
+
+#include <cstdint>
+#include <rivno/balancer/message.hpp>
+#include <rivno/balancer/topology.hpp>
+#include <rivno/choices.hpp>
+#include <vector>
+
+namespace rivno::detail {
+
+/// Where a job's spare work is to be found.
+struct Supply {
+  Balance balance = Balance::all_topo;
+  /// Rank 0 also has a reserve that opens little by little, so thieves ask there first.
+  bool streamed = false;
+};
+
+class Thief {
+ public:
+  Thief(Supply supply, int rank, const Neighbourhood& neighbours, std::uint64_t seed);
+
+  void advance(bool hungry, double now, Outbox& outbox);
+
+  void on_loan(int from);
+  void on_refusal(int from);
+  void on_offer(int from);
+
+ private:
+  void hunt(double now, Outbox& outbox);
+  void ask(int victim, double now, Outbox& outbox);
+  void start_afresh();
+
+  Balance balance_;
+  bool asks_root_first_;
+  const Neighbourhood& neighbours_;
+  Random random_;
+  bool donor_is_spent_;
+
+  /// Ranks that owe an answer. The last is waited for until `patient_until_`.
+  std::vector<int> asked_;
+  double patient_until_ = 0;
+  std::vector<int> offers_;
+  std::vector<int> unwatched_;
+  bool asked_root_ = false;
+  int tries_made_ = 0;
+  double quiet_seconds_ = 0;
+  double quiet_until_ = 0;
+};
+
+}  // namespace rivno::detail

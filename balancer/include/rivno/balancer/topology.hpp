@@ -1,0 +1,49 @@
+// Which ranks are near one another.
+#pragma once
+
+#include <rivno/balancer/random.hpp>
+#include <vector>
+
+namespace rivno::detail {
+
+/// A rank's domain at each level, the widest first: for example group, host, NUMA domain.
+using Address = std::vector<int>;
+
+/// The addresses for a declared hierarchy such as {4, 8, 16}, whose last number counts ranks.
+std::vector<Address> declared_addresses(const std::vector<int>& hierarchy);
+
+/// The other ranks as one rank sees them: in rings, the nearest first.
+class Neighbourhood {
+ public:
+  /// Equal addresses give one ring that holds every other rank.
+  Neighbourhood(const std::vector<Address>& addresses, int rank);
+
+  [[nodiscard]] int ranks() const { return static_cast<int>(order_.size()); }
+  [[nodiscard]] int rings() const { return static_cast<int>(bounds_.size()) - 1; }
+  int pick(int ring, Random& random) const;
+
+  /// This rank's edges in a hypercube laid over the ranks in address order, the nearest first.
+  [[nodiscard]] const std::vector<int>& lifelines() const { return lifelines_; }
+
+ private:
+  struct Bounds {
+    int begin;
+    int end;
+  };
+
+  std::vector<int> order_;
+  /// Nested ranges of `order_`, from this rank alone to all. A ring lies between two of them.
+  std::vector<Bounds> bounds_;
+  std::vector<int> lifelines_;
+};
+
+/// The tree, rooted at rank 0, that carries a job's outcome down and its records up.
+struct Family {
+  Family(int rank, int ranks);
+
+  /// -1 for rank 0.
+  int parent;
+  std::vector<int> children;
+};
+
+}  // namespace rivno::detail

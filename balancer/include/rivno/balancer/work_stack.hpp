@@ -1,0 +1,69 @@
+// Unfinished pieces in their left-to-right order. The owner works from the left; thieves take half.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <rivno/balancer/cut.hpp>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace rivno::detail {
+
+class WorkStack {
+ public:
+  WorkStack(const Problem& problem, CutMaker cuts) : problem_(problem), cuts_(cuts) {}
+
+  /// Queues a loan behind the work that is here.
+  void add(Loan loan);
+
+  /// The next piece of the leftmost stretch, which is open from now on. Nothing when that stretch
+  /// is used up or there is none.
+  std::optional<Piece> pop();
+
+  /// Returns the unfinished parts, given from left to right, of the piece that was popped last.
+  /// `held_right_order` is the `right_order` of the part that the owner keeps, or has finished.
+  void push(std::span<Piece> parts, std::uint64_t held_right_order);
+
+  /// Drops the open stretch, which must be used up, and gives its two cuts.
+  std::pair<Cut, Cut> close();
+
+  /// About half of the work. Unless the owner is `busy` elsewhere or has a stretch open, it keeps a
+  /// piece: otherwise idle ranks could pass one piece round for ever.
+  Loan take_half(Reach reach, bool busy = false);
+
+  /// For a stack that no one pops: the leftmost pieces up to `items`, and at least one.
+  Loan take_front(double items, bool may_split);
+  Loan take_all();
+
+  /// For a stack that no one pops: splits every piece once. False when none would split.
+  bool refine();
+
+  [[nodiscard]] bool is_open() const { return open_; }
+  [[nodiscard]] std::size_t pieces() const { return pieces_; }
+  /// Modulo 2^64, which is exact wherever parts are no larger than their whole.
+  [[nodiscard]] std::uint64_t items() const { return items_; }
+  /// How many pieces `take_half` may choose from.
+  [[nodiscard]] std::size_t spare() const { return open_ || pieces_ == 0 ? pieces_ : pieces_ - 1; }
+  /// The order of the open stretch's left cut.
+  [[nodiscard]] std::uint64_t left_order() const { return stretches_.back().left.order; }
+  CutMaker& cuts() { return cuts_; }
+
+ private:
+  bool split_in_place(Stretch& stretch, std::size_t index);
+  std::size_t rightmost_half(bool may_split);
+  Loan extract(const std::vector<bool>& lent);
+  void count_in(const Piece& piece);
+  void count_out(const Piece& piece);
+
+  const Problem& problem_;
+  CutMaker cuts_;
+  Loan stretches_;
+  bool open_ = false;
+  std::uint64_t held_right_order_ = 0;
+  std::size_t pieces_ = 0;
+  std::uint64_t items_ = 0;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,35 @@
+// The name of a piece: the left and right turns that lead to it from the root.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace rivno {
+
+/// Exact for the first 64 turns. Deeper, the turns are kept as a 64-bit checksum, so that a path
+/// costs the same at any depth.
+class SplitPath {
+ public:
+  [[nodiscard]] constexpr SplitPath left() const { return turn(0); }
+  [[nodiscard]] constexpr SplitPath right() const { return turn(1); }
+  [[nodiscard]] constexpr std::uint64_t depth() const { return depth_; }
+
+  /// "root", turns such as "LRR", or a depth and a checksum such as "200000#9f3c07a1d2e4b658".
+  [[nodiscard]] std::string text() const;
+
+  friend constexpr bool operator==(SplitPath, SplitPath) = default;
+
+ private:
+  [[nodiscard]] constexpr SplitPath turn(std::uint64_t bit) const {
+    constexpr std::uint64_t crc64_polynomial = 0x42f0e1eba9ea3693;
+    SplitPath next;
+    next.depth_ = depth_ + 1;
+    next.turns_ = ((turns_ << 1) | bit) ^ ((turns_ >> 63) * crc64_polynomial);
+    return next;
+  }
+
+  std::uint64_t depth_ = 0;
+  std::uint64_t turns_ = 0;
+};
+
+}  // namespace rivno

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <numeric>
+#include <queue>
+#include <rivno/balancer/distribution.hpp>
+
+namespace rivno::detail {
+namespace {
+
+double weight(const Piece& piece) { return std::max(static_cast<double>(piece.size), 1.0); }
+
+std::vector<int> in_blocks(std::span<const Piece> pieces, int ranks) {
+  std::vector<int> owners(pieces.size());
+  if (std::ssize(pieces) <= ranks) {
+    std::iota(owners.begin(), owners.end(), 0);
+    return owners;
+  }
+  double total = 0;
+  for (const Piece& piece : pieces) total += weight(piece);
+  double before = 0;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    const double middle = before + weight(pieces[i]) / 2;
+    owners[i] = std::min(static_cast<int>(middle / total * ranks), ranks - 1);
+    before += weight(pieces[i]);
+  }
+  return owners;
+}
+
+// The largest piece first, each to the rank with the least load for its capacity. Half of a mean
+// piece is added to every load, so that among empty ranks the most capable goes first.
+std::vector<int> by_capacity(std::span<const Piece> pieces, std::span<const double> capacities) {
+  std::vector<std::size_t> largest_first(pieces.size());
+  std::iota(largest_first.begin(), largest_first.end(), 0);
+  std::ranges::stable_sort(largest_first, std::greater{}, [&](auto i) { return pieces[i].size; });
+  double head_start = 0;
+  for (const Piece& piece : pieces) head_start += weight(piece) / 2 / double(pieces.size());
+
+  using Load = std::pair<double, int>;
+  std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
+  for (int rank = 0; rank < std::ssize(capacities); ++rank) {
+    loads.emplace(head_start / capacities[rank], rank);
+  }
+  std::vector<int> owners(pieces.size());
+  for (const std::size_t i : largest_first) {
+    const auto [load, rank] = loads.top();
+    loads.pop();
+    owners[i] = rank;
+    loads.emplace(load + weight(pieces[i]) / capacities[rank], rank);
+  }
+  return owners;
+}
+
+// The cut before stretch `index` of `count`. The first distribution's cuts close as a binomial
+// tree, each on the owner of the leftmost stretch below it.
+Cut first_cut(std::size_t index, std::size_t count, const std::function<int(std::size_t)>& owner) {
+  const CutId id{0, index};
+  if (index == 0 || index == count) return {id, 0, 0};
+  return {id, static_cast<std::uint64_t>(64 - std::countr_zero(index)), owner(index & (index - 1))};
+}
+
+// A stretch of the first distribution.
+struct Lot {
+  int owner = 0;
+  bool in_reserve = false;
+  std::vector<std::size_t> pieces;
+};
+
+std::vector<Lot> make_lots(const std::vector<int>& owners, std::size_t count, MergeMode mode,
+                           int ranks) {
+  std::vector<Lot> lots;
+  std::vector<std::ptrdiff_t> last_lot(ranks, -1);
+  for (std::size_t i = 0; i < owners.size(); ++i) {
+    std::ptrdiff_t& lot = last_lot[owners[i]];
+    if (lot < 0 || (mode != MergeMode::commutative && lot + 1 != std::ssize(lots))) {
+      lot = std::ssize(lots);
+      lots.push_back({owners[i], false, {}});
+    }
+    lots[lot].pieces.push_back(i);
+  }
+  if (owners.size() < count) {
+    Lot& reserve = lots.emplace_back(Lot{0, true, std::vector<std::size_t>(count - owners.size())});
+    std::iota(reserve.pieces.begin(), reserve.pieces.end(), owners.size());
+  }
+  for (int rank = 0; rank < ranks; ++rank) {
+    if (last_lot[rank] < 0) lots.push_back({rank, false, {}});
+  }
+  return lots;
+}
+
+}  // namespace
+
+std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
+                        std::span<const double> capacities) {
+  const auto ranks = static_cast<int>(capacities.size());
+  if (rule == Distribute::block) return in_blocks(pieces, ranks);
+  if (rule == Distribute::weighted) return by_capacity(pieces, capacities);
+  std::vector<int> owners(pieces.size());
+  for (std::size_t i = 0; i < pieces.size(); ++i) owners[i] = static_cast<int>(i % ranks);
+  return owners;
+}
+
+Hand deal(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
+          std::span<const double> capacities, int rank) {
+  const std::size_t dealt =
+      has_single_donor(plan.balance) ? std::min(pieces.size(), capacities.size()) : pieces.size();
+  const std::vector<Lot> lots =
+      make_lots(assign(std::span(pieces).first(dealt), plan.distribute, capacities), pieces.size(),
+                mode, static_cast<int>(capacities.size()));
+
+  const auto cut_before = [&](std::size_t index) {
+    Cut cut = first_cut(index, lots.size(), [&](std::size_t i) { return lots[i].owner; });
+    if (mode == MergeMode::reproducible && !cut.is_edge() && !lots[index].pieces.empty()) {
+      cut.order = pieces[lots[index - 1].pieces.back()].right_order;
+    }
+    return cut;
+  };
+  Hand hand;
+  for (std::size_t index = lots.size(); index-- > 0;) {
+    const Lot& lot = lots[index];
+    if (lot.owner != rank) continue;
+    Stretch stretch{cut_before(index), cut_before(index + 1), {}};
+    for (std::size_t i = lot.pieces.size(); i-- > 0;) {
+      stretch.pieces.push_back(std::move(pieces[lot.pieces[i]]));
+    }
+    if (stretch.pieces.empty()) {
+      hand.done.push_back({stretch.left, stretch.right, {}});
+    } else {
+      (lot.in_reserve ? hand.reserve : hand.work).push_back(std::move(stretch));
+    }
+  }
+  return hand;
+}
+
+Hand own_hand(std::vector<Piece> mine, int rank, int ranks) {
+  const auto owner = [](std::size_t index) { return static_cast<int>(index); };
+  const Cut left = first_cut(rank, ranks, owner);
+  const Cut right = first_cut(rank + 1, ranks, owner);
+  Hand hand;
+  if (mine.empty()) {
+    hand.done.push_back({left, right, {}});
+  } else {
+    std::reverse(mine.begin(), mine.end());
+    hand.work.push_back({left, right, std::move(mine)});
+  }
+  return hand;
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,38 @@
+#include <algorithm>
+#include <rivno/balancer/donor.hpp>
+
+namespace rivno::detail {
+
+Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks) {
+  if (balance == Balance::single) return reserve.take_front(0, false);
+
+  // A quarter of an even share of what is left: a loan cannot be taken back, and items that cost
+  // four times the mean are common.
+  const std::size_t parts = 4 * static_cast<std::size_t>(ranks);
+  const bool may_split = problem.splits_on_any_thread;
+  if (!problem.sized && may_split) {
+    while (reserve.pieces() < parts && reserve.refine()) {
+    }
+  }
+  return reserve.take_front(static_cast<double>(reserve.items()) / static_cast<double>(parts),
+                            problem.sized && may_split);
+}
+
+bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_bytes) {
+  // Cautious figures for a cluster's network, with packing and unpacking.
+  constexpr double round_trip_seconds = 30e-6;
+  constexpr double byte_seconds = 0.5e-9;
+  const double saving = item_seconds - byte_seconds * static_cast<double>(item_bytes);
+  return static_cast<double>(items) * saving > round_trip_seconds;
+}
+
+double next_of_stream(const Flow& flow, int ranks, double all_workers) {
+  // A loan's results come back together, so a short one keeps the stream moving.
+  constexpr double loan_seconds = 10e-3;
+  const double window = std::max(static_cast<double>(flow.buffer_items), 4 * all_workers);
+  const double rate = static_cast<double>(flow.consumed) / std::max(flow.elapsed_seconds, 1e-6);
+  const double items = std::clamp(rate * loan_seconds, all_workers, window / 4) / ranks;
+  return static_cast<double>(flow.handed_out - flow.consumed) + items <= window ? items : 0;
+}
+
+}  // namespace rivno::detail

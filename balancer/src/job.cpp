@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <rivno/balancer/job.hpp>
+
+namespace rivno::detail {
+
+Job::Job(JobId id, const Seat& seat, Supply supply, MergeMode mode, Stock& stock)
+    : id_(id),
+      seat_(seat),
+      stock_(stock),
+      outbox_(id, seat.rank),
+      ledger_(mode, seat.rank),
+      thief_(supply, seat.rank, seat.neighbours, scramble(id) + seat.rank),
+      closing_(seat.family) {}
+
+void Job::receive(Message message) {
+  const bool ends_the_job =
+      message.kind == Kind::failure || message.kind == Kind::finish || message.kind == Kind::closed;
+  if (stopping() && !ends_the_job) return;
+  switch (message.kind) {
+    case Kind::steal:
+      answer(message.from);
+      break;
+    case Kind::loan:
+      ++steals_;
+      thief_.on_loan(message.from);
+      stock_.accept(std::move(message.loan));
+      break;
+    case Kind::refusal:
+      thief_.on_refusal(message.from);
+      break;
+    case Kind::watch:
+      watchers_.push_back(message.from);
+      break;
+    case Kind::offer:
+      thief_.on_offer(message.from);
+      break;
+    case Kind::repayment:
+      for (Span& span : message.spans) ledger_.settle(std::move(span));
+      break;
+    case Kind::failure:
+    case Kind::finish:
+      closing_.announce({std::move(message.result), std::move(message.failure)}, outbox_);
+      break;
+    case Kind::closed:
+      closing_.collect(std::move(message.records), outbox_);
+      break;
+    case Kind::progress:
+      items_done_below_[message.from] =
+          std::max(items_done_below_[message.from], message.items_done);
+      break;
+    case Kind::left:
+      break;
+  }
+}
+
+void Job::advance(double now) {
+  if (stopping()) return;
+  for (auto& [home, spans] : ledger_.take_outgoing()) {
+    outbox_.post(Kind::repayment, home).spans = std::move(spans);
+  }
+  // An offer rather than a loan, because most watchers have found other work by now.
+  if (!watchers_.empty() && stock_.has_spare()) {
+    for (const int watcher : watchers_) outbox_.post(Kind::offer, watcher);
+    watchers_.clear();
+  }
+  thief_.advance(stock_.hungry(), now, outbox_);
+}
+
+void Job::answer(int thief) {
+  Loan loan = stock_.lend();
+  const Kind kind = loan.empty() ? Kind::refusal : Kind::loan;
+  outbox_.post(kind, thief).loan = std::move(loan);
+}
+
+void Job::succeed(std::shared_ptr<const Bytes> result) {
+  closing_.announce({std::move(result), std::nullopt}, outbox_);
+}
+
+void Job::fail(Failure failure) {
+  if (stopping()) return;
+  failed_ = true;
+  if (seat_.rank == 0) {
+    closing_.announce({nullptr, std::move(failure)}, outbox_);
+  } else {
+    outbox_.post(Kind::failure, 0).failure = std::move(failure);
+  }
+}
+
+void Job::close(RankRecord record) {
+  record.rank = seat_.rank;
+  record.steals = steals_;
+  // Counting the message that will carry this record.
+  record.messages = outbox_.posted() + (seat_.rank == 0 ? 0 : 1);
+  closing_.collect({record}, outbox_);
+}
+
+std::uint64_t Job::share_progress(std::uint64_t items_done) {
+  for (const auto& [child, items] : items_done_below_) items_done += items;
+  if (seat_.rank > 0 && !stopping()) {
+    outbox_.post(Kind::progress, seat_.family.parent).items_done = items_done;
+  }
+  return items_done;
+}
+
+}  // namespace rivno::detail

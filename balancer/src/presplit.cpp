@@ -1,0 +1,48 @@
+#include <iterator>
+#include <rivno/balancer/presplit.hpp>
+
+namespace rivno::detail {
+namespace {
+
+// Descends a whole level at a time until there are `wanted` pieces.
+std::vector<Piece> descend(const Problem& problem, std::vector<Piece> level, std::size_t wanted) {
+  std::vector<Piece> parts;
+  while (level.size() < wanted) {
+    std::vector<Piece> next;
+    next.reserve(2 * level.size());
+    for (Piece& piece : level) {
+      if (problem.split(piece, parts)) {
+        std::move(parts.begin(), parts.end(), std::back_inserter(next));
+      } else {
+        next.push_back(std::move(piece));
+      }
+    }
+    const bool grew = next.size() > level.size();
+    level = std::move(next);
+    if (!grew) break;
+  }
+  return level;
+}
+
+}  // namespace
+
+std::vector<Piece> presplit(const Problem& problem, Piece root, const Plan& plan, int ranks) {
+  const auto width = static_cast<std::size_t>(ranks);
+  const auto rounds = static_cast<std::size_t>(pieces_per_rank(plan, ranks));
+  std::vector<Piece> rest;
+  rest.push_back(std::move(root));
+  if (plan.presplit == Presplit::equal) return descend(problem, std::move(rest), width * rounds);
+
+  // Each round takes the left half of what remains, in about one piece a rank; the last takes all.
+  std::vector<Piece> pieces;
+  for (std::size_t round = 1; round < rounds && !rest.empty(); ++round) {
+    rest = descend(problem, std::move(rest), 2 * width);
+    const bool last = round + 1 == rounds || rest.size() < 2 * width;
+    const auto end = last ? rest.end() : rest.begin() + std::ssize(rest) / 2;
+    std::move(rest.begin(), end, std::back_inserter(pieces));
+    rest.erase(rest.begin(), end);
+  }
+  return pieces;
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <rivno/balancer/topology.hpp>
+
+namespace rivno::detail {
+
+std::vector<Address> declared_addresses(const std::vector<int>& hierarchy) {
+  const int ranks = std::accumulate(hierarchy.begin(), hierarchy.end(), 1, std::multiplies{});
+  std::vector<Address> addresses(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    int width = ranks;
+    for (std::size_t level = 0; level + 1 < hierarchy.size(); ++level) {
+      width /= hierarchy[level];
+      addresses[rank].push_back(rank / width);
+    }
+  }
+  return addresses;
+}
+
+Neighbourhood::Neighbourhood(const std::vector<Address>& addresses, int rank)
+    : order_(addresses.size()) {
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_sort(order_, [&](int a, int b) { return addresses[a] < addresses[b]; });
+  const auto place = static_cast<int>(std::ranges::find(order_, rank) - order_.begin());
+
+  const Address& own = addresses[rank];
+  bounds_.push_back({place, place + 1});
+  for (std::ptrdiff_t levels = std::ssize(own); levels >= 0; --levels) {
+    const auto shares = [&](int other) {
+      return std::equal(own.begin(), own.begin() + levels, addresses[order_[other]].begin());
+    };
+    Bounds wider = bounds_.back();
+    while (wider.begin > 0 && shares(wider.begin - 1)) --wider.begin;
+    while (wider.end < ranks() && shares(wider.end)) ++wider.end;
+    if (wider.begin < bounds_.back().begin || wider.end > bounds_.back().end) {
+      bounds_.push_back(wider);
+    }
+  }
+
+  for (int bit = 1; bit < ranks(); bit *= 2) {
+    if ((place ^ bit) < ranks()) lifelines_.push_back(order_[place ^ bit]);
+  }
+}
+
+int Neighbourhood::pick(int ring, Random& random) const {
+  const Bounds inner = bounds_[ring];
+  const Bounds outer = bounds_[ring + 1];
+  const int hole = inner.end - inner.begin;
+  const int place = outer.begin + random.below(outer.end - outer.begin - hole);
+  return order_[place < inner.begin ? place : place + hole];
+}
+
+// A tree by base-4 digits, so that a subtree is a range of ranks and mostly stays on one host.
+Family::Family(int rank, int ranks) : parent(-1) {
+  constexpr std::int64_t radix = 4;
+  std::int64_t step = 1;
+  for (; step < ranks && rank % (step * radix) == 0; step *= radix) {
+    for (std::int64_t child = rank + step; child < rank + step * radix; child += step) {
+      if (child < ranks) children.push_back(static_cast<int>(child));
+    }
+  }
+  if (rank > 0) parent = static_cast<int>(rank - rank % (step * radix));
+  // The largest subtrees hear first.
+  std::ranges::reverse(children);
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <iterator>
+#include <rivno/balancer/work_stack.hpp>
+
+namespace rivno::detail {
+namespace {
+
+// Nothing tells which pieces of a tree are large, so a thief gets every second stripe of the stack,
+// and thereby about half of each level. Each stripe of an ordered job comes back as its own result.
+std::vector<bool> stripes(std::size_t pieces, std::size_t spare) {
+  constexpr std::size_t most_stripes = 64;
+  const std::size_t width = (pieces + most_stripes - 1) / most_stripes;
+  std::vector<bool> lent(pieces);
+  for (std::size_t i = 0; i < spare; ++i) lent[i] = (i / width) % 2 == 0;
+  return lent;
+}
+
+}  // namespace
+
+void WorkStack::add(Loan loan) {
+  for (const Stretch& stretch : loan) {
+    for (const Piece& piece : stretch.pieces) count_in(piece);
+  }
+  stretches_.insert(stretches_.begin(), std::move_iterator(loan.begin()),
+                    std::move_iterator(loan.end()));
+}
+
+std::optional<Piece> WorkStack::pop() {
+  if (stretches_.empty() || stretches_.back().pieces.empty()) return std::nullopt;
+  std::vector<Piece>& pieces = stretches_.back().pieces;
+  std::optional<Piece> piece = std::move(pieces.back());
+  pieces.pop_back();
+  count_out(*piece);
+  open_ = true;
+  held_right_order_ = piece->right_order;
+  return piece;
+}
+
+void WorkStack::push(std::span<Piece> parts, std::uint64_t held_right_order) {
+  held_right_order_ = held_right_order;
+  for (std::size_t i = parts.size(); i-- > 0;) {
+    count_in(parts[i]);
+    stretches_.back().pieces.push_back(std::move(parts[i]));
+  }
+}
+
+std::pair<Cut, Cut> WorkStack::close() {
+  const std::pair bounds{stretches_.back().left, stretches_.back().right};
+  stretches_.pop_back();
+  open_ = false;
+  return bounds;
+}
+
+Loan WorkStack::take_half(Reach reach, bool busy) {
+  if (pieces_ == 0) return {};
+  const auto available = [&] { return busy ? pieces_ : spare(); };
+  std::vector<bool> lent;
+  if (problem_.sized) {
+    const std::size_t half = rightmost_half(reach == Reach::local || problem_.splits_on_any_thread);
+    lent.assign(std::min(half, available()), true);
+    lent.resize(pieces_);
+  } else {
+    lent = stripes(pieces_, available());
+  }
+  if (!lent.front()) return {};
+  cuts_.begin_loan(reach);
+  return extract(lent);
+}
+
+Loan WorkStack::take_front(double items, bool may_split) {
+  if (pieces_ == 0) return {};
+  Stretch& from = stretches_.back();
+  std::vector<Piece> taken;
+  while (!from.pieces.empty()) {
+    const auto size = static_cast<double>(from.pieces.back().size);
+    if (size > items && !taken.empty()) break;
+    if (size > items && may_split && split_in_place(from, from.pieces.size() - 1)) continue;
+    items -= std::max(size, 1.0);
+    count_out(from.pieces.back());
+    taken.push_back(std::move(from.pieces.back()));
+    from.pieces.pop_back();
+  }
+  cuts_.begin_loan(Reach::remote);
+  const Cut right = from.pieces.empty() ? from.right : cuts_.make(taken.back().right_order);
+  std::reverse(taken.begin(), taken.end());
+  Loan loan;
+  loan.push_back({std::exchange(from.left, right), right, std::move(taken)});
+  if (from.pieces.empty()) stretches_.pop_back();
+  return loan;
+}
+
+Loan WorkStack::take_all() {
+  pieces_ = 0;
+  items_ = 0;
+  return std::exchange(stretches_, {});
+}
+
+bool WorkStack::refine() {
+  const std::size_t before = pieces_;
+  for (Stretch& stretch : stretches_) {
+    for (std::size_t i = stretch.pieces.size(); i-- > 0;) split_in_place(stretch, i);
+  }
+  return pieces_ > before;
+}
+
+bool WorkStack::split_in_place(Stretch& stretch, std::size_t index) {
+  std::vector<Piece> parts;
+  if (!problem_.split(stretch.pieces[index], parts)) return false;
+  count_out(stretch.pieces[index]);
+  for (const Piece& part : parts) count_in(part);
+  const auto place = stretch.pieces.erase(stretch.pieces.begin() + std::ptrdiff_t(index));
+  stretch.pieces.insert(place, std::move_iterator(parts.rbegin()),
+                        std::move_iterator(parts.rend()));
+  return true;
+}
+
+// How many pieces, counted from the right, come nearest to half of the items; at least one.
+std::size_t WorkStack::rightmost_half(bool may_split) {
+  double wanted = static_cast<double>(items_) / 2;
+  const double tolerance = wanted / 4;
+  // A lopsided split may never come near the half.
+  int splits_left = may_split ? 8 : 0;
+  std::size_t count = 0;
+  for (Stretch& stretch : stretches_) {
+    for (std::size_t i = 0; i < stretch.pieces.size(); ++i) {
+      if (count > 0 && wanted <= tolerance) return count;
+      const auto size = [&] { return static_cast<double>(stretch.pieces[i].size); };
+      while (size() > wanted + tolerance && splits_left-- > 0 && split_in_place(stretch, i)) {
+      }
+      if (count > 0 && size() > 2 * wanted) return count;
+      wanted -= size();
+      ++count;
+    }
+  }
+  return count;
+}
+
+// `lent` has a flag for each piece, from right to left. A new cut goes wherever the owner changes.
+Loan WorkStack::extract(const std::vector<bool>& lent) {
+  Loan loan;
+  Loan kept;
+  std::size_t first = 0;
+  for (Stretch& stretch : stretches_) {
+    Loan* side = nullptr;
+    const auto continue_on = [&](Loan& next, std::uint64_t tree_place) {
+      if (side == &next) return;
+      const Cut cut = side == nullptr ? stretch.right : cuts_.make(tree_place);
+      if (side != nullptr) side->back().left = cut;
+      next.push_back({stretch.left, cut, {}});
+      side = &next;
+    };
+    const auto move_pieces = [&](bool the_lent, bool the_kept) {
+      for (std::size_t i = 0; i < stretch.pieces.size(); ++i) {
+        const bool goes = lent[first + i];
+        if (!(goes ? the_lent : the_kept)) continue;
+        if (goes) count_out(stretch.pieces[i]);
+        continue_on(goes ? loan : kept, stretch.pieces[i].right_order);
+        side->back().pieces.push_back(std::move(stretch.pieces[i]));
+      }
+    };
+    if (problem_.mode == MergeMode::commutative) {
+      // Order is free, so the lent pieces may as well all stand on the right.
+      move_pieces(true, false);
+      move_pieces(false, true);
+    } else {
+      move_pieces(true, true);
+    }
+    // The owner's running result and the piece in its hands stand left of the open stretch's rest.
+    if (open_ && &stretch == &stretches_.back()) continue_on(kept, held_right_order_);
+    first += stretch.pieces.size();
+  }
+  stretches_ = std::move(kept);
+  return loan;
+}
+
+void WorkStack::count_in(const Piece& piece) {
+  ++pieces_;
+  items_ += piece.size;
+}
+
+void WorkStack::count_out(const Piece& piece) {
+  --pieces_;
+  items_ -= piece.size;
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,142 @@
+// One rank's part in one job under the seeded scheduler. Its workers move one small step at a time,
+// so that a thief can arrive between any two.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <rivno/balancer/distribution.hpp>
+#include <rivno/balancer/donor.hpp>
+#include <rivno/balancer/fold.hpp>
+#include <rivno/balancer/job.hpp>
+#include <rivno/balancer/work_stack.hpp>
+
+#include "model_problem.hpp"
+
+namespace rivno::detail {
+
+class ModelRank final : public Stock {
+ public:
+  struct Setting {
+    const ModelProblem& problem;
+    Balance balance;
+    /// How often each item has been computed, on all ranks.
+    std::vector<int>& visits;
+    Random& random;
+  };
+
+  ModelRank(const Setting& setting, JobId id, const Seat& seat, int workers, Hand hand)
+      : job(id, seat, {setting.balance}, setting.problem.mode, *this),
+        setting_(setting),
+        rank_(seat.rank),
+        ranks_(seat.neighbours.ranks()),
+        inbox_(setting.problem, maker()),
+        reserve_(setting.problem, maker()) {
+    for (int i = 0; i < workers; ++i) workers_.emplace_back(setting.problem, maker(), maker());
+    inbox_.add(std::move(hand.work));
+    reserve_.add(std::move(hand.reserve));
+    for (Span& span : hand.done) job.ledger().settle(std::move(span));
+  }
+
+  /// False when no worker had anything to do.
+  bool work() {
+    bool worked = false;
+    for (Worker& worker : workers_) worked |= step(worker);
+    return worked;
+  }
+
+  [[nodiscard]] bool hungry() const override {
+    return inbox_.pieces() == 0 && !has_spare() && std::ranges::any_of(workers_, &Worker::idle);
+  }
+  [[nodiscard]] bool has_spare() const override {
+    return reserve_.pieces() > 0 || inbox_.spare() > 0 ||
+           std::ranges::any_of(workers_, [](const Worker& w) { return w.stack.spare() > 0; });
+  }
+  Loan lend() override {
+    if (has_single_donor(setting_.balance)) return from_reserve();
+    Loan loan = inbox_.take_half(Reach::remote);
+    return loan.empty() ? from_worker(Reach::remote) : std::move(loan);
+  }
+  void accept(Loan loan) override { inbox_.add(std::move(loan)); }
+
+  Job job;
+
+ private:
+  struct Worker {
+    Worker(const Problem& problem, CutMaker for_stack, CutMaker for_fold)
+        : stack(problem, for_stack), fold(problem), cuts(for_fold) {}
+
+    WorkStack stack;
+    Fold fold;
+    CutMaker cuts;
+    std::optional<Piece> held;
+    std::optional<PendingMerge> merging;
+    bool idle = false;
+  };
+
+  CutMaker maker() { return {setting_.problem.mode, rank_, ranks_, makers_++}; }
+  Loan from_reserve() { return hand_out(reserve_, setting_.problem, setting_.balance, ranks_); }
+
+  Loan from_worker(Reach reach) {
+    for (Worker& worker : workers_) {
+      if (worker.stack.spare() > 0) return worker.stack.take_half(reach);
+    }
+    return {};
+  }
+
+  bool step(Worker& worker) {
+    if (worker.held) {
+      advance_held(worker);
+    } else if (worker.merging) {
+      job.ledger().settle(std::move(*worker.merging).run(setting_.problem));
+      worker.merging.reset();
+    } else if (job.ledger().has_merge()) {
+      worker.merging = job.ledger().take_merge();
+    } else {
+      worker.held = worker.stack.pop();
+      if (!worker.held) return close_or_refill(worker);
+    }
+    return true;
+  }
+
+  void advance_held(Worker& worker) {
+    const ModelProblem& problem = setting_.problem;
+    Piece piece = std::move(worker.held).value_or(Piece{});
+    worker.held.reset();
+    const bool may_stop = problem.sized && problem.leaf_size == 0;
+    std::vector<Piece> parts;
+    if (!(may_stop && piece.size <= 1U + setting_.random.below(8)) && problem.split(piece, parts)) {
+      worker.stack.push(std::span(parts).subspan(1), parts.front().right_order);
+      worker.held = std::move(parts.front());
+      return;
+    }
+    const auto items = piece.value.as<Items>();
+    for (std::uint64_t i = items.begin; i < items.end; ++i) ++setting_.visits[i];
+    worker.fold.add(ModelProblem::compute(piece), worker.stack.left_order(), piece.right_order);
+  }
+
+  bool close_or_refill(Worker& worker) {
+    if (worker.stack.is_open()) {
+      const auto [left, right] = worker.stack.close();
+      for (Span& span : worker.fold.finish(left, right, worker.cuts)) {
+        job.ledger().settle(std::move(span));
+      }
+      return true;
+    }
+    Loan loan = inbox_.take_all();
+    if (loan.empty()) loan = from_reserve();
+    if (loan.empty()) loan = from_worker(Reach::local);
+    worker.idle = loan.empty();
+    worker.stack.add(std::move(loan));
+    return !worker.idle;
+  }
+
+  Setting setting_;
+  int rank_;
+  int ranks_;
+  int makers_ = 0;
+  WorkStack inbox_;
+  WorkStack reserve_;
+  std::deque<Worker> workers_;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,133 @@
+// The protocol's safety and liveness under the seeded scheduler. A failure names its seed.
+#include <gmock/gmock.h>
+
+#include <array>
+
+#include "scheduler.hpp"
+
+namespace rivno::detail {
+namespace {
+
+using testing::Each;
+using testing::SizeIs;
+
+std::vector<Plan> allowed_plans() {
+  std::vector<Plan> plans;
+  for (const Balance balance : {Balance::all_topo, Balance::all, Balance::single_split,
+                                Balance::single, Balance::none}) {
+    for (const Presplit presplit : {Presplit::equal, Presplit::mixed}) {
+      for (const Distribute rule : {Distribute::block, Distribute::cyclic, Distribute::weighted}) {
+        if (!objection({balance, presplit, rule})) plans.push_back({balance, presplit, rule});
+      }
+    }
+  }
+  return plans;
+}
+
+// Consecutive seeds go through every allowed plan in every merge mode.
+Scenario scenario_for(std::uint64_t seed, int most_ranks) {
+  static const std::vector<Plan> plans = allowed_plans();
+  Random random(seed);
+  Scenario scenario;
+  scenario.seed = seed;
+  scenario.ranks = 1 + random.below(most_ranks);
+  scenario.plan = plans[seed % plans.size()];
+  scenario.plan.pieces = random.below(2) == 0 && most_ranks < 100 ? 0 : 2 + random.below(3);
+  scenario.mode = static_cast<MergeMode>(seed / plans.size() % 3);
+  scenario.cuts = static_cast<ModelProblem::Cuts>(random.below(4));
+  scenario.sized = random.below(2) == 0;
+  scenario.items = std::array{0, 1, 3, 40, 300, 700}[random.below(6)];
+  scenario.jobs = 2;
+  return scenario;
+}
+
+void expect_right(const Scenario& scenario, const Transcript::JobEnd& job) {
+  ASSERT_THAT(job.endings, SizeIs(scenario.ranks));
+  ASSERT_THAT(job.endings, Each(std::nullopt));
+  ASSERT_THAT(job.visits, Each(1));
+  ASSERT_EQ(job.records, scenario.ranks);
+  const Trace result = job.result.value_or(Trace{{}, ~0ULL, 0});
+  ASSERT_EQ(result.count, scenario.items);
+  if (scenario.mode == MergeMode::reproducible) {
+    const ModelProblem problem(scenario.cuts, scenario.sized, scenario.mode);
+    ASSERT_EQ(result.shape, problem.solve(problem.piece({0, scenario.items})).as<Trace>().shape);
+  }
+}
+
+void expect_all_right(const Scenario& scenario) {
+  SCOPED_TRACE("seed " + std::to_string(scenario.seed));
+  const Transcript transcript = play(scenario);
+  ASSERT_TRUE(transcript.ended);
+  for (const auto& job : transcript.jobs) expect_right(scenario, job);
+  ASSERT_EQ(transcript.stranded, 0);
+  ASSERT_FALSE(transcript.mail_left);
+}
+
+TEST(Protocol, ComputesEachItemOnceMergesInOrderAndEnds) {
+  for (std::uint64_t seed = 0; seed < 5000 && !HasFailure(); ++seed) {
+    expect_all_right(scenario_for(seed, 12));
+  }
+}
+
+TEST(Protocol, DoesSoOnUpTo200Ranks) {
+  for (std::uint64_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
+    Scenario scenario = scenario_for(seed, 200);
+    if (seed % 10 == 0) scenario.ranks = 200;
+    expect_all_right(scenario);
+  }
+}
+
+TEST(Protocol, AFailureReachesEveryRankAlikeAndTheNextJobIsUnharmed) {
+  int failed_jobs = 0;
+  for (std::uint64_t seed = 0; seed < 1500 && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Scenario scenario = scenario_for(seed, 24);
+    scenario.with_failures = true;
+    const Transcript transcript = play(scenario);
+    ASSERT_TRUE(transcript.ended);
+    const auto& endings = transcript.jobs[0].endings;
+    ASSERT_THAT(endings, SizeIs(scenario.ranks));
+    ASSERT_THAT(endings, Each(endings.front()));
+    failed_jobs += endings.front() ? 1 : 0;
+    expect_right(scenario, transcript.jobs[1]);
+  }
+  EXPECT_GT(failed_jobs, 500);
+}
+
+TEST(Protocol, ARankThatLeavesFailsTheNextJobOnAllOthersAndNoEarlierOne) {
+  for (std::uint64_t seed = 0; seed < 1000 && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Scenario scenario = scenario_for(seed, 24);
+    const int leaver = Random(seed + 1).below(scenario.ranks);
+    scenario.leaver = leaver;
+    const Transcript transcript = play(scenario);
+    ASSERT_TRUE(transcript.ended);
+    expect_right(scenario, transcript.jobs[0]);
+    ASSERT_THAT(transcript.jobs[1].endings, SizeIs(scenario.ranks - 1));
+    ASSERT_THAT(transcript.jobs[1].endings,
+                Each(testing::Optional(testing::StartsWith("rank " + std::to_string(leaver) + " "))));
+  }
+}
+
+Scenario lopsided_tree(Balance balance) {
+  Scenario scenario;
+  scenario.ranks = 200;
+  scenario.plan = {balance, Presplit::equal, Distribute::block, 1};
+  scenario.cuts = ModelProblem::Cuts::lopsided;
+  scenario.sized = false;
+  scenario.items = 100'000;
+  scenario.hostile = false;
+  return scenario;
+}
+
+TEST(Protocol, StealingSpreadsALopsidedTreeAndNoRankHearsFromAllOthers) {
+  const double unbalanced_seconds = play(lopsided_tree(Balance::none)).seconds;
+  for (const Balance balance : {Balance::all, Balance::all_topo}) {
+    const Transcript transcript = play(lopsided_tree(balance));
+    EXPECT_LT(transcript.seconds, unbalanced_seconds / 5);
+    EXPECT_LT(transcript.most_senders, 120);
+  }
+}
+
+}  // namespace
+}  // namespace rivno::detail

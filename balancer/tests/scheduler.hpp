@@ -1,0 +1,55 @@
+// Runs the real protocol on made-up ranks and a hostile network, all from one seed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <rivno/balancer/plan.hpp>
+#include <string>
+#include <vector>
+
+#include "model_problem.hpp"
+
+namespace rivno::detail {
+
+struct Scenario {
+  std::uint64_t seed = 0;
+  int ranks = 1;
+  Plan plan;
+  ModelProblem::Cuts cuts = ModelProblem::Cuts::halves;
+  bool sized = true;
+  MergeMode mode = MergeMode::ordered;
+  std::uint64_t items = 0;
+  int jobs = 1;
+  /// Slow and stalled ranks, and messages that overtake any others, even from the same sender.
+  bool hostile = true;
+  /// Some ranks fail in the first job.
+  bool with_failures = false;
+  /// This rank leaves before the last job.
+  std::optional<int> leaver;
+};
+
+struct Transcript {
+  struct JobEnd {
+    std::vector<int> visits;
+    std::optional<Trace> result;
+    /// For each rank that saw the job end: its failure's text, or nothing.
+    std::vector<std::optional<std::string>> endings;
+    std::size_t records = 0;
+  };
+
+  std::vector<JobEnd> jobs;
+  /// False when the ranks were still at it after far more steps than they could need.
+  bool ended = false;
+  /// Spans in a ledger, and loans or spans in the network, when a job that succeeded was over.
+  std::size_t stranded = 0;
+  /// Still in a mailroom at the end.
+  bool mail_left = false;
+  std::uint64_t messages = 0;
+  /// The most ranks that any one rank heard from.
+  std::size_t most_senders = 0;
+  double seconds = 0;
+};
+
+Transcript play(const Scenario& scenario);
+
+}  // namespace rivno::detail

@@ -1,0 +1,87 @@
+// Whom a thief asks, and when it stops asking.
+#include <gmock/gmock.h>
+
+#include <rivno/balancer/thief.hpp>
+
+namespace rivno::detail {
+namespace {
+
+// Refuses every request until the thief has nothing more to say at this moment.
+std::vector<Message> refuse_all(Thief& thief, double now) {
+  std::vector<Message> all;
+  Outbox outbox(0, 0);
+  for (std::size_t seen = ~0ULL; std::exchange(seen, all.size()) != all.size();) {
+    thief.advance(true, now, outbox);
+    for (Message& message : outbox.take()) {
+      if (message.kind == Kind::steal) thief.on_refusal(message.to);
+      all.push_back(std::move(message));
+    }
+  }
+  return all;
+}
+
+TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreWatched) {
+  const int rank = 2 * 128 + 3 * 16 + 5;
+  const Neighbourhood neighbours(declared_addresses({4, 8, 16}), rank);
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    Thief thief({Balance::all_topo}, rank, neighbours, seed);
+    const std::vector<Message> said = refuse_all(thief, 0);
+    ASSERT_EQ(said.size(), 4 + 9);
+    EXPECT_NE(said[0].to, rank);
+    EXPECT_EQ(said[0].to / 16, rank / 16);
+    EXPECT_EQ(said[1].to / 16, rank / 16);
+    EXPECT_NE(said[2].to / 16, rank / 16);
+    EXPECT_EQ(said[2].to / 128, rank / 128);
+    EXPECT_NE(said[3].to / 128, rank / 128);
+    EXPECT_EQ(std::ranges::count(said, Kind::watch, &Message::kind), 9);
+  }
+}
+
+TEST(Victims, AreNearByAddressAndNotByRankNumber) {
+  const Neighbourhood neighbours({{0, 0}, {1, 0}, {0, 1}, {1, 1}, {0, 0}, {1, 0}}, 0);
+  Random random(1);
+  ASSERT_EQ(neighbours.rings(), 3);
+  EXPECT_EQ(neighbours.pick(0, random), 4);
+  EXPECT_EQ(neighbours.pick(1, random), 2);
+  EXPECT_EQ(neighbours.pick(2, random) % 2, 1);
+}
+
+TEST(Victims, HearSeldomFromAQuietThiefUntilOneMakesAnOffer) {
+  const Neighbourhood neighbours(std::vector<Address>(64), 0);
+  Thief thief({Balance::all}, 0, neighbours, 1);
+  std::size_t messages = 0;
+  for (int millisecond = 0; millisecond < 10'000; ++millisecond) {
+    messages += refuse_all(thief, millisecond * 1e-3).size();
+  }
+  EXPECT_LT(messages, 70);
+  thief.on_offer(8);
+  EXPECT_EQ(refuse_all(thief, 10).at(0).to, 8);
+}
+
+TEST(Victims, ThatDoNotAnswerAreNotWaitedForLong) {
+  const Neighbourhood neighbours(std::vector<Address>(64), 0);
+  Thief thief({Balance::all}, 0, neighbours, 1);
+  Outbox outbox(0, 0);
+  thief.advance(true, 0, outbox);
+  thief.advance(true, 1e-4, outbox);
+  EXPECT_EQ(outbox.posted(), 1);
+  thief.advance(true, 0.01, outbox);
+  EXPECT_EQ(outbox.posted(), 2);
+}
+
+TEST(FamilyTree, HasEachRankOnceUnderItsParent) {
+  for (int ranks = 1; ranks < 300; ++ranks) {
+    std::vector<int> parents(ranks);
+    parents[0] = 1;
+    for (int rank = 0; rank < ranks; ++rank) {
+      for (const int child : Family(rank, ranks).children) {
+        ++parents[child];
+        ASSERT_EQ(Family(child, ranks).parent, rank);
+      }
+    }
+    ASSERT_THAT(parents, testing::Each(1));
+  }
+}
+
+}  // namespace
+}  // namespace rivno::detail

@@ -1,0 +1,46 @@
+# What all of Rivno's own targets have in common.
+
+function(rivno_own_target target)
+  set(warnings -Wall -Wextra -Wshadow -Wpedantic $<$<BOOL:${RIVNO_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${RIVNO_WERROR}>>:--Werror=all-warnings>")
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
+endfunction()
+
+# A static library, known to users as rivno::NAME, with its public headers in ./include.
+function(rivno_library target name)
+  add_library(${target} STATIC ${ARGN})
+  add_library(rivno::${name} ALIAS ${target})
+  rivno_own_target(${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+function(rivno_test_program target)
+  add_executable(${target} ${ARGN})
+  rivno_own_target(${target})
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  # Test code gains little from optimisation, and takes three times as long to compile with it.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+endfunction()
+
+# Open MPI refuses root and more ranks than cores unless told; other MPIs ignore these.
+set(RIVNO_TEST_ENVIRONMENT
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1)
+
+function(rivno_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${RIVNO_TEST_ENVIRONMENT}")
+endfunction()
+
+function(rivno_mpi_test name ranks target)
+  rivno_test(${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+             $<TARGET_FILE:${target}> ${ARGN})
+endfunction()

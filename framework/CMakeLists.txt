@@ -1,0 +1,35 @@
+rivno_library(rivno rivno
+  src/communicator.cpp
+  src/companion.cpp
+  src/core_share.cpp
+  src/crew.cpp
+  src/engine.cpp
+  src/exchange.cpp
+  src/flag_values.cpp
+  src/flags.cpp
+  src/guard.cpp
+  src/job_runner.cpp
+  src/mpi_session.cpp
+  src/placement.cpp
+  src/pool.cpp
+  src/progress.cpp
+  src/report.cpp
+  src/runtime.cpp
+  src/slicer.cpp
+  src/staff.cpp
+  src/transport.cpp
+  src/wire.cpp
+  src/work.cpp
+  src/worker.cpp)
+
+target_link_libraries(rivno
+  PUBLIC rivno::balancer MPI::MPI_CXX cereal::cereal Threads::Threads
+  PRIVATE Boost::program_options fmt::fmt PkgConfig::rivno_hwloc TBB::tbb
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# Only <rivno/random.hpp> needs it, and it is all headers.
+find_path(RIVNO_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+target_include_directories(rivno SYSTEM PUBLIC $<BUILD_INTERFACE:${RIVNO_RANDOM123_INCLUDE_DIR}>)
+
+if(RIVNO_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

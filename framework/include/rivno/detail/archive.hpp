@@ -1,0 +1,132 @@
+// Turns values into bytes and back: by cereal where a type has a way, else as its own bytes.
+#pragma once
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/cereal.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/complex.hpp>
+#include <cereal/types/deque.hpp>
+#include <cereal/types/forward_list.hpp>
+#include <cereal/types/list.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/queue.hpp>
+#include <cereal/types/set.hpp>
+#include <cereal/types/stack.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/tuple.hpp>
+#include <cereal/types/unordered_map.hpp>
+#include <cereal/types/unordered_set.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/valarray.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+#include <cstring>
+#include <rivno/balancer/opaque.hpp>
+#include <rivno/detail/pointers.hpp>
+#include <span>
+#include <stdexcept>
+
+// A namespace of its own keeps these `save` and `load` functions away from other archives.
+namespace rivno::detail::archive {
+
+class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElision> {
+ public:
+  explicit Writer(Bytes& bytes) : OutputArchive(this), bytes_(bytes) {}
+
+  void write(const void* data, std::size_t size) {
+    const auto* first = static_cast<const std::byte*>(data);
+    // Room to spare, lest the few bytes that follow a large block make it move.
+    if (size > bytes_.capacity()) bytes_.reserve(bytes_.size() + size + 4096);
+    bytes_.insert(bytes_.end(), first, first + size);
+  }
+
+ private:
+  Bytes& bytes_;
+};
+
+class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElision> {
+ public:
+  explicit Reader(std::span<const std::byte> bytes) : InputArchive(this), rest_(bytes) {}
+
+  void read(void* data, std::size_t size) {
+    if (size > rest_.size()) throw std::length_error("load reads more than save wrote");
+    if (size > 0) std::memcpy(data, rest_.data(), size);
+    rest_ = rest_.subspan(size);
+  }
+
+ private:
+  std::span<const std::byte> rest_;
+};
+
+template <class T>
+concept KnownToCereal =
+    cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value;
+
+template <class T>
+concept GoesAsBytes = std::is_arithmetic_v<T> ||
+                      (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !KnownToCereal<T>);
+
+template <GoesAsBytes T>
+void save(Writer& writer, const T& value) {
+  static_assert(!holds_pointer<T>(), "rivno: a pointer or a view cannot travel between ranks.");
+  writer.write(&value, sizeof value);
+}
+
+template <GoesAsBytes T>
+void load(Reader& reader, T& value) {
+  reader.read(&value, sizeof value);
+}
+
+template <class T>
+void save(Writer& writer, const cereal::BinaryData<T>& block) {
+  writer.write(block.data, block.size);
+}
+
+template <class T>
+void load(Reader& reader, cereal::BinaryData<T>& block) {
+  reader.read(block.data, block.size);
+}
+
+template <class A>
+concept Ours = std::same_as<A, Writer> || std::same_as<A, Reader>;
+
+template <Ours A, class T>
+void serialize(A& archive, cereal::NameValuePair<T>& named) {
+  archive(named.value);
+}
+
+template <Ours A, class T>
+void serialize(A& archive, cereal::SizeTag<T>& tag) {
+  archive(tag.size);
+}
+
+}  // namespace rivno::detail::archive
+
+CEREAL_SETUP_ARCHIVE_TRAITS(rivno::detail::archive::Reader, rivno::detail::archive::Writer)
+
+namespace rivno::detail {
+
+using archive::Reader;
+using archive::Writer;
+
+/// Writes `values` with no count before them.
+template <class T>
+void write_all(Writer& writer, std::span<const T> values) {
+  if constexpr (archive::GoesAsBytes<T>) {
+    writer.write(values.data(), values.size_bytes());
+  } else {
+    for (const T& value : values) writer(value);
+  }
+}
+
+template <class T>
+void read_all(Reader& reader, std::span<T> values) {
+  if constexpr (archive::GoesAsBytes<T>) {
+    reader.read(values.data(), values.size_bytes());
+  } else {
+    for (T& value : values) reader(value);
+  }
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,70 @@
+// The tasks behind the lambda forms.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <rivno/detail/members.hpp>
+#include <rivno/interval.hpp>
+#include <utility>
+
+namespace rivno::detail {
+
+template <class Body>
+struct Loop {
+  static_assert(std::invocable<const Body&, std::int64_t>,
+                "rivno: parallel_for needs a function that takes a std::int64_t and is not mutable.");
+  static constexpr bool commutative = true;
+  static constexpr bool thread_safe = !SingleThreaded<Body>;
+
+  [[nodiscard]] Nothing compute(Interval piece) const {
+    if constexpr (std::invocable<const Body&, std::int64_t>) {
+      for (std::int64_t i = piece.begin; i < piece.end; ++i) body(std::int64_t{i});
+    }
+    return {};
+  }
+  [[nodiscard]] Nothing merge(Nothing /*left*/, Nothing /*right*/) const { return {}; }
+
+  const Body& body;
+};
+
+// An `int` identity such as 0 under `double` or 64-bit items is the classic silent wrong sum.
+template <class R, class Value>
+concept HoldsValuesOf =
+    !std::is_arithmetic_v<R> || !std::is_arithmetic_v<Value> ||
+    (std::is_floating_point_v<R> && std::is_integral_v<Value>) ||
+    (std::is_floating_point_v<R> == std::is_floating_point_v<Value> && sizeof(R) >= sizeof(Value));
+
+template <class R, class Item, class Merge>
+concept Reduces = requires(const Item& item, const Merge& merge, R left, R right) {
+  { item(std::int64_t{}) } -> std::convertible_to<R>;
+  { merge(std::move(left), std::move(right)) } -> std::convertible_to<R>;
+  requires HoldsValuesOf<R, std::remove_cvref_t<decltype(item(std::int64_t{}))>>;
+};
+
+template <class R, class Item, class Merge>
+struct Reduction {
+  static_assert(Reduces<R, Item, Merge>,
+                "rivno: reduce needs an identity whose type holds what item(std::int64_t) returns "
+                "and what merge(R, R) returns.");
+  static constexpr bool thread_safe = !SingleThreaded<Item>;
+
+  [[nodiscard]] R compute(Interval piece) const {
+    R total = identity;
+    if constexpr (Reduces<R, Item, Merge>) {
+      for (std::int64_t i = piece.begin; i < piece.end; ++i) {
+        total = merge(std::move(total), static_cast<R>(item(std::int64_t{i})));
+      }
+    }
+    return total;
+  }
+  [[nodiscard]] R merge(R left, R right) const {
+    if constexpr (Reduces<R, Item, Merge>) left = join(std::move(left), std::move(right));
+    return left;
+  }
+
+  const R& identity;
+  const Item& item;
+  const Merge& join;
+};
+
+}  // namespace rivno::detail

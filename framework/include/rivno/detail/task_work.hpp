@@ -1,0 +1,88 @@
+// A user's task and root, as work for the runtime.
+#pragma once
+
+#include <rivno/detail/task_lane.hpp>
+#include <rivno/options.hpp>
+#include <typeinfo>
+
+namespace rivno::detail {
+
+template <class T, class S>
+class TaskWork final : public TypedWork<S, Result<T, S>> {
+  using R = Result<T, S>;
+  static constexpr bool has_size = TaskMeasures<T, S> || MeasuresItself<S>;
+  static constexpr bool cut_by_rivno = is_built_in<S> && !TaskSplits<T, S>;
+
+ public:
+  TaskWork(const T& task, const S& root, const RunOptions& options)
+      : task_(task), root_(root), min_size_(options.min_size), alignment_(options.alignment) {
+    this->type_name = typeid(task).name();
+    this->sized = has_size;
+    this->tallies = this->large_result = Tally<T>;
+    this->mode = Commutative<T> ? MergeMode::commutative : MergeMode::ordered;
+    this->thread_safe = !SingleThreaded<T>;
+    this->splits_on_any_thread = !SingleThreaded<T> || (cut_by_rivno && !TaskMeasures<T, S>);
+    this->has_gpu_form = GpuForm<T, S>::exists;
+    if (alignment_ > 1 && !cut_by_rivno) {
+      this->misuse = "alignment applies only to an Interval or a Box that the task does not split";
+    } else if (min_size_ > 1 && !has_size) {
+      this->misuse = "min_size applies only to pieces that have a size";
+    }
+  }
+
+  Piece root() override { return piece_of(root_, measure(root_)); }
+
+  std::unique_ptr<Lane> open_cpu() override { return std::make_unique<TaskLane<T, S>>(task_, this->tallies); }
+
+  GpuOffer open_gpu(int rank_on_host, Opaque& cache) override {
+    if constexpr (GpuForm<T, S>::exists) {
+      return GpuForm<T, S>::open(task_, *this, rank_on_host, cache);
+    } else {
+      return Work::open_gpu(rank_on_host, cache);
+    }
+  }
+
+ private:
+  void divide(const Piece& piece, std::vector<Piece>& parts) const override {
+    Halves<S> halves = halve(piece);
+    if (!halves) return;
+    const std::uint64_t left = measure(halves->first);
+    const std::uint64_t right = measure(halves->second);
+    if (min_size_ > 1 && std::min(left, right) < min_size_) return;
+    parts.push_back(piece_of(std::move(halves->first), left));
+    parts.push_back(piece_of(std::move(halves->second), right));
+  }
+
+  [[nodiscard]] Halves<S> halve(const Piece& piece) const {
+    if constexpr (cut_by_rivno) {
+      return piece.value.as<S>().split(TaskMeasures<T, S> ? 1 : min_size_, alignment_);
+    } else {
+      return split_piece(task_, piece.value.as<S>(), piece.path);
+    }
+  }
+
+  [[nodiscard]] std::uint64_t measure([[maybe_unused]] const S& piece) const {
+    const auto size = guarded("size", [&] {
+      if constexpr (TaskMeasures<T, S>) {
+        return task_.size(piece);
+      } else if constexpr (MeasuresItself<S>) {
+        return piece.size();
+      } else {
+        return 1;
+      }
+    });
+    return size > 0 ? static_cast<std::uint64_t>(size) : 0;
+  }
+
+  [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
+    return this->merge_with([&](R&& a, R&& b) { return task_.merge(std::move(a), std::move(b)); },
+                            std::move(left), std::move(right));
+  }
+
+  const T& task_;
+  const S& root_;
+  std::uint64_t min_size_;
+  std::uint64_t alignment_;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,55 @@
+// What all work over a subproblem type and a result type has in common.
+#pragma once
+
+#include <rivno/detail/archive.hpp>
+#include <rivno/detail/guard.hpp>
+#include <rivno/detail/work.hpp>
+#include <utility>
+
+namespace rivno::detail {
+
+template <class T>
+void save_opaque(Writer& writer, const Opaque& value) {
+  guarded("serialize", [&] { writer(value.as<T>()); });
+}
+
+template <class T>
+Opaque load_opaque(Reader& reader) {
+  return guarded("serialize", [&] {
+    Opaque value = Opaque::of(T{});
+    reader(value.as<T>());
+    return value;
+  });
+}
+
+template <class S>
+Piece piece_of(S subproblem, std::uint64_t size = 1, SplitPath path = {}) {
+  return {Opaque::of(std::move(subproblem)), path, size};
+}
+
+template <class S, class R>
+class TypedWork : public Work {
+ public:
+  TypedWork() { heavy_result = !std::is_trivially_copyable_v<R> || sizeof(R) > 1024; }
+
+  void save_piece(Writer& writer, const Opaque& piece) const override {
+    save_opaque<S>(writer, piece);
+  }
+  Opaque load_piece(Reader& reader) const override { return load_opaque<S>(reader); }
+  void save_result(Writer& writer, const Opaque& result) const override {
+    save_opaque<R>(writer, result);
+  }
+  Opaque load_result(Reader& reader) const override { return load_opaque<R>(reader); }
+
+ protected:
+  /// `merge(R, R)` on opaque results.
+  template <class Merge>
+  static Opaque merge_with(const Merge& merge, Opaque left, Opaque right) {
+    return guarded("merge", [&] {
+      left.as<R>() = merge(std::move(left.as<R>()), std::move(right.as<R>()));
+      return std::move(left);
+    });
+  }
+};
+
+}  // namespace rivno::detail

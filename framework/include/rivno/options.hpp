@@ -1,0 +1,49 @@
+// What a program can set: for its whole Runtime, and for one run.
+#pragma once
+
+#include <cstdint>
+#include <rivno/choices.hpp>
+#include <string>
+#include <vector>
+
+namespace rivno {
+
+enum class Backend : std::uint8_t { automatic, tbb, cuda, hybrid, serial };
+
+/// A flag overrides a variable, and a variable overrides the field. Rank 0's values hold for all.
+struct Options {
+  Balance balance = Balance::all_topo;
+  Presplit presplit = Presplit::equal;
+  /// Pieces a rank in the pre-split; 0 suits the strategy.
+  int pieces = 0;
+  Distribute distribute = Distribute::block;
+  Backend backend = Backend::automatic;
+  /// Workers a rank; 0 is the rank's fair share of the cores that it may use.
+  int threads = 0;
+  Grain grain{};
+  bool reproducible = false;
+  bool progress = false;
+  bool stats = false;
+  /// Where to write a JSON record of the program's runs.
+  std::string report{};
+  /// For example {4, 8, 16} for groups, hosts and ranks. Empty discovers the levels.
+  std::vector<int> hierarchy{};
+  /// Bytes of stack for each worker; 0 leaves the system's default.
+  std::uint64_t stack_size = 0;
+  /// False leaves `--threads` and the like to the program. `--rivno-threads` works either way.
+  bool bare_flags = true;
+};
+
+struct RunOptions {
+  /// The report sums runs by name. The default is the task's type.
+  std::string name{};
+  /// No split may leave a part with fewer items.
+  std::uint64_t min_size = 1;
+  /// An Interval or a Box is cut only at multiples of this.
+  std::uint64_t alignment = 1;
+};
+
+/// Rivno's flags, one a line, for a program's `--help`.
+std::string flags_help(bool bare_flags = true);
+
+}  // namespace rivno

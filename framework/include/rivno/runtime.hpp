@@ -1,0 +1,138 @@
+// The one object that a program needs: it owns the ranks' workers and runs tasks on them.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <memory>
+#include <rivno/detail/cell_work.hpp>
+#include <rivno/detail/loop_tasks.hpp>
+#include <rivno/detail/rank_work.hpp>
+#include <rivno/detail/row_work.hpp>
+#include <rivno/detail/task_work.hpp>
+#include <rivno/detail/tree_work.hpp>
+#include <rivno/error.hpp>
+#include <rivno/options.hpp>
+#include <rivno/run_record.hpp>
+#include <rivno/task.hpp>
+#include <span>
+
+namespace rivno {
+
+namespace detail {
+class Engine;
+}
+
+/// Construction and every call that runs work are collective: all ranks make them, in one order.
+/// Such a call either completes on every rank or throws `Error` on every rank.
+class Runtime {
+ public:
+  /// Takes Rivno's flags out of `argv`. On a bad value it prints one message and exits with 2.
+  Runtime(int& argc, char**& argv, Options defaults = {});
+
+  /// Runs on a duplicate of `communicator`. On a bad value it throws on every rank.
+  explicit Runtime(MPI_Comm communicator, Options options = {});
+
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int ranks() const;
+  [[nodiscard]] bool is_root() const { return rank() == 0; }
+
+  /// This rank's CPU workers, for sizing the program's own parallel loops alike.
+  [[nodiscard]] int threads() const;
+
+  /// The options in force, after flags and variables.
+  [[nodiscard]] const Options& options() const;
+
+  /// The last run that completed. Only rank 0's record has `per_rank`.
+  [[nodiscard]] const RunRecord& last_run() const;
+
+  /// Computes `root` and returns the whole result on every rank.
+  template <class T, class S>
+  detail::Returned<T, S> run(const T& task, const S& root, const RunOptions& options = {}) {
+    if constexpr (detail::explain<detail::task_flaw<T, S>()>()) {
+      detail::TaskWork<T, S> work(task, root, options);
+      return std::move(execute(work, options).template as<detail::Returned<T, S>>());
+    } else {
+      return {};
+    }
+  }
+
+  /// Calls `body(i)` once for each `i`, on whichever rank.
+  template <class Body>
+  void parallel_for(Interval range, const Body& body, RunOptions options = {}) {
+    run(detail::Loop<Body>{body}, range, named("parallel_for", std::move(options)));
+  }
+
+  /// Merges `item(i)` for each `i` from left to right. `identity` must change nothing in a merge.
+  template <class R, class Item, class Merge = std::plus<>>
+  R reduce(Interval range, const R& identity, const Item& item, const Merge& merge = {},
+           RunOptions options = {}) {
+    return run(detail::Reduction<R, Item, Merge>{identity, item, merge}, range,
+               named("reduce", std::move(options)));
+  }
+
+  /// Merges the values of all nodes at and below `root`, each node before its children.
+  template <class T, class Node>
+  detail::TreeReturned<T, Node> search(const T& tree, const Node& root,
+                                       const RunOptions& options = {}) {
+    if constexpr (detail::explain<detail::tree_flaw<T, Node>()>()) {
+      detail::TreeWork<T, Node> work(tree, root);
+      return std::move(execute(work, options).template as<detail::TreeReturned<T, Node>>());
+    } else {
+      return {};
+    }
+  }
+
+  /// Applies `f(Cell&)` to every rank's cells. Stolen cells travel, and come back in place.
+  template <class Cell, std::size_t Extent, class F>
+  void for_each(std::span<Cell, Extent> mine, const F& f, RunOptions options = {}) {
+    if constexpr (detail::explain<detail::cell_flaw<Cell, void, F>()>()) {
+      detail::CellWork<Cell, void, F> work(mine, {}, f, rank(), options);
+      execute(work, named("for_each", std::move(options)));
+    }
+  }
+
+  /// Sets `output[i] = f(input[i])` on every rank. Only input goes out, and only output comes back.
+  template <class In, std::size_t InExtent, class Out, std::size_t OutExtent, class F>
+  void for_each(std::span<In, InExtent> input, std::span<Out, OutExtent> output, const F& f,
+                RunOptions options = {}) {
+    if constexpr (detail::explain<detail::cell_flaw<const In, Out, F>()>()) {
+      detail::CellWork<const In, Out, F> work(input, output, f, rank(), options);
+      execute(work, named("for_each", std::move(options)));
+    }
+  }
+
+  /// Computes `f(i)` anywhere, and calls `sink(i, value)` on rank 0's calling thread, in order,
+  /// while the run goes on. A sink that takes an `Outcome` is also told of items that threw.
+  template <class F, class Sink>
+  void map(Interval range, const F& f, Sink&& sink, RunOptions options = {}) {
+    if constexpr (detail::explain<detail::row_flaw<F, Sink>()>()) {
+      detail::RowWork<F, std::remove_reference_t<Sink>> work(range, f, sink, options);
+      execute(work, named("map", std::move(options)));
+    }
+  }
+
+  /// Calls `f()` on rank 0's calling thread and returns its value, if any, on every rank.
+  template <class F>
+  auto from_root(F&& f) {
+    using R = std::remove_cvref_t<std::invoke_result_t<F&>>;
+    if constexpr (std::is_void_v<R>) {
+      from_root([&] { return f(), detail::Nothing{}; });
+    } else if constexpr (detail::explain<detail::result_flaw<R>()>()) {
+      detail::RootValue<R> work(is_root(), f);
+      return R(std::move(execute(work, {}).template as<R>()));
+    }
+  }
+
+ private:
+  static RunOptions named(const char* name, RunOptions options);
+  detail::Opaque execute(detail::Work& work, const RunOptions& options);
+
+  std::unique_ptr<detail::Engine> engine_;
+};
+
+}  // namespace rivno

@@ -1,0 +1,69 @@
+#include "communicator.hpp"
+
+#include <cstdint>
+#include <utility>
+
+#include "clock.hpp"
+
+namespace rivno::detail {
+namespace {
+
+template <class Start>
+void complete(const Start& start) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  start(&request);
+  for (const Backoff backoff(200e-6); !test(request);) backoff.pause();
+}
+
+}  // namespace
+
+bool test(MPI_Request& request) {
+  int done = 0;
+  MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  return done != 0;
+}
+
+Communicator Communicator::duplicate(MPI_Comm original) {
+  MPI_Comm copy = MPI_COMM_NULL;
+  complete([&](MPI_Request* request) { MPI_Comm_idup(original, &copy, request); });
+  return Communicator(copy);
+}
+
+Communicator::Communicator(MPI_Comm owned) : comm_(owned) {
+  // No call here checks its status, and the program may have chosen MPI_ERRORS_RETURN.
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+Communicator::Communicator(Communicator&& other) noexcept
+    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+
+Communicator::~Communicator() {
+  if (comm_ != MPI_COMM_NULL) MPI_Comm_free(&comm_);
+}
+
+int Communicator::first_rank_on_host() const {
+  MPI_Comm shared = MPI_COMM_NULL;
+  MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &shared);
+  return Communicator(shared).all_gather(rank_).front();
+}
+
+void Communicator::broadcast(Bytes& bytes) const {
+  int size = static_cast<int>(bytes.size());
+  complete([&](MPI_Request* request) { MPI_Ibcast(&size, 1, MPI_INT, 0, comm_, request); });
+  bytes.resize(size);
+  complete([&](MPI_Request* request) { MPI_Ibcast(bytes.data(), size, MPI_BYTE, 0, comm_, request); });
+}
+
+void Communicator::barrier() const {
+  complete([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
+}
+
+void Communicator::gather_bytes(const void* mine, int size, void* all) const {
+  complete([&](MPI_Request* request) {
+    MPI_Iallgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm_, request);
+  });
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,63 @@
+// A Runtime's inside: it turns each run into jobs, picks their executors and keeps their records.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <rivno/options.hpp>
+#include <rivno/run_record.hpp>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "job_runner.hpp"
+#include "mpi_session.hpp"
+#include "report.hpp"
+
+namespace rivno::detail {
+
+class Engine {
+ public:
+  /// Collective. Rank 0's `defaults`, variables and `flags` give the options. Where they are bad it
+  /// throws Error on every rank.
+  Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
+         const std::vector<std::string>& flags);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  Opaque execute(Work& work, const RunOptions& run_options);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int ranks() const { return ranks_; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const RunRecord& last_run() const { return last_run_; }
+
+ private:
+  void agree_on_options(const Communicator& comm, const std::vector<std::string>& flags);
+  Opaque run(Work& work, const RunOptions& run_options);
+  [[nodiscard]] Plan plan_for(const Work& work) const;
+  void choose_executor(Work& work, JobOrder& order);
+  JobResult merge_ranks(Work& work);
+  [[nodiscard]] RunRecord record_of(const JobResult& job, Balance balance) const;
+  void leave();
+
+  std::shared_ptr<MpiSession> session_;
+  Options options_;
+  int rank_ = 0;
+  int ranks_ = 1;
+  int threads_ = 1;
+  std::optional<Report> report_;
+  Progress progress_;
+  RunRecord last_run_;
+  Opaque gpu_cache_;
+  bool warned_of_gpu_ = false;
+  /// By the type of a `for_each`'s function: its slowest item in its last run.
+  std::unordered_map<const char*, double> worst_item_seconds_;
+  std::atomic<bool> running_ = false;
+  /// Null once this rank has left.
+  std::unique_ptr<JobRunner> runner_;
+};
+
+}  // namespace rivno::detail

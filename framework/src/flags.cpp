@@ -1,0 +1,225 @@
+#include "flags.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/program_options.hpp>
+#include <functional>
+#include <rivno/balancer/plan.hpp>
+#include <rivno/error.hpp>
+#include <set>
+#include <sstream>
+
+#include "flag_values.hpp"
+
+namespace rivno {
+namespace detail {
+namespace {
+
+namespace po = boost::program_options;
+
+struct Flag {
+  std::string name;
+  /// Empty for a switch.
+  std::string value_name;
+  std::string purpose;
+  std::string allowed;
+  /// False for a bad value.
+  std::function<bool(Options&, std::string_view)> set;
+
+  [[nodiscard]] std::string variable() const {
+    std::string text = "RIVNO_";
+    for (const char letter : name) text += letter == '-' ? '_' : char(std::toupper(letter));
+    return text;
+  }
+};
+
+template <class T, class Parse>
+auto setter(T Options::*field, Parse parse) {
+  return [=](Options& options, std::string_view text) {
+    auto value = parse(text);
+    if (value) options.*field = static_cast<T>(std::move(*value));
+    return value.has_value();
+  };
+}
+
+template <class Enum, std::size_t N>
+Flag choice(const char* name, const char* purpose, Enum Options::*field,
+            const std::array<std::string_view, N>& names) {
+  const auto parse = [&names](std::string_view text) {
+    const auto found = std::ranges::find(names, text);
+    return found == names.end() ? std::nullopt : std::optional(found - names.begin());
+  };
+  return {name, "NAME", purpose, fmt::format("{}", fmt::join(names, ", ")), setter(field, parse)};
+}
+
+Flag count(const char* name, const char* purpose, int Options::*field, int most) {
+  const auto parse = [most](std::string_view text) {
+    return text == "auto" ? std::optional<std::uint64_t>(0) : parse_count(text, most);
+  };
+  return {name, "N", purpose, fmt::format("auto, or 1 to {}", most), setter(field, parse)};
+}
+
+Flag toggle(const char* name, const char* purpose, bool Options::*field) {
+  return {name, "", purpose, "true, false, on, off, yes, no, 1, 0", setter(field, parse_switch)};
+}
+
+const std::vector<Flag>& all_flags() {
+  const auto file = [](std::string_view text) {
+    return text.empty() ? std::nullopt : std::optional<std::string>(text);
+  };
+  const auto stack = [](std::string_view text) {
+    const auto bytes = parse_bytes(text);
+    return bytes >= least_stack_bytes && bytes <= most_stack_bytes ? bytes : std::nullopt;
+  };
+  static const std::vector<Flag> flags{
+      choice("balance", "who gives work", &Options::balance, balance_names),
+      choice("presplit", "how the root is first cut", &Options::presplit, presplit_names),
+      count("pieces", "pieces a rank in the pre-split", &Options::pieces, most_pieces),
+      choice("distribute", "how they are dealt", &Options::distribute, distribute_names),
+      choice("backend", "what computes", &Options::backend, backend_names),
+      count("threads", "workers a rank", &Options::threads, most_threads),
+      {"grain", "N", "most items in a piece", "auto, or a number of items from 1",
+       setter(&Options::grain, parse_grain)},
+      {"hierarchy", "GxHxR", "the network's levels",
+       "counts from the widest level down to ranks, such as 4x8x16",
+       setter(&Options::hierarchy, parse_hierarchy)},
+      {"stack-size", "SIZE", "each worker's stack", "256K to 64G, such as 64M",
+       setter(&Options::stack_size, stack)},
+      toggle("reproducible", "the same bits for any ranks, threads and strategy",
+             &Options::reproducible),
+      toggle("progress", "show progress on standard error", &Options::progress),
+      toggle("stats", "sum up the runs on standard error at the end", &Options::stats),
+      {"report", "FILE", "write a JSON record of the runs", "a file name",
+       setter(&Options::report, file)},
+  };
+  return flags;
+}
+
+const Flag* find_flag(std::string_view name) {
+  const auto found = std::ranges::find(all_flags(), name, &Flag::name);
+  return found == all_flags().end() ? nullptr : &*found;
+}
+
+po::options_description describe_flags(const std::string& prefix) {
+  po::options_description description(
+      "Rivno's flags, also spelled --rivno-NAME or set as RIVNO_NAME (defaults first)", 100);
+  for (const Flag& flag : all_flags()) {
+    const std::string name = prefix + flag.name;
+    if (flag.value_name.empty()) {
+      description.add_options()(name.c_str(), flag.purpose.c_str());
+    } else {
+      description.add_options()(name.c_str(), po::value<std::string>()->value_name(flag.value_name),
+                                (flag.purpose + ": " + flag.allowed).c_str());
+    }
+  }
+  return description;
+}
+
+void set(Options& options, const Flag& flag, const std::string& value, const std::string& origin) {
+  if (flag.set(options, value)) return;
+  const std::string problem = value.empty() ? "needs a value" : "cannot be '" + value + "'";
+  throw Error(fmt::format("--{}{} {}; allowed: {}", flag.name, origin, problem, flag.allowed));
+}
+
+}  // namespace
+
+std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags) {
+  constexpr std::string_view long_prefix = "--rivno-";
+  std::vector<std::string> taken;
+  int kept = std::min(argc, 1);
+  bool ended = false;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    ended = ended || word == "--";
+    const bool is_long = !ended && word.starts_with(long_prefix);
+    const bool is_bare = !ended && bare_flags && word.starts_with("--");
+    const std::string_view rest = word.substr(is_long ? long_prefix.size() : is_bare ? 2 : 0);
+    const Flag* flag = is_long || is_bare ? find_flag(rest.substr(0, rest.find('='))) : nullptr;
+    if (flag == nullptr && !is_long) {
+      argv[kept++] = argv[i];
+      continue;
+    }
+    taken.push_back(flag == nullptr ? std::string(word) : "--" + std::string(rest));
+    const bool value_follows = flag != nullptr && !flag->value_name.empty() && rest == flag->name;
+    if (value_follows && i + 1 < argc && !std::string_view(argv[i + 1]).starts_with("--")) {
+      taken.back() += std::string("=") + argv[++i];
+    }
+  }
+  if (kept < argc) argv[kept] = nullptr;
+  argc = kept;
+  return taken;
+}
+
+Options apply_flags(Options options, const std::vector<std::string>& flags) {
+  // From the last, so that a value that is overridden is never judged.
+  std::set<const Flag*> given;
+  for (std::size_t i = flags.size(); i-- > 0;) {
+    const std::size_t equals = flags[i].find('=');
+    const std::string name = flags[i].substr(0, equals);
+    const Flag* flag = find_flag(name.substr(2));
+    if (flag == nullptr) throw Error("there is no flag " + name);
+    const std::string implied = flag->value_name.empty() ? "true" : "";
+    if (given.insert(flag).second) {
+      set(options, *flag, equals == std::string::npos ? implied : flags[i].substr(equals + 1), "");
+    }
+  }
+  const auto flag_of_variable = [](const std::string& variable) {
+    const auto found = std::ranges::find(all_flags(), variable, &Flag::variable);
+    return found == all_flags().end() ? "" : found->name;
+  };
+  const po::options_description description = describe_flags("");
+  for (const po::option& option : po::parse_environment(description, flag_of_variable).options) {
+    const Flag* flag = find_flag(option.string_key);
+    if (!given.contains(flag) && !option.value.front().empty()) {
+      set(options, *flag, option.value.front(), " (from " + flag->variable() + ")");
+    }
+  }
+  return options;
+}
+
+void validate(const Options& options, int ranks) {
+  // Fields get the flags' own checks and messages.
+  Options scratch;
+  const auto check = [&](std::string_view name, auto value, bool is_default) {
+    if (!is_default) set(scratch, *find_flag(name), std::to_string(value), "");
+  };
+  check("threads", options.threads, options.threads == 0);
+  check("pieces", options.pieces, options.pieces == 0);
+  check("grain", options.grain.items, options.grain.rule != Grain::Rule::fixed);
+  check("stack-size", options.stack_size, options.stack_size == 0);
+
+  const Plan plan{options.balance, options.presplit, options.distribute, options.pieces};
+  if (const auto reason = objection(plan)) throw Error(*reason);
+  constexpr std::int64_t most_pieces_in_all = 1 << 22;
+  if (std::int64_t{options.pieces} * ranks > most_pieces_in_all) {
+    throw Error(fmt::format("--pieces={} on {} ranks is too many; the limit is {} in all",
+                            options.pieces, ranks, most_pieces_in_all));
+  }
+  double declared = 1;
+  for (const int level : options.hierarchy) declared *= std::max(level, 0);
+  if (!options.hierarchy.empty() && declared != ranks) {
+    throw Error(fmt::format("--hierarchy={} declares {:.0f} ranks, but the job has {}",
+                            fmt::join(options.hierarchy, "x"), declared, ranks));
+  }
+  if (options.backend == Backend::serial && options.threads > 1) {
+    throw Error("--backend=serial uses the calling thread alone, so --threads must be auto or 1");
+  }
+  if (options.backend == Backend::hybrid) {
+    throw Error("--backend=hybrid is not available yet; allowed: auto, tbb, cuda, serial");
+  }
+}
+
+std::string_view name_of(Balance balance) {
+  return balance_names.at(static_cast<std::size_t>(balance));
+}
+
+}  // namespace detail
+
+std::string flags_help(bool bare_flags) {
+  std::ostringstream text;
+  text << detail::describe_flags(bare_flags ? "" : "rivno-");
+  return text.str();
+}
+
+}  // namespace rivno

@@ -1,0 +1,23 @@
+// Options from flags and variables.
+#pragma once
+
+#include <rivno/options.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rivno::detail {
+
+/// Removes Rivno's flags from `argv`, and returns each as `--name=value` or, for a switch or a
+/// missing value, `--name`.
+std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags);
+
+/// `options`, overridden by the RIVNO_ variables and then by `flags`. Throws Error on a bad value.
+Options apply_flags(Options options, const std::vector<std::string>& flags);
+
+/// Throws Error for a value out of range, or a combination that makes no sense.
+void validate(const Options& options, int ranks);
+
+std::string_view name_of(Balance balance);
+
+}  // namespace rivno::detail

@@ -1,0 +1,165 @@
+#include "mpi_session.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <rivno/error.hpp>
+#include <string_view>
+
+#include "clock.hpp"
+#include "flag_values.hpp"
+
+namespace rivno::detail {
+namespace {
+
+struct Process {
+  std::recursive_mutex mutex;
+  std::map<const MpiSession*, std::function<void()>> sessions;
+  std::vector<std::unique_ptr<Transport>> draining;
+  bool hooked = false;
+  bool owns_mpi = false;
+  bool several_hosts = false;
+
+  bool drain() {
+    std::erase_if(draining, [](auto& transport) { return transport->drained(); });
+    return draining.empty();
+  }
+};
+
+// Never destroyed, since a Runtime may itself be static.
+Process& process() {
+  static auto* const instance = new Process;
+  return *instance;
+}
+
+bool is_finalized() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  return finalized != 0;
+}
+
+// MPICH 4 over TCP often hangs in MPI_Finalize unless every connection is made and has gone quiet.
+void let_connections_settle() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  const std::string_view text(version.data());
+  if (!text.starts_with("MPICH") || text.substr(text.find_first_of("0123456789"), 2) != "4.") return;
+
+  const Communicator world = Communicator::duplicate(MPI_COMM_WORLD);
+  world.barrier();
+  const std::vector<int> out(world.size());
+  std::vector<int> in(world.size());
+  MPI_Alltoall(out.data(), 1, MPI_INT, in.data(), 1, MPI_INT, world.get());
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+}
+
+void wind_up() {
+  const std::lock_guard lock(process().mutex);
+  for (const auto& [session, farewell] : process().sessions) {
+    if (farewell) farewell();
+  }
+  for (const Backoff backoff(200e-6); !process().drain();) backoff.pause();
+}
+
+// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, while MPI still works.
+void hook_finalize() {
+  const auto on_delete = [](MPI_Comm, int, void*, void*) {
+    wind_up();
+    return int{MPI_SUCCESS};
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  MPI_Comm_free_keyval(&key);
+}
+
+struct Variable {
+  const char* name = nullptr;
+  int value = 0;
+};
+
+// The first of these variables that is set.
+Variable first_set(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const char* text = std::getenv(name)) {
+      return {name, static_cast<int>(parse_count(text, 1 << 30).value_or(0))};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+MpiSession::MpiSession() {
+  const std::lock_guard lock(process().mutex);
+  if (is_finalized()) {
+    throw Error(
+        "MPI is already finalised; keep one Runtime for the whole program, or call MPI_Init and "
+        "MPI_Finalize yourself");
+  }
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  if (initialized == 0) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    process().owns_mpi = true;
+  }
+  if (!std::exchange(process().hooked, true)) hook_finalize();
+  process().sessions[this] = nullptr;
+}
+
+MpiSession::~MpiSession() {
+  const std::lock_guard lock(process().mutex);
+  process().sessions.erase(this);
+  if (!process().sessions.empty() || !process().owns_mpi || is_finalized()) return;
+  wind_up();
+  if (process().several_hosts) let_connections_settle();
+  MPI_Finalize();
+}
+
+void MpiSession::before_finalize(std::function<void()> farewell) {
+  const std::lock_guard lock(process().mutex);
+  process().sessions[this] = std::move(farewell);
+}
+
+void MpiSession::retire(std::unique_ptr<Transport> transport) {
+  const std::lock_guard lock(process().mutex);
+  process().draining.push_back(std::move(transport));
+  process().drain();
+}
+
+void MpiSession::note_several_hosts() {
+  const std::lock_guard lock(process().mutex);
+  process().several_hosts = true;
+}
+
+bool MpiSession::allows_any_thread() {
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  return level >= MPI_THREAD_SERIALIZED;
+}
+
+void refuse_foreign_launcher() {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const Variable started = first_set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+  if (ranks > 1 || started.value <= 1) return;
+  throw Error(fmt::format(
+      "the launcher started {} processes ({}), but MPI sees each as rank 0 of 1; use the mpirun of "
+      "the MPI that this program was built with, or srun with the --mpi type that suits it",
+      started.value, started.name));
+}
+
+bool is_first_of_launcher() {
+  return first_set({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}).value == 0;
+}
+
+int launcher_ranks_on_machine() {
+  return first_set({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}).value;
+}
+
+}  // namespace rivno::detail

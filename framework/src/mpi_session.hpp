@@ -1,0 +1,42 @@
+// MPI's lifetime, whether Rivno or the program owns it.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "transport.hpp"
+
+namespace rivno::detail {
+
+/// Initialises MPI unless the program has. The last session then finalises it.
+class MpiSession {
+ public:
+  MpiSession();
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+  ~MpiSession();
+
+  /// `farewell` is called if the program finalises MPI while this session lives.
+  void before_finalize(std::function<void()> farewell);
+
+  /// Takes a transport that has begun to drain, and keeps it until it has. This does not wait for
+  /// the other ranks, which may themselves be waiting for this one in the program's own MPI calls.
+  static void retire(std::unique_ptr<Transport> transport);
+
+  /// Tells the session that ranks talk over a network.
+  static void note_several_hosts();
+
+  /// Whether any thread may call MPI, one at a time.
+  [[nodiscard]] static bool allows_any_thread();
+};
+
+/// Throws Error when this process is rank 0 of 1 although its launcher started several.
+void refuse_foreign_launcher();
+
+/// Whether the launcher, if any, counts this process as its first.
+bool is_first_of_launcher();
+
+/// How many processes the launcher started on this machine; 0 where it does not say.
+int launcher_ranks_on_machine();
+
+}  // namespace rivno::detail

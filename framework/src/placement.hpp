@@ -1,0 +1,26 @@
+// Where the ranks are, and how many threads each has.
+#pragma once
+
+#include <rivno/balancer/topology.hpp>
+#include <rivno/options.hpp>
+#include <vector>
+
+#include "communicator.hpp"
+
+namespace rivno::detail {
+
+struct Placement {
+  /// Of every rank: its host and its NUMA domain, or the levels of `--hierarchy`.
+  std::vector<Address> addresses;
+  /// Of every rank.
+  std::vector<int> threads;
+  int rank_on_machine = 0;
+  bool several_hosts = false;
+  /// This rank has more threads than cores, so spinning would hold up others.
+  bool crowded = false;
+};
+
+/// Collective.
+Placement discover_placement(const Communicator& comm, const Options& options);
+
+}  // namespace rivno::detail

@@ -1,0 +1,200 @@
+#include "pool.hpp"
+
+#include <bit>
+#include <rivno/balancer/donor.hpp>
+
+#include "clock.hpp"
+
+namespace rivno::detail {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+CutMaker cut_maker(const Work& work, const JobShape& shape, int index) {
+  return {work.mode, shape.rank, shape.ranks, index};
+}
+
+}  // namespace
+
+Pool::Pool(Work& work, const JobShape& shape, Doorbell& bell)
+    : work_(work),
+      shape_(shape),
+      bell_(bell),
+      began_(now_seconds()),
+      inbox_(work, cut_maker(work, shape, 0)),
+      reserve_(work, cut_maker(work, shape, 1)) {
+  for (int worker = 0; worker < shape.workers; ++worker) {
+    slots_.emplace_back(work, cut_maker(work, shape, 2 + 2 * worker));
+  }
+}
+
+CutMaker Pool::spare_cut_maker(int worker) const { return cut_maker(work_, shape_, 3 + 2 * worker); }
+
+void Pool::seed(Hand& hand) {
+  accept(std::move(hand.work));
+  const std::lock_guard lock(reserve_.mutex);
+  reserve_.stack.add(std::move(hand.reserve));
+  publish(reserve_);
+}
+
+Pool::Next Pool::pop(int worker) {
+  Slot& slot = slots_[worker];
+  const std::lock_guard lock(slot.mutex);
+  Next next{slot.stack.pop(), std::nullopt, 0, 0};
+  if (next.piece) {
+    next.left_order = slot.stack.left_order();
+    next.items_left = slot.stack.items() + next.piece->size;
+  } else if (slot.stack.is_open()) {
+    next.closed = slot.stack.close();
+  }
+  publish(slot);
+  return next;
+}
+
+void Pool::push(int worker, std::span<Piece> parts, std::uint64_t held_right_order) {
+  Slot& slot = slots_[worker];
+  const std::lock_guard lock(slot.mutex);
+  slot.stack.push(parts, held_right_order);
+  publish(slot);
+}
+
+bool Pool::refill(int worker) {
+  Slot& slot = slots_[worker];
+  // Not idle while it looks, or the rank would seem hungry with a loan in this worker's hands.
+  if (has_work()) set_state(slot, State::searching);
+  Loan loan;
+  if (inbox_pieces_ > 0) {
+    const std::lock_guard lock(inbox_.mutex);
+    loan = inbox_.stack.take_all();
+    publish(inbox_);
+  }
+  if (loan.empty()) loan = take_from_reserve();
+  if (const int victim = richest(Reach::local); loan.empty() && victim >= 0) {
+    loan = take_half(slots_[victim], Reach::local);
+  }
+  set_state(slot, loan.empty() ? State::idle : State::working);
+  if (loan.empty()) return false;
+  const std::lock_guard lock(slot.mutex);
+  slot.stack.add(std::move(loan));
+  publish(slot);
+  return true;
+}
+
+bool Pool::has_work() const {
+  return inbox_pieces_ > 0 || reserve_is_open() || richest(Reach::local) >= 0;
+}
+
+void Pool::note_pace(int worker, double item_seconds, double now) {
+  slots_[worker].item_seconds.store(item_seconds, relaxed);
+  slots_[worker].piece_began.store(now, relaxed);
+}
+
+void Pool::note_done(int worker, std::uint64_t items) {
+  std::atomic<std::uint64_t>& done = slots_[worker].items_done;
+  done.store(done.load(relaxed) + items, relaxed);
+}
+
+std::uint64_t Pool::items_done() const {
+  std::uint64_t items = 0;
+  for (const Slot& slot : slots_) items += slot.items_done.load(relaxed);
+  return items;
+}
+
+bool Pool::has_spare() const {
+  return reserve_is_open() || inbox_.wealth > 0 || (inbox_pieces_ > 0 && all_busy()) ||
+         richest(Reach::remote) >= 0;
+}
+
+Loan Pool::lend() {
+  Loan loan = take_from_reserve();
+  if (has_single_donor(shape_.supply.balance)) return loan;
+  if (loan.empty() && inbox_pieces_ > 0) loan = take_half(inbox_, Reach::remote);
+  if (const int lender = richest(Reach::remote); loan.empty() && lender >= 0) {
+    loan = take_half(slots_[lender], Reach::remote);
+  }
+  return loan;
+}
+
+void Pool::accept(Loan loan) {
+  const std::lock_guard lock(inbox_.mutex);
+  inbox_.stack.add(std::move(loan));
+  publish(inbox_);
+  bell_.ring();
+}
+
+void Pool::publish(Slot& slot) {
+  const WorkStack& stack = slot.stack;
+  if (&slot == &inbox_) inbox_pieces_ = stack.pieces();
+  slot.items_left.store(stack.items(), relaxed);
+  const std::size_t spare = &slot == &reserve_ ? stack.pieces() : stack.spare();
+  const int wealth = spare == 0 ? 0 : 1 + static_cast<int>(std::bit_width(stack.items()));
+  if (wealth == slot.wealth.load(relaxed)) return;
+  if (slot.wealth.exchange(wealth) == 0 && idle_ > 0) bell_.ring();
+}
+
+void Pool::set_state(Slot& slot, State state) {
+  if (slot.state == state) return;
+  if (state == State::idle) ++idle_;
+  if (state == State::working) ++working_;
+  if (slot.state == State::idle) --idle_;
+  if (slot.state == State::working) --working_;
+  slot.state = state;
+}
+
+Loan Pool::take_half(Slot& slot, Reach reach) {
+  const std::lock_guard lock(slot.mutex);
+  Loan loan = slot.stack.take_half(reach, &slot == &inbox_ && all_busy());
+  publish(slot);
+  return loan;
+}
+
+Loan Pool::take_from_reserve() {
+  if (reserve_.wealth == 0) return {};
+  const std::lock_guard lock(reserve_.mutex);
+  Loan loan;
+  if (!shape_.supply.streamed) {
+    loan = hand_out(reserve_.stack, work_, shape_.supply.balance, shape_.ranks);
+  } else if (const double items = stream_allowance(); items > 0) {
+    const std::uint64_t before = reserve_.stack.items();
+    loan = reserve_.stack.take_front(items, true);
+    handed_out_ += before - reserve_.stack.items();
+  }
+  publish(reserve_);
+  return loan;
+}
+
+double Pool::stream_allowance() const {
+  const Delivery& delivery = *work_.delivery();
+  // Read first, so that it cannot be past what has been handed out.
+  const std::uint64_t consumed = delivery.items_consumed();
+  return next_of_stream({handed_out_, consumed, delivery.buffer_items(), now_seconds() - began_},
+                        shape_.ranks, shape_.all_workers);
+}
+
+bool Pool::reserve_is_open() const {
+  return reserve_.wealth > 0 && (!shape_.supply.streamed || stream_allowance() > 0);
+}
+
+bool Pool::pays_to_lend(const Slot& slot) const {
+  // A piece this late shows that the last one's pace no longer holds.
+  constexpr double overdue_seconds = 0.5e-3;
+  return !work_.sized ||
+         worth_lending(slot.items_left.load(relaxed), slot.item_seconds.load(relaxed),
+                       work_.item_bytes) ||
+         now_seconds() - slot.piece_began.load(relaxed) > overdue_seconds;
+}
+
+int Pool::richest(Reach reach) const {
+  int best = -1;
+  int most = 0;
+  for (int worker = 0; worker < shape_.workers; ++worker) {
+    const int wealth = slots_[worker].wealth;
+    if (wealth > most && (reach == Reach::local || pays_to_lend(slots_[worker]))) {
+      best = worker;
+      most = wealth;
+    }
+  }
+  return best;
+}
+
+}  // namespace rivno::detail

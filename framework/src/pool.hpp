@@ -1,0 +1,109 @@
+// One job's unfinished work on this rank: a stack for each worker, an inbox and rank 0's reserve.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <mutex>
+#include <optional>
+#include <rivno/balancer/distribution.hpp>
+#include <rivno/balancer/job.hpp>
+#include <rivno/balancer/work_stack.hpp>
+#include <rivno/detail/work.hpp>
+
+#include "doorbell.hpp"
+
+namespace rivno::detail {
+
+/// What every part of the runtime needs to know about a job.
+struct JobShape {
+  Supply supply;
+  int rank = 0;
+  int ranks = 1;
+  int workers = 1;
+  /// On all ranks.
+  double all_workers = 1;
+};
+
+/// Safe for all threads. A worker passes its own index.
+class Pool final : public Stock {
+ public:
+  /// `bell` wakes the workers.
+  Pool(Work& work, const JobShape& shape, Doorbell& bell);
+
+  void seed(Hand& hand);
+
+  /// For the cuts that a worker makes outside its stack.
+  [[nodiscard]] CutMaker spare_cut_maker(int worker) const;
+
+  struct Next {
+    std::optional<Piece> piece;
+    /// With no piece: the cuts of a stretch that the worker has just finished, if it has.
+    std::optional<std::pair<Cut, Cut>> closed;
+    std::uint64_t left_order = 0;
+    std::uint64_t items_left = 0;
+  };
+  Next pop(int worker);
+  void push(int worker, std::span<Piece> parts, std::uint64_t held_right_order);
+
+  /// Finds work on this rank for a worker whose stack is empty. If there is none, the worker counts
+  /// as idle until it does find some.
+  bool refill(int worker);
+  /// Whether `refill` is worth a try.
+  [[nodiscard]] bool has_work() const;
+
+  /// What a worker's last piece took, and when it began the present one.
+  void note_pace(int worker, double item_seconds, double now);
+  void note_done(int worker, std::uint64_t items);
+  [[nodiscard]] std::uint64_t items_done() const;
+
+  [[nodiscard]] bool all_idle() const { return working_ == 0; }
+  [[nodiscard]] bool hungry() const override { return idle_ > 0 && !has_work(); }
+  [[nodiscard]] bool has_spare() const override;
+  Loan lend() override;
+  void accept(Loan loan) override;
+
+ private:
+  enum class State : std::uint8_t { searching, working, idle };
+
+  struct Slot {
+    Slot(const Problem& problem, CutMaker cuts) : stack(problem, cuts) {}
+
+    /// 0 with nothing to spare, else about the logarithm of what there is. It has a cache line to
+    /// itself and changes seldom, since idle workers watch it.
+    alignas(64) std::atomic<int> wealth = 0;
+
+    alignas(64) std::mutex mutex;
+    WorkStack stack;
+    State state = State::searching;
+    std::atomic<std::uint64_t> items_left = 0;
+    std::atomic<std::uint64_t> items_done = 0;
+    std::atomic<double> item_seconds = std::numeric_limits<double>::infinity();
+    std::atomic<double> piece_began = 0;
+  };
+
+  void publish(Slot& slot);
+  void set_state(Slot& slot, State state);
+  Loan take_half(Slot& slot, Reach reach);
+  Loan take_from_reserve();
+  [[nodiscard]] double stream_allowance() const;
+  [[nodiscard]] bool reserve_is_open() const;
+  [[nodiscard]] bool all_busy() const { return idle_ == 0 && working_ > 0; }
+  [[nodiscard]] bool pays_to_lend(const Slot& slot) const;
+  [[nodiscard]] int richest(Reach reach) const;
+
+  Work& work_;
+  JobShape shape_;
+  Doorbell& bell_;
+  double began_;
+  std::deque<Slot> slots_;
+  Slot inbox_;
+  Slot reserve_;
+  std::atomic<std::size_t> inbox_pieces_ = 0;
+  std::atomic<std::uint64_t> handed_out_ = 0;
+  std::atomic<int> idle_ = 0;
+  std::atomic<int> working_ = 0;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,48 @@
+// The small jobs with no pieces that come before or after a run.
+#pragma once
+
+#include <rivno/detail/rank_work.hpp>
+#include <vector>
+
+#include "worker.hpp"
+
+namespace rivno::detail {
+
+/// Lists each rank's GPU capacity, 0 for none.
+class GpuCensus final : public RankWork<std::vector<double>> {
+ public:
+  explicit GpuCensus(double capacity) { mine = Opaque::of(std::vector{capacity}); }
+
+ private:
+  [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
+    auto& all = left.as<std::vector<double>>();
+    for (const double capacity : right.as<std::vector<double>>()) all.push_back(capacity);
+    return left;
+  }
+};
+
+/// Merges the workers' accumulators: first on each rank, then up a tree of ranks.
+class TallySum final : public RankWork<Nothing> {
+ public:
+  TallySum(const Work& tallied, std::vector<WorkerRecord>& workers)
+      : tallied_(tallied), workers_(workers) {}
+
+  Piece root() override {
+    for (WorkerRecord& worker : workers_) mine = merge(std::move(mine), std::move(worker.tally));
+    return RankWork::root();
+  }
+  void save_result(Writer& writer, const Opaque& result) const override {
+    tallied_.save_result(writer, result);
+  }
+  Opaque load_result(Reader& reader) const override { return tallied_.load_result(reader); }
+
+ private:
+  [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
+    return tallied_.merge(std::move(left), std::move(right));
+  }
+
+  const Work& tallied_;
+  std::vector<WorkerRecord>& workers_;
+};
+
+}  // namespace rivno::detail

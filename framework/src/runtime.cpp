@@ -1,0 +1,54 @@
+#include <cstdlib>
+#include <iostream>
+#include <rivno/runtime.hpp>
+
+#include "engine.hpp"
+#include "flags.hpp"
+
+namespace rivno {
+
+Runtime::Runtime(int& argc, char**& argv, Options defaults) {
+  const auto flags = detail::take_flags(argc, argv, defaults.bare_flags);
+  auto session = std::make_shared<detail::MpiSession>();
+  try {
+    engine_ = std::make_unique<detail::Engine>(session, MPI_COMM_WORLD, std::move(defaults), flags);
+    return;
+  } catch (const Error& error) {
+    int world_rank = 0;
+    int world_ranks = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
+    if (world_ranks > 1 ? world_rank == 0 : detail::is_first_of_launcher()) {
+      std::cerr << std::string("rivno: ") + error.what() + '\n';
+    }
+  }
+  // Whoever initialised MPI: a launcher reports an exit without MPI_Finalize as a crash.
+  session.reset();
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  if (finalized == 0) MPI_Finalize();
+  std::exit(2);
+}
+
+Runtime::Runtime(MPI_Comm communicator, Options options)
+    : engine_(std::make_unique<detail::Engine>(std::make_shared<detail::MpiSession>(), communicator,
+                                               std::move(options), std::vector<std::string>{})) {}
+
+Runtime::~Runtime() = default;
+
+int Runtime::rank() const { return engine_->rank(); }
+int Runtime::ranks() const { return engine_->ranks(); }
+int Runtime::threads() const { return engine_->threads(); }
+const Options& Runtime::options() const { return engine_->options(); }
+const RunRecord& Runtime::last_run() const { return engine_->last_run(); }
+
+RunOptions Runtime::named(const char* name, RunOptions options) {
+  if (options.name.empty()) options.name = name;
+  return options;
+}
+
+detail::Opaque Runtime::execute(detail::Work& work, const RunOptions& options) {
+  return engine_->execute(work, options);
+}
+
+}  // namespace rivno

@@ -1,0 +1,86 @@
+#include "staff.hpp"
+
+#include <thread>
+
+#include "clock.hpp"
+#include "mpi_session.hpp"
+#include "worker.hpp"
+
+namespace rivno::detail {
+namespace {
+
+// The attendant shares a core with a worker, and each time it wakes costs that worker a few
+// microseconds. So it rests long while workers poll, and naps briefly only just after a message.
+constexpr double shortest_nap_seconds = 200e-6;
+constexpr double longest_rest_seconds = 4e-3;
+constexpr double fresh_poll_seconds = 400e-6;
+
+}  // namespace
+
+Staff::Staff(Exchange& exchange, const Options& options, const Placement& placement, int rank)
+    : exchange_(exchange),
+      workers_poll_(options.backend == Backend::serial || placement.threads.size() == 1 ||
+                    MpiSession::allows_any_thread()),
+      caller_leads_(options.backend == Backend::serial ||
+                    (workers_poll_ && options.stack_size == 0)),
+      spin_seconds_(placement.crowded ? 20e-6 : 500e-6),
+      crew_(placement.threads[rank], options.stack_size) {
+  if (!caller_leads_) {
+    companion_.emplace(
+        [this] {
+          (*leader_)();
+          leading_ = false;
+          exchange_.attendant_bell().ring();
+        },
+        options.stack_size);
+  } else if (options.backend != Backend::serial && placement.threads.size() > 1) {
+    // It finds out that a job has ended only when it next wakes, so a quick run of jobs never has
+    // to wake it.
+    companion_.emplace([this] { attend(nullptr, nullptr); }, 0);
+  }
+}
+
+Staff::~Staff() { exchange_.attendant_bell().ring(); }
+
+void Staff::lead(const std::function<void()>& leader, const Pool& pool, Delivery* stream) {
+  leader_ = &leader;
+  leading_ = true;
+  if (companion_) companion_->send();
+  if (caller_leads_) {
+    leader();
+    leading_ = false;
+  } else {
+    attend(&pool, stream);
+  }
+}
+
+void Staff::attend(const Pool* pool, Delivery* stream) {
+  Doorbell& bell = exchange_.attendant_bell();
+  Backoff backoff(spin_seconds_);
+  double rest_seconds = shortest_nap_seconds;
+  for (Doorbell::Ticket ticket = bell.ticket(); leading_; ticket = bell.ticket()) {
+    const bool watched = exchange_.watched() ||
+                         now_seconds() - exchange_.last_worker_poll() < fresh_poll_seconds;
+    if (watched && stream == nullptr) {
+      rest_seconds = std::min(2 * rest_seconds, longest_rest_seconds);
+      bell.wait(ticket, rest_seconds);
+      continue;
+    }
+    rest_seconds = shortest_nap_seconds;
+    const bool news = exchange_.poll();
+    if (stream != nullptr && consume(*stream, exchange_)) continue;
+    if (news) backoff.reset();
+
+    const bool idle = !workers_poll_ && pool != nullptr && pool->all_idle();
+    if (idle && backoff.spinning(exchange_.is_transferring())) {
+      std::this_thread::yield();
+      continue;
+    }
+    bell.wait(ticket, idle ? backoff.nap_seconds()
+                           : std::clamp(backoff.waited_seconds() / 2, shortest_nap_seconds,
+                                        Backoff::longest_nap_seconds));
+    if (bell.ticket() != ticket) backoff.reset();
+  }
+}
+
+}  // namespace rivno::detail

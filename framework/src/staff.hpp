@@ -1,0 +1,47 @@
+// Which thread does what: one leads the workers, and another attends to messages meanwhile.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <rivno/options.hpp>
+
+#include "companion.hpp"
+#include "crew.hpp"
+#include "exchange.hpp"
+#include "placement.hpp"
+
+namespace rivno::detail {
+
+/// The calling thread leads, as worker 0, and the companion answers thieves when the workers are
+/// inside long pieces. The two swap roles where MPI allows only the calling thread, and where the
+/// leader needs a stack of a set size.
+class Staff {
+ public:
+  Staff(Exchange& exchange, const Options& options, const Placement& placement, int rank);
+  Staff(const Staff&) = delete;
+  Staff& operator=(const Staff&) = delete;
+  ~Staff();
+
+  /// Returns when `leader` has. `stream` is rank 0's, for the calling thread to consume.
+  void lead(const std::function<void()>& leader, const Pool& pool, Delivery* stream);
+
+  [[nodiscard]] bool caller_leads() const { return caller_leads_; }
+  [[nodiscard]] bool workers_poll() const { return workers_poll_; }
+  [[nodiscard]] double spin_seconds() const { return spin_seconds_; }
+  Crew& crew() { return crew_; }
+
+ private:
+  void attend(const Pool* pool, Delivery* stream);
+
+  Exchange& exchange_;
+  bool workers_poll_;
+  bool caller_leads_;
+  double spin_seconds_;
+  Crew crew_;
+  const std::function<void()>* leader_ = nullptr;
+  std::atomic<bool> leading_ = false;
+  std::optional<Companion> companion_;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,129 @@
+#include "wire.hpp"
+
+#include <rivno/detail/archive.hpp>
+
+namespace rivno::detail {
+
+template <class Archive>
+void serialize(Archive& archive, Header& header) {
+  archive(header.job, header.kind, header.is_result);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Failure& failure) {
+  archive(failure.rank, failure.text);
+}
+
+namespace {
+
+template <class T>
+void load_count(Reader& reader, std::vector<T>& list) {
+  std::size_t count = 0;
+  reader(count);
+  list.resize(count);
+}
+
+// A user's `load` that disagrees with its `save` would shift all that follows, and turn cuts into
+// nonsense that no rank ever answers for. A mark after each value catches it on the spot.
+constexpr std::uint32_t end_mark = 0x6f6e7672;
+
+Opaque checked(Reader& reader, Opaque value) {
+  std::uint32_t mark = 0;
+  reader(mark);
+  if (mark != end_mark) throw std::length_error("load does not read what save wrote");
+  return value;
+}
+
+void save_result(Writer& writer, const Opaque& result, const Work& work) {
+  writer(static_cast<bool>(result));
+  if (!result) return;
+  work.save_result(writer, result);
+  writer(end_mark);
+}
+
+Opaque load_result(Reader& reader, const Work& work) {
+  bool present = false;
+  reader(present);
+  return present ? checked(reader, work.load_result(reader)) : Opaque{};
+}
+
+void save_stretch(Writer& writer, const Stretch& stretch, const Work& work) {
+  writer(stretch.left, stretch.right, stretch.pieces.size());
+  for (const Piece& piece : stretch.pieces) {
+    writer(piece.path, piece.size, piece.right_order, piece.leaf);
+    work.save_piece(writer, piece.value);
+    writer(end_mark);
+  }
+}
+
+void load_stretch(Reader& reader, Stretch& stretch, const Work& work) {
+  reader(stretch.left, stretch.right);
+  load_count(reader, stretch.pieces);
+  for (Piece& piece : stretch.pieces) {
+    reader(piece.path, piece.size, piece.right_order, piece.leaf);
+    piece.value = checked(reader, work.load_piece(reader));
+  }
+}
+
+}  // namespace
+
+Header header_of(const Letter& letter) {
+  Header header;
+  Reader{*letter}(header);
+  return header;
+}
+
+Letter encode(const Message& message, const Work* work) {
+  if (message.result) return message.result;
+  auto bytes = std::make_shared<Bytes>();
+  bytes->reserve(256);
+  Writer writer(*bytes);
+  writer(Header{message.job, message.kind, false}, message.failure, message.records,
+         message.items_done, message.loan.size(), message.spans.size());
+  for (const Stretch& stretch : message.loan) save_stretch(writer, stretch, *work);
+  for (const Span& span : message.spans) {
+    writer(span.left, span.right);
+    save_result(writer, span.result, *work);
+  }
+  return bytes;
+}
+
+Message decode(const Arrival& arrival, const Work* work) {
+  Reader reader(*arrival.letter);
+  Header header;
+  reader(header);
+  Message message;
+  message.kind = header.kind;
+  message.job = header.job;
+  message.from = arrival.from;
+  if (header.is_result) {
+    message.result = arrival.letter;
+    return message;
+  }
+  reader(message.failure, message.records, message.items_done);
+  load_count(reader, message.loan);
+  load_count(reader, message.spans);
+  for (Stretch& stretch : message.loan) load_stretch(reader, stretch, *work);
+  for (Span& span : message.spans) {
+    reader(span.left, span.right);
+    span.result = load_result(reader, *work);
+  }
+  return message;
+}
+
+Letter encode_result(JobId job, const Opaque& result, const Work& work) {
+  auto bytes = std::make_shared<Bytes>();
+  Writer writer(*bytes);
+  writer(Header{job, Kind::finish, true});
+  save_result(writer, result, work);
+  return bytes;
+}
+
+Opaque decode_result(const Letter& letter, const Work& work) {
+  Reader reader(*letter);
+  Header header;
+  reader(header);
+  return load_result(reader, work);
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,27 @@
+// Messages as bytes. All ranks run one binary, so the layout is private and may change.
+#pragma once
+
+#include <rivno/balancer/message.hpp>
+#include <rivno/detail/work.hpp>
+
+#include "transport.hpp"
+
+namespace rivno::detail {
+
+struct Header {
+  JobId job = 0;
+  Kind kind = Kind::steal;
+  /// The letter is a job's whole result. It is packed once and passed on unopened.
+  bool is_result = false;
+};
+
+Header header_of(const Letter& letter);
+
+/// `work` may be null for a message that carries no piece or result.
+Letter encode(const Message& message, const Work* work);
+Message decode(const Arrival& arrival, const Work* work);
+
+Letter encode_result(JobId job, const Opaque& result, const Work& work);
+Opaque decode_result(const Letter& letter, const Work& work);
+
+}  // namespace rivno::detail

@@ -1,0 +1,44 @@
+// A worker's whole life in one job: merging, slicing, stealing from its neighbours and waiting.
+#pragma once
+
+#include <optional>
+
+#include "slicer.hpp"
+
+namespace rivno::detail {
+
+/// What a worker leaves behind.
+struct WorkerRecord {
+  double busy_seconds = 0;
+  std::uint64_t pieces = 0;
+  double worst_item_seconds = 0;
+  Opaque tally;
+};
+
+class Worker {
+ public:
+  /// Without an executor the worker opens a CPU lane when it first has work. `stream` is given to
+  /// the worker that is rank 0's calling thread.
+  Worker(const Workshop& shop, int index, Executor executor, Delivery* stream);
+
+  /// Returns when the job stops. Whatever the user's code throws fails the job.
+  WorkerRecord run();
+
+ private:
+  void step();
+  void merge();
+  void wait();
+  /// Whether this worker, when idle, wakes by itself to look for messages. One a rank is enough.
+  [[nodiscard]] bool keeps_watch() const { return shop_.workers_poll && index_ == 0; }
+
+  const Workshop& shop_;
+  int index_;
+  Delivery* stream_;
+  std::optional<Slicer> slicer_;
+  double merge_seconds_ = 0;
+};
+
+/// Passes finished rows to the sink. True if there were any.
+bool consume(Delivery& stream, Exchange& exchange);
+
+}  // namespace rivno::detail

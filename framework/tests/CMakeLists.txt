@@ -1,0 +1,48 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+rivno_test_program(framework-tests
+  core_share_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp requirements_test.cpp
+  values_test.cpp)
+target_include_directories(framework-tests PRIVATE ../src)
+target_link_libraries(framework-tests PRIVATE rivno::rivno GTest::gmock_main)
+rivno_test(framework $<TARGET_FILE:framework-tests>)
+
+add_library(rivno_test_support STATIC support.cpp)
+rivno_own_target(rivno_test_support)
+target_include_directories(rivno_test_support PUBLIC .)
+target_link_libraries(rivno_test_support PUBLIC rivno::rivno GTest::gmock)
+
+rivno_test_program(mpi-tests
+  failure_test.cpp for_each_test.cpp map_test.cpp report_test.cpp run_test.cpp search_test.cpp
+  tally_test.cpp threading_test.cpp transport_test.cpp)
+target_include_directories(mpi-tests PRIVATE ../src)
+target_link_libraries(mpi-tests
+  PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
+rivno_test(mpi-no-launcher $<TARGET_FILE:mpi-tests>)
+foreach(ranks 1 2 3 8)
+  rivno_mpi_test(mpi-${ranks} ${ranks} mpi-tests)
+endforeach()
+rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init)
+# MPICH then presents this machine as two hosts.
+rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*)
+set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQUES=2)
+
+rivno_test_program(lifetime lifetime.cpp)
+target_link_libraries(lifetime PRIVATE rivno::rivno)
+foreach(case early-return finalize-first large-stacks)
+  rivno_mpi_test(lifetime-${case} 3 lifetime ${case})
+  # A message that was never received draws a warning from MPI.
+  set_tests_properties(lifetime-${case} PROPERTIES FAIL_REGULAR_EXPRESSION "WARN")
+endforeach()
+
+add_test(NAME compile-errors COMMAND_EXPAND_LISTS
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_errors.sh"
+          "${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp" "${CMAKE_CXX_COMPILER}" -std=c++20
+          "-I$<JOIN:$<TARGET_PROPERTY:framework-tests,INCLUDE_DIRECTORIES>,;-I>")
+
+set(same_tools "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
+if(RIVNO_HAS_CUDA)
+  list(APPEND same_tools "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}")
+endif()
+rivno_test(package "${CMAKE_CURRENT_SOURCE_DIR}/check_package.sh" "${PROJECT_SOURCE_DIR}"
+           "${PROJECT_BINARY_DIR}" "${MPIEXEC_EXECUTABLE}" ${same_tools})

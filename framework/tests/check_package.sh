@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Usage: check_package.sh SOURCE-DIR BUILD-DIR MPIEXEC [CMAKE-ARGUMENT...]
+# Installs Rivno, moves the installation, and builds and runs the README's example against it.
+set -euo pipefail
+
+source_dir=$1 build_dir=$2 mpiexec=$3
+shift 3
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+cmake --install "$build_dir" --prefix "$work/first" >/dev/null
+mv "$work/first" "$work/moved"
+if grep -rF -e "$source_dir/" -e "$build_dir/" -e "$work/first" --include='*.cmake' "$work/moved"; then
+  echo "the package names a folder that a user does not have"
+  exit 1
+fi
+
+cp -r "$source_dir/framework/tests/package" "$work/user"
+awk '/^```cpp/ { inside = 1; next } inside && /^```/ { exit } inside' "$source_dir/README.md" \
+  >"$work/user/pi.cpp"
+cmake -S "$work/user" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/moved" \
+  -DCMAKE_BUILD_TYPE=Release "$@"
+cmake --build "$work/build" --parallel 2
+
+[[ $("$mpiexec" -n 3 "$work/build/pi" --balance=all-topo) == 3.14159 ]]
+if compgen -G "$work/moved/lib*/librivno_gpu.a" >/dev/null; then
+  [[ $("$mpiexec" -n 2 "$work/build/squares") == 332833500 ]]
+fi

@@ -1,0 +1,64 @@
+// Cases that need a process of their own, since they decide who starts and ends MPI or TBB.
+// Usage: lifetime CASE.
+#include <pthread.h>
+
+#include <iostream>
+#include <rivno/rivno.hpp>
+#include <thread>
+
+namespace {
+
+bool sums(rivno::Runtime& runtime) { return runtime.reduce({0, 100}, 0L, std::identity{}) == 4950; }
+
+// The last rank returns from main while the others are in a run.
+bool early_return(int argc, char** argv) {
+  rivno::Runtime runtime(argc, argv);
+  if (!sums(runtime)) return false;
+  if (runtime.rank() == runtime.ranks() - 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    return true;
+  }
+  try {
+    sums(runtime);
+    return false;
+  } catch (const rivno::Error& error) {
+    return std::string(error.what()).find("destroyed its Runtime") != std::string::npos;
+  }
+}
+
+// The program ends MPI while its Runtime is still in scope.
+bool finalize_first(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  rivno::Runtime runtime(MPI_COMM_WORLD);
+  const bool right = sums(runtime);
+  MPI_Finalize();
+  return right;
+}
+
+bool large_stacks(int argc, char** argv) {
+  constexpr std::size_t bytes = 96 << 20;
+  rivno::Runtime runtime(argc, argv, {.threads = 3, .stack_size = bytes});
+  const auto has_room = [](std::int64_t) {
+    pthread_attr_t attributes;
+    std::size_t size = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstacksize(&attributes, &size);
+    pthread_attr_destroy(&attributes);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return size >= bytes ? 1 : 0;
+  };
+  return runtime.reduce({0, 300}, 0, has_room) == 300;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::string name = argc > 1 ? argv[1] : "";
+  const bool passed = (name == "early-return" && early_return(argc, argv)) ||
+                      (name == "finalize-first" && finalize_first(argc, argv)) ||
+                      (name == "large-stacks" && large_stacks(argc, argv));
+  return passed ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,28 @@
+// Each call must give exactly one error, the sentence that holds the words after "says".
+#include "flawed_types.hpp"
+
+#ifdef RIVNO_EXPECT_ERRORS
+void misuse(rivno::Runtime& runtime, std::span<int> cells) {
+  using namespace flawed;
+  const Interval range;
+  const auto item = [](std::int64_t) { return 0.5; };
+  const auto by_value = [](int) {};
+  runtime.run(Splits<int*>{}, static_cast<int*>(nullptr));  // says cell cannot hold a pointer
+  runtime.run(Gives<Unpackable>{}, range);                  // says a result must be trivially
+  runtime.run(ComputeNotConst{}, range);                    // says R compute(S) const
+  runtime.run(MergeInPlace{}, range);                       // says exactly its result type
+  runtime.run(Sound{}, 5);                                  // says does not split by itself
+  runtime.run(SplitPrivate{}, range);                       // says split must be a public
+  runtime.run(SizeNotConst{}, range);                       // says size(S) must be const
+  runtime.run(CommutativeNotStatic{}, range);               // says commutative must be
+  runtime.run(WorkspaceUnused{}, range);                    // says make_workspace must be
+  runtime.run(TallyByValue{}, range);                       // says a tally needs both
+  runtime.search(NoValue{}, 0);                             // says R value(const Node&)
+  runtime.reduce(range, 0, item);                           // says reduce needs an identity
+  runtime.parallel_for(range, [] {});                       // says parallel_for needs
+  runtime.for_each(cells, by_value);                        // says a function that takes `Cell&`
+  runtime.for_each(cells, cells, by_value);                 // says returns an Out
+  runtime.map(range, by_value, item);                       // says map needs a function
+  runtime.map(range, item, by_value);                       // says map needs a sink
+}
+#endif

@@ -1,0 +1,42 @@
+// Letters of every length, with parts small enough to stand for those of a letter over 2 GiB.
+#include "transport.hpp"
+
+#include <map>
+
+#include "support.hpp"
+
+namespace rivno::detail {
+namespace {
+
+Letter letter_of(std::size_t size, int from) {
+  auto bytes = std::make_shared<Bytes>(size);
+  for (std::size_t i = 0; i < size; ++i) (*bytes)[i] = std::byte((i + size + from) % 251);
+  return bytes;
+}
+
+TEST(Transport, DeliversLongLettersInPartsAndDrainsWhatIsNeverRead) {
+  Transport transport(Communicator::duplicate(MPI_COMM_WORLD), 5000);
+  const std::vector<std::size_t> sizes{9, 8000, 8001, 10'000, 123'457};
+  for (int to = 0; to < support::world_ranks(); ++to) {
+    for (const std::size_t size : sizes) transport.send(to, letter_of(size, support::world_rank()));
+  }
+  std::map<std::size_t, int> arrived;
+  for (std::size_t due = sizes.size() * support::world_ranks(); due > 0;) {
+    if (const auto arrival = transport.receive()) {
+      EXPECT_EQ(*arrival->letter, *letter_of(arrival->letter->size(), arrival->from));
+      ++arrived[arrival->letter->size()];
+      --due;
+    }
+    std::this_thread::yield();
+  }
+  for (const std::size_t size : sizes) EXPECT_EQ(arrived[size], support::world_ranks());
+
+  MPI_Barrier(MPI_COMM_WORLD);
+  transport.send(0, letter_of(50'000, 0));
+  transport.begin_drain();
+  while (!transport.drained()) std::this_thread::yield();
+  EXPECT_FALSE(transport.is_transferring());
+}
+
+}  // namespace
+}  // namespace rivno::detail

@@ -1,0 +1,62 @@
+// A worker's place on a GPU, for a task that launches its own kernels.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+struct CUstream_st;
+
+namespace rivno::gpu {
+
+/// Each call throws `std::runtime_error` on a CUDA error, which fails the run on every rank.
+class Stream {
+ public:
+  explicit Stream(int device);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  /// The `cudaStream_t` to launch on.
+  [[nodiscard]] CUstream_st* handle() const;
+  [[nodiscard]] int device() const;
+
+  /// Uninitialised device memory that lasts until `launch` returns. It is reused, so a launch that
+  /// needs no more than the last ones allocates nothing.
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  T* scratch(std::size_t count) {
+    return static_cast<T*>(scratch_bytes(count * sizeof(T)));
+  }
+
+  /// Queues a copy to the device. `values` must last until the next `wait` or `fetch`.
+  template <class T>
+  void put(T* device_memory, std::span<const T> values) {
+    copy(device_memory, values.data(), values.size_bytes());
+  }
+
+  /// Waits for what is queued, and copies from the device.
+  template <class T>
+  void fetch(std::span<T> values, const T* device_memory) {
+    wait();
+    copy(values.data(), device_memory, values.size_bytes());
+    wait();
+  }
+
+  /// Sleeps until what is queued has finished.
+  void wait();
+
+  /// Makes the device current on this thread and takes back the scratch memory. Rivno calls it
+  /// before each `launch`.
+  void begin();
+
+ private:
+  void* scratch_bytes(std::size_t bytes);
+  void copy(void* to, const void* from, std::size_t bytes);
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace rivno::gpu

@@ -1,0 +1,10 @@
+rivno_test_program(gpu-tests gpu_test.cpp)
+target_link_libraries(gpu-tests PRIVATE rivno_test_support)
+if(RIVNO_HAS_CUDA)
+  set_source_files_properties(gpu_test.cpp PROPERTIES LANGUAGE CUDA)
+  target_link_libraries(gpu-tests PRIVATE rivno::gpu)
+endif()
+
+rivno_mpi_test(gpu-forms-on-cpu 3 gpu-tests --gtest_filter=-*/Gpu)
+rivno_mpi_test(gpu-forms-on-gpu 3 gpu-tests --gtest_filter=*/Gpu)
+set_tests_properties(gpu-forms-on-gpu PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")

@@ -1,0 +1,157 @@
+// The GPU forms. Each test runs on the CPU, and again on the GPU, where it skips if there is none.
+#include <rivno/gpu.hpp>
+#include <rivno/random.hpp>
+
+#include "support.hpp"
+
+namespace gpu_test {
+
+using rivno::Backend;
+using rivno::Interval;
+
+/// The map x -> scale x + shift. Composing two is associative, and does not commute.
+struct Affine {
+  std::uint64_t scale = 1;
+  std::uint64_t shift = 0;
+  bool operator==(const Affine&) const = default;
+};
+struct RandomAffine {
+  RIVNO_HOST_DEVICE Affine operator()(std::int64_t i) const {
+    rivno::RandomStream random(3, i);
+    const std::uint64_t scale = random() | 1;
+    return {scale, random()};
+  }
+};
+struct Compose {
+  RIVNO_HOST_DEVICE Affine operator()(Affine first, Affine then) const {
+    return {first.scale * then.scale, first.shift * then.scale + then.shift};
+  }
+};
+
+struct Index {
+  RIVNO_HOST_DEVICE std::uint64_t operator()(std::int64_t i) const { return std::uint64_t(i); }
+};
+
+struct Wild {
+  RIVNO_HOST_DEVICE double operator()(std::int64_t i) const {
+    return (i % 2 == 0 ? 1e12 : -1e-3) / double(1 + i % 1009) * (i % 3 == 0 ? -2 : 1);
+  }
+};
+
+struct Scatter {
+  std::size_t beyond = 0;
+  RIVNO_HOST_DEVICE void operator()(std::int64_t i, rivno::gpu::Bins<std::int64_t> bins) const {
+    bins.add(rivno::RandomStream(1, i)() % bins.size() + beyond, i % 5 - 1);
+  }
+};
+
+#ifdef __CUDACC__
+__global__ void write_indices(std::int64_t first, std::int64_t* out) {
+  out[blockIdx.x] = first + blockIdx.x;
+}
+#endif
+
+struct OwnKernel : support::Listing {
+  /// More than a block can have makes the launch fail.
+  unsigned threads = 1;
+
+#ifdef __CUDACC__
+  std::vector<std::int64_t> launch(Interval piece, rivno::gpu::Stream& stream) const {
+    std::vector<std::int64_t> list(piece.size());
+    if (list.empty()) return list;
+    auto* const out = stream.scratch<std::int64_t>(list.size());
+    write_indices<<<unsigned(list.size()), threads, 0, stream.handle()>>>(piece.begin, out);
+    stream.fetch<std::int64_t>(list, out);
+    return list;
+  }
+#endif
+};
+
+// Why the ranks cannot use a GPU; empty if they can.
+const std::string& obstacle() {
+  static const std::string text = []() -> std::string {
+    try {
+      rivno::Runtime(MPI_COMM_WORLD, {.backend = Backend::cuda}).run(OwnKernel{}, Interval{0, 0});
+      return "";
+    } catch (const rivno::Error& error) {
+      return error.what();
+    }
+  }();
+  return text;
+}
+
+class Forms : public testing::TestWithParam<Backend> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == Backend::cuda && !obstacle().empty()) GTEST_SKIP() << obstacle();
+  }
+};
+
+TEST_P(Forms, AReductionKeepsItsItemsInOrder) {
+  const rivno::gpu::Reduction task{Affine{}, RandomAffine{}, Compose{}};
+  for (const bool reproducible : {false, true}) {
+    rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam(), .reproducible = reproducible});
+    for (const std::int64_t items : {0, 1, 3, 257, GetParam() == Backend::cuda ? 30'000'001 : 9001}) {
+      EXPECT_EQ(runtime.run(task, Interval{-5, items - 5}), task.compute({-5, items - 5}));
+    }
+    EXPECT_EQ(runtime.last_run().backend, GetParam() == Backend::cuda ? "cuda" : "tbb");
+  }
+}
+
+TEST_P(Forms, AReductionCountsWith64Bits) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam()});
+  const rivno::gpu::Reduction sum{std::uint64_t{0}, Index{}};
+  const Interval top{INT64_MAX - 1000, INT64_MAX};
+  EXPECT_EQ(runtime.run(sum, top), sum.compute(top));
+  const std::int64_t items = GetParam() == Backend::cuda ? 10'000'000'000 : 100'000;
+  EXPECT_EQ(runtime.run(sum, Interval{0, items}), std::uint64_t(items / 2) * (items - 1));
+}
+
+TEST_P(Forms, AReproducibleSumHasTheSameBitsOnOneRankAsOnAll) {
+  const rivno::gpu::Reduction sum{0.0, Wild{}};
+  const Interval range{0, GetParam() == Backend::cuda ? 3'000'000'001 : 300'001};
+  rivno::Runtime alone(MPI_COMM_SELF, {.backend = GetParam(), .reproducible = true});
+  const double expected = alone.run(sum, range);
+  for (const rivno::Balance balance : support::strategies) {
+    rivno::Runtime runtime(MPI_COMM_WORLD,
+                           {.balance = balance, .backend = GetParam(), .reproducible = true});
+    EXPECT_EQ(runtime.run(sum, range), expected);
+  }
+}
+
+TEST_P(Forms, ATallyLosesNoScoreAndRefusesOneOutsideItsBins) {
+  const auto task = rivno::gpu::tally<std::int64_t>(100, Scatter{});
+  std::vector<std::int64_t> expected = task.identity();
+  task.accumulate({0, 600'000}, expected);
+  for (const bool reproducible : {false, true}) {
+    rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam(), .reproducible = reproducible});
+    const auto stray = rivno::gpu::tally<std::int64_t>(100, Scatter{1});
+    support::expect_error([&] { runtime.run(stray, Interval{0, 5000}); }, {"outside the 100 bins"});
+    EXPECT_EQ(runtime.run(task, Interval{0, 600'000}), expected);
+    EXPECT_EQ(runtime.run(task, Interval{0, 0}), task.identity());
+  }
+}
+
+TEST_P(Forms, ATaskMayLaunchItsOwnKernel) {
+  rivno::Runtime runtime(MPI_COMM_WORLD,
+                         {.distribute = rivno::Distribute::weighted, .backend = GetParam()});
+  if (GetParam() == Backend::cuda) {
+    support::expect_error([&] { runtime.run(OwnKernel{{}, 5000}, Interval{0, 10}); },
+                          {"launch threw on rank", "a kernel launch: invalid"});
+  }
+  EXPECT_EQ(runtime.run(OwnKernel{}, Interval{0, 1'000'000}), support::numbers({0, 1'000'000}));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Forms, testing::Values(Backend::tbb, Backend::cuda),
+                         [](const auto& test) { return test.index == 0 ? "Cpu" : "Gpu"; });
+
+TEST(Auto, UsesAGpuWhereThereIsOneAndCudaOtherwiseSaysWhyNot) {
+  for (const bool reproducible : {false, true}) {
+    rivno::Runtime runtime(MPI_COMM_WORLD, {.reproducible = reproducible});
+    EXPECT_EQ(runtime.run(rivno::gpu::Reduction{std::uint64_t{0}, Index{}}, Interval{0, 100}), 4950);
+    EXPECT_EQ(runtime.last_run().backend, obstacle().empty() ? "cuda" : "tbb");
+  }
+  EXPECT_THAT(obstacle(), testing::AnyOf("", testing::ContainsRegex("no GPU|without CUDA|no code")));
+}
+
+}  // namespace gpu_test
