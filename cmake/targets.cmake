@@ -29,11 +29,7 @@ function(rivno_test_program target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 endfunction()
 
-# Open MPI refuses root and more ranks than cores unless told; other MPIs ignore these.
-set(RIVNO_TEST_ENVIRONMENT
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
-  OMPI_MCA_mpi_yield_when_idle=1)
+file(STRINGS "${PROJECT_SOURCE_DIR}/scripts/open-mpi.env" RIVNO_TEST_ENVIRONMENT REGEX "^[A-Z]")
 
 function(rivno_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

@@ -19,6 +19,18 @@ struct Cell {
   cell.value = x;
 }
 
+// The rounds a cell at which a rank's loop takes `seconds`, while all ranks are busy.
+double rounds_for(double seconds, std::int64_t count) {
+  double rounds = 100;
+  for (int pass = 0; pass < 3; ++pass) {
+    std::vector<Cell> cells(count, {0.5, static_cast<std::int64_t>(rounds)});
+    std::vector<double> times(7);
+    for (double& time : times) time = bench::timed([&] { std::ranges::for_each(cells, update); });
+    rounds *= seconds / bench::median(times);
+  }
+  return rounds;
+}
+
 int measure(int argc, char** argv) {
   apps::Program program(
       argc, argv,
@@ -38,8 +50,6 @@ int measure(int argc, char** argv) {
   program.flag("init", init, {"serialized", "plain"}, "MPI_Init_thread or MPI_Init");
 
   return program.run([&](rivno::Runtime& runtime) {
-    Cell probe{0.5, 10'000'000};
-    const double round_seconds = bench::timed([&] { update(probe); }) / 1e7;
     const int ranks = runtime.ranks();
     const int hot_ranks = std::max(1, ranks / 8);
     double weight = 1;
@@ -47,7 +57,7 @@ int measure(int argc, char** argv) {
       weight = runtime.rank() < hot_ranks ? hot_share * ranks / hot_ranks
                                           : (1 - hot_share) * ranks / (ranks - hot_ranks);
     }
-    const double rounds = weight * step_seconds / round_seconds / static_cast<double>(count);
+    const double rounds = weight * rounds_for(step_seconds, count);
     std::vector<Cell> plain(count, {0.5, static_cast<std::int64_t>(rounds)});
     std::vector<Cell> balanced = plain;
 
@@ -60,7 +70,8 @@ int measure(int argc, char** argv) {
         for (Cell& cell : plain) update(cell);
         own_seconds.push_back(MPI_Wtime() - began);
       }));
-      balanced_seconds.push_back(bench::timed([&] { runtime.for_each(std::span(balanced), update); }));
+      balanced_seconds.push_back(
+          bench::timed([&] { runtime.for_each(std::span(balanced), update); }));
     }
     if (!std::ranges::equal(plain, balanced, {}, &Cell::value, &Cell::value)) {
       throw std::logic_error("for_each and the plain loop disagree");

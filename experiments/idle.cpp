@@ -8,7 +8,8 @@
 
 int main(int argc, char** argv) {
   apps::Program program(
-      argc, argv, {"bench-idle", "Gives the share of a core that a waiting rank uses.", "--seconds=5"});
+      argc, argv,
+      {"bench-idle", "Gives the share of a core that a waiting rank uses.", "--seconds=5"});
   double seconds = 3;
   program.flag("seconds", seconds, {0.01, 1000}, "how long the one item sleeps");
 

@@ -17,7 +17,8 @@ int main(int argc, char** argv) {
     double early_mib = 0;
     for (std::int64_t run = 0; run < runs; ++run) {
       const double began = MPI_Wtime();
-      const auto sum = runtime.reduce({0, items}, std::int64_t{0}, [](std::int64_t i) { return i; });
+      const auto sum =
+          runtime.reduce({0, items}, std::int64_t{0}, [](std::int64_t i) { return i; });
       microseconds[run] = 1e6 * (MPI_Wtime() - began);
       if (sum != items * (items - 1) / 2) throw std::logic_error("a wrong sum");
       if (run == runs / 10) early_mib = bench::peak_mib();

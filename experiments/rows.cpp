@@ -5,9 +5,9 @@
 #include "timing.hpp"
 
 int main(int argc, char** argv) {
-  apps::Program program(argc, argv,
-                        {"bench-rows", "Maps small rows into a sink that checks their order.",
-                         "--rows=1e7"});
+  apps::Program program(
+      argc, argv,
+      {"bench-rows", "Maps small rows into a sink that checks their order.", "--rows=1e7"});
   std::int64_t rows = 1'000'000;
   program.flag("rows", rows, {1, INT64_MAX}, "how many");
 

@@ -19,7 +19,8 @@ std::optional<T> parse_number(std::string_view text) {
   if (error == std::errc{} && end == last) return value;
   if constexpr (std::is_integral_v<T>) {
     const auto real = parse_number<double>(text);
-    if (real && std::abs(*real) <= 0x1p53 && *real == std::floor(*real)) return static_cast<T>(*real);
+    if (real && std::abs(*real) <= 0x1p53 && *real == std::floor(*real))
+      return static_cast<T>(*real);
   }
   return std::nullopt;
 }

@@ -47,13 +47,15 @@ struct Program::State {
   void add(const std::string& name, const char* value_name, std::string help,
            const std::string& preset, const std::function<void(const std::string&)>& set) {
     if (!preset.empty()) help += " (default " + preset + ")";
-    flags.add_options()(name.c_str(), po::value<std::string>()->value_name(value_name)->notifier(set),
+    flags.add_options()(name.c_str(),
+                        po::value<std::string>()->value_name(value_name)->notifier(set),
                         help.c_str());
   }
 
   void parse() {
     flags.add_options()("json", "print one JSON object")("help", "print this");
-    const auto style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+    const auto style =
+        po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
     try {
       const auto parsed = po::command_line_parser(arguments).options(flags).style(style).run();
       const auto strays = po::collect_unrecognized(parsed.options, po::include_positional);
@@ -81,7 +83,8 @@ struct Program::State {
       return;
     }
     for (const Json& fields : {results, figures}) {
-      for (const auto& field : fields.items()) *summary << field.key() << ": " << field.value() << '\n';
+      for (const auto& field : fields.items())
+        *summary << field.key() << ": " << field.value() << '\n';
     }
     *summary << fmt::format("{:.3g} s on {} rank{}, {}, {}, efficiency {:.2f}\n", record.seconds,
                             runtime.ranks(), runtime.ranks() == 1 ? "" : "s", record.balance,
@@ -158,7 +161,9 @@ void Program::check_writable(const std::string& path) {
   if (!trouble.empty()) throw UsageError(fmt::format("cannot write '{}': {}", path, trouble));
 }
 
-void Program::result(const std::string& name, std::uint64_t value) { state_->results[name] = value; }
+void Program::result(const std::string& name, std::uint64_t value) {
+  state_->results[name] = value;
+}
 void Program::result(const std::string& name, double value) { state_->results[name] = value; }
 void Program::figure(const std::string& name, double value) { state_->figures[name] = value; }
 void Program::count_last_run() { state_->runs += runtime().last_run(); }

@@ -60,7 +60,8 @@ class Program {
   void result(const std::string& name, double value);
   /// A further field of the `run` object.
   void figure(const std::string& name, double value);
-  /// For a program of many runs: adds the last one to the `run` object, which is otherwise the last.
+  /// For a program of many runs: adds the last one to the `run` object, which is otherwise the
+  /// last.
   void count_last_run();
   /// For a program whose standard output is data.
   void summarise_on_standard_error();

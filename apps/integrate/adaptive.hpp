@@ -25,7 +25,8 @@ struct Adaptive {
     const double allowed = 15 * tolerance * width / (F::to - F::from);
     // Five points of a wide panel can agree by chance.
     const bool trusted = width < (F::to - F::from) / 64;
-    if ((trusted && std::abs(fine - coarse) <= allowed + noise) || width < 1e-12) return std::nullopt;
+    if ((trusted && std::abs(fine - coarse) <= allowed + noise) || width < 1e-12)
+      return std::nullopt;
     const double middle = panel.from + width / 2;
     return std::pair{Panel{panel.from, middle}, Panel{middle, panel.to}};
   }

@@ -30,7 +30,8 @@ void write_png(const std::string& path, std::int64_t size, std::span<const std::
   // Not png_image_write_to_file, which removes the file on a failure even if that is a device.
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "wb"),
                                                              std::fclose);
-  if (!file || png_image_write_to_stdio(&image, file.get(), 0, shades.data(), 0, palette.data()) == 0 ||
+  if (!file ||
+      png_image_write_to_stdio(&image, file.get(), 0, shades.data(), 0, palette.data()) == 0 ||
       std::fflush(file.get()) != 0) {
     throw std::runtime_error("cannot write '" + path + "': " + std::strerror(errno));
   }

@@ -7,7 +7,8 @@
 int main(int argc, char** argv) {
   apps::Program program(
       argc, argv,
-      {"rivno-queens", "Counts the ways to place N queens so that none attacks another.", "--n=16"});
+      {"rivno-queens", "Counts the ways to place N queens so that none attacks another.",
+       "--n=16"});
   std::int64_t n = 12;
   program.flag("n", n, {1, 28}, "the side of the board");
 

@@ -39,7 +39,8 @@ int main(int argc, char** argv) {
     };
 
     const auto along = [&](std::int64_t point, double most) {
-      return most * static_cast<double>(point) / static_cast<double>(std::max<std::int64_t>(grid - 1, 1));
+      return most * static_cast<double>(point) /
+             static_cast<double>(std::max<std::int64_t>(grid - 1, 1));
     };
     const auto mu = [&](std::int64_t i) { return along(i / grid, most_mu); };
     const auto forcing = [&](std::int64_t i) { return along(i % grid, most_forcing); };

@@ -43,7 +43,8 @@ int main(int argc, char** argv) {
   apps::Program program(
       argc, argv,
       {"rivno-synthetic",
-       "Waits for a set time on each item. cubic rises as the cube of the index, and spike has all\n"
+       "Waits for a set time on each item. cubic rises as the cube of the index, and spike has "
+       "all\n"
        "the cost in the last 1% of the items. nominal_efficiency is the items' set cost over the\n"
        "workers' summed speeds times the run's seconds.",
        "--items=100000 --item-seconds=1e-4 --shape=cubic --wait=sleep"});
@@ -73,9 +74,10 @@ int main(int argc, char** argv) {
     const auto slowdown_of = [&](std::int64_t rank) {
       return std::ranges::count(slow_ranks, rank) > 0 ? slowdown : 1.0;
     };
-    const Wait task{{shapes.at(shape), items, item_seconds, sigma, static_cast<std::uint64_t>(seed)},
-                    wait == "sleep",
-                    slowdown_of(runtime.rank())};
+    const Wait task{
+        {shapes.at(shape), items, item_seconds, sigma, static_cast<std::uint64_t>(seed)},
+        wait == "sleep",
+        slowdown_of(runtime.rank())};
     const Done done = runtime.run(task, rivno::Interval{0, items}, {.name = "synthetic"});
     if (!runtime.is_root()) return;
 

@@ -39,7 +39,8 @@ struct Profile {
     if (item == 0) return 0;
     if (shape == Shape::spike) {
       const std::int64_t costly = (items + 99) / 100;
-      return std::max(0.0, static_cast<double>(item - (items - costly)) / static_cast<double>(costly));
+      return std::max(0.0,
+                      static_cast<double>(item - (items - costly)) / static_cast<double>(costly));
     }
     const double x = static_cast<double>(item) / static_cast<double>(items);
     return shape == Shape::cubic ? x * x * x * x : x;

@@ -30,7 +30,8 @@ TEST_F(Apps, UtsCountsTheLargeTreesAndTakesFreeParameters) {
   EXPECT_EQ(result(2, "uts --tree=T1L"), counts(102'181'082, 13, 81'746'377));
   EXPECT_EQ(result(3, "uts --tree=T3L"), counts(111'345'631, 17'844, 89'076'904));
   EXPECT_EQ(result(2, "uts --d=6 --reproducible"), counts(16'000, 6, 12'839));
-  EXPECT_EQ(result(2, "uts --kind=binomial --b=2000 --q=0.124875 --m=8 --r=42")["nodes"], 4'112'897);
+  EXPECT_EQ(result(2, "uts --kind=binomial --b=2000 --q=0.124875 --m=8 --r=42")["nodes"],
+            4'112'897);
 }
 
 TEST_F(Apps, QueensGivesTheKnownCounts) {
@@ -87,7 +88,8 @@ TEST_F(Apps, SyntheticCostsWhatItIsToldInEveryShape) {
     EXPECT_EQ(done["items"], 20'000);
     EXPECT_NEAR(done["nominal_seconds"], 0.2, shape == "lognormal" ? 0.01 : 1e-9);
   }
-  const Json slowed = json(2, "synthetic --items=2 --item-seconds=0.01 --slow-ranks=1 --balance=none");
+  const Json slowed =
+      json(2, "synthetic --items=2 --item-seconds=0.01 --slow-ranks=1 --balance=none");
   EXPECT_GE(slowed["run"]["per_rank"][1]["busy_seconds"], 0.1);
 }
 
@@ -107,7 +109,8 @@ TEST_F(Apps, SweepWritesItsRowsInOrderAndReportsThoseThatFail) {
   const std::string csv = read("sweep.csv");
   EXPECT_EQ(launch(1, command).out, csv);
   // With no damping and no forcing it is a harmonic oscillator that starts at 2.
-  EXPECT_THAT(csv, testing::ContainsRegex("^mu,forcing,amplitude,steps,error\n0,0,(1\\.999|2\\.000)"));
+  EXPECT_THAT(csv,
+              testing::ContainsRegex("^mu,forcing,amplitude,steps,error\n0,0,(1\\.999|2\\.000)"));
   EXPECT_THAT(csv, testing::EndsWith("\n200,2,,,\"too stiff for 8000 steps\"\n"));
 }
 

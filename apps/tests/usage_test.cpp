@@ -12,7 +12,8 @@ TEST_F(Apps, EachHasHelpAndRefusesAnUnknownFlagOnce) {
                                  "reaction", "sweep", "transport"}) {
     const Printed help = launch(0, name + " --help");
     EXPECT_EQ(help.status, 0);
-    EXPECT_THAT(help.out, testing::AllOf(HasSubstr("mpirun -n 4 rivno-" + name), HasSubstr("--balance")));
+    EXPECT_THAT(help.out,
+                testing::AllOf(HasSubstr("mpirun -n 4 rivno-" + name), HasSubstr("--balance")));
     const Printed unknown = launch(2, name + " --js");
     EXPECT_EQ(unknown.status, 2);
     EXPECT_EQ(unknown.out, "");

@@ -50,7 +50,8 @@ class Tree {
   }
 
   [[nodiscard]] static Counts merge(Counts left, Counts right) {
-    return {left.nodes + right.nodes, left.leaves + right.leaves, std::max(left.depth, right.depth)};
+    return {left.nodes + right.nodes, left.leaves + right.leaves,
+            std::max(left.depth, right.depth)};
   }
 
  private:

@@ -35,8 +35,9 @@ std::uint64_t reproducible_leaf_size(std::uint64_t root_size, bool large_result)
 
 std::uint64_t GrainControl::limit(std::uint64_t items_left) const {
   const double fixed = fixed_seconds();
-  double cap = std::max(share_ / appetite_.parts_of_share,
-                        std::min(share_ / trusted_parts, appetite_.slice_seconds / trusted_item_seconds_));
+  double cap =
+      std::max(share_ / appetite_.parts_of_share,
+               std::min(share_ / trusted_parts, appetite_.slice_seconds / trusted_item_seconds_));
   if (slices_ < 2) {
     // The fixed cost shows only once two sizes have been tried.
     cap = std::max(cap, std::min(2.0, share_ / fewest_parts));
@@ -51,10 +52,12 @@ std::uint64_t GrainControl::limit(std::uint64_t items_left) const {
 void GrainControl::record(std::uint64_t items, double compute_seconds, double merge_seconds) {
   const double count = std::max(static_cast<double>(items), 1.0);
   const double seconds = std::max(compute_seconds, 1e-9);
-  last_item_seconds_ = seconds / count;
+  const double previous_item_seconds = std::exchange(last_item_seconds_, seconds / count);
   least_item_seconds_ = std::min(least_item_seconds_, last_item_seconds_);
   if (seconds > brief_seconds || count * 4 * appetite_.parts_of_share >= share_) {
-    worst_item_seconds_ = std::max(worst_item_seconds_, last_item_seconds_);
+    // Slow twice running, since once may be an interruption.
+    worst_item_seconds_ =
+        std::max(worst_item_seconds_, std::min(last_item_seconds_, previous_item_seconds));
   }
   if (seconds < quickest_seconds_) {
     quickest_seconds_ = seconds;
@@ -74,8 +77,7 @@ void GrainControl::record(std::uint64_t items, double compute_seconds, double me
 void GrainControl::restart() {
   // Pieces that are all fixed cost teach nothing, so a task with a notable one starts above them.
   const double fixed = fixed_seconds();
-  next_items_ =
-      fixed > notable_seconds ? std::min(next_items_, fixed / least_item_seconds_) : 1.0;
+  next_items_ = fixed > notable_seconds ? std::min(next_items_, fixed / least_item_seconds_) : 1.0;
 }
 
 double GrainControl::fixed_seconds() const {

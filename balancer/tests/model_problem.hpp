@@ -58,8 +58,8 @@ class ModelProblem final : public Problem {
     auto [begin, end] = whole.value.as<Items>();
     if (end - begin < 2) return;
     Random random(begin * 1000003 + end);
-    for (int cuts = cuts_ == Cuts::many_ways ? 1 + random.below(5) : 1;
-         cuts > 0 && end - begin > 1; --cuts) {
+    for (int cuts = cuts_ == Cuts::many_ways ? 1 + random.below(5) : 1; cuts > 0 && end - begin > 1;
+         --cuts) {
       const std::uint64_t anywhere = 1 + random.next() % (end - begin - 1);
       const std::uint64_t left = cuts_ == Cuts::halves ? (end - begin) / 2
                                  : cuts_ == Cuts::comb ? end - begin - 1

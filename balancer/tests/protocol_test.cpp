@@ -13,8 +13,8 @@ using testing::SizeIs;
 
 std::vector<Plan> allowed_plans() {
   std::vector<Plan> plans;
-  for (const Balance balance : {Balance::all_topo, Balance::all, Balance::single_split,
-                                Balance::single, Balance::none}) {
+  for (const Balance balance :
+       {Balance::all_topo, Balance::all, Balance::single_split, Balance::single, Balance::none}) {
     for (const Presplit presplit : {Presplit::equal, Presplit::mixed}) {
       for (const Distribute rule : {Distribute::block, Distribute::cyclic, Distribute::weighted}) {
         if (!objection({balance, presplit, rule})) plans.push_back({balance, presplit, rule});
@@ -104,8 +104,9 @@ TEST(Protocol, ARankThatLeavesFailsTheNextJobOnAllOthersAndNoEarlierOne) {
     ASSERT_TRUE(transcript.ended);
     expect_right(scenario, transcript.jobs[0]);
     ASSERT_THAT(transcript.jobs[1].endings, SizeIs(scenario.ranks - 1));
-    ASSERT_THAT(transcript.jobs[1].endings,
-                Each(testing::Optional(testing::StartsWith("rank " + std::to_string(leaver) + " "))));
+    ASSERT_THAT(
+        transcript.jobs[1].endings,
+        Each(testing::Optional(testing::StartsWith("rank " + std::to_string(leaver) + " "))));
   }
 }
 

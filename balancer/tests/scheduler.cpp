@@ -40,7 +40,8 @@ class Cluster {
         problem_(scenario.cuts, scenario.sized, scenario.mode) {
     std::vector<Address> addresses(scenario.ranks);
     for (Address& address : addresses) {
-      if (scenario.plan.balance == Balance::all_topo) address = {random_.below(3), random_.below(3)};
+      if (scenario.plan.balance == Balance::all_topo)
+        address = {random_.below(3), random_.below(3)};
       capacities_.push_back(scenario.hostile ? 1 + random_.below(3) : 1);
     }
     transcript_.jobs.resize(scenario.jobs, {std::vector<int>(scenario.items), {}, {}, 0});
@@ -110,9 +111,9 @@ class Cluster {
   void begin_job(Node& node) {
     const JobId id = node.mailroom.open();
     const int rank = node.seat.rank;
-    Hand hand = deal(presplit(problem_, problem_.piece({0, scenario_.items}), scenario_.plan,
-                              scenario_.ranks),
-                     scenario_.plan, scenario_.mode, capacities_, rank);
+    Hand hand = deal(
+        presplit(problem_, problem_.piece({0, scenario_.items}), scenario_.plan, scenario_.ranks),
+        scenario_.plan, scenario_.mode, capacities_, rank);
     node.active = std::make_unique<ModelRank>(
         ModelRank::Setting{problem_, scenario_.plan.balance, transcript_.jobs[id].visits, random_},
         id, node.seat, static_cast<int>(capacities_[rank]), std::move(hand));

@@ -14,19 +14,20 @@ inline double now_seconds() {
 /// A brief spin, then naps that grow with the wait, so that the delay is a small share of it.
 class Backoff {
  public:
-  static constexpr double longest_nap_seconds = 1e-3;
+  static constexpr double usual_nap_seconds = 1e-3;
 
   explicit Backoff(double spin_seconds) : spin_seconds_(spin_seconds) {}
 
   void reset() { since_ = now_seconds(); }
   [[nodiscard]] double waited_seconds() const { return now_seconds() - since_; }
-  /// A transfer moves only while it is polled, so it earns a longer spin, though not an endless one:
-  /// the other end may be away.
+  /// A transfer moves only while it is polled, so it earns a longer spin, though not an endless
+  /// one: the other end may be away.
   [[nodiscard]] bool spinning(bool transferring = false) const {
     return waited_seconds() < (transferring ? 50e-3 : spin_seconds_);
   }
   [[nodiscard]] double nap_seconds() const {
-    return std::clamp(waited_seconds() / 8, 20e-6, longest_nap_seconds);
+    const double waited = waited_seconds();
+    return waited > 0.1 ? 2 * usual_nap_seconds : std::clamp(waited / 8, 20e-6, usual_nap_seconds);
   }
 
   /// One step of a wait that has no doorbell.

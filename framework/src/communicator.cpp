@@ -53,7 +53,8 @@ void Communicator::broadcast(Bytes& bytes) const {
   int size = static_cast<int>(bytes.size());
   complete([&](MPI_Request* request) { MPI_Ibcast(&size, 1, MPI_INT, 0, comm_, request); });
   bytes.resize(size);
-  complete([&](MPI_Request* request) { MPI_Ibcast(bytes.data(), size, MPI_BYTE, 0, comm_, request); });
+  complete(
+      [&](MPI_Request* request) { MPI_Ibcast(bytes.data(), size, MPI_BYTE, 0, comm_, request); });
 }
 
 void Communicator::barrier() const {

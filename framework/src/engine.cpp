@@ -36,6 +36,17 @@ std::string name_of_run(const Work& work, const RunOptions& run_options) {
   return name;
 }
 
+void learn(Experience& experience, const std::vector<WorkerRecord>& workers) {
+  constexpr double brief_seconds = 5e-3;
+  if (std::ranges::all_of(workers, [](const WorkerRecord& w) { return w.pieces == 0; })) return;
+  experience = {0, true};
+  for (const WorkerRecord& worker : workers) {
+    experience.worst_item_seconds =
+        std::max(experience.worst_item_seconds, worker.worst_item_seconds);
+    experience.brief_pieces &= worker.longest_slice_seconds < brief_seconds;
+  }
+}
+
 }  // namespace
 
 Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
@@ -108,19 +119,14 @@ Opaque Engine::run(Work& work, const RunOptions& run_options) {
   order.plan = plan_for(work);
   order.name = name_of_run(work, run_options);
   if (options_.progress) order.progress = &progress_;
-  double* const worst_item =
-      work.start == Start::own_root ? &worst_item_seconds_[work.type_name] : nullptr;
-  if (worst_item != nullptr) order.trusted_item_seconds = std::exchange(*worst_item, 0);
+  if (work.start == Start::own_root) order.experience = experience_[work.type_name];
   choose_executor(work, order);
 
   std::string name = order.name;
   const Balance balance = order.plan.balance;
   JobResult job = runner_->run(work, std::move(order));
   RunRecord record = record_of(job, balance);
-  if (worst_item != nullptr) {
-    *worst_item = std::ranges::max_element(job.workers, {}, &WorkerRecord::worst_item_seconds)
-                      ->worst_item_seconds;
-  }
+  if (work.start == Start::own_root) learn(experience_[work.type_name], job.workers);
   if (work.tallies) {
     TallySum sum(work, job.workers);
     JobResult summed = merge_ranks(sum);
@@ -182,7 +188,8 @@ void Engine::choose_executor(Work& work, JobOrder& order) {
     }
   }
   if (!offer.lane) return;
-  order.gpu = {std::move(offer.lane), {gpu_slice_seconds, offer.width, gpu_parts_of_share},
+  order.gpu = {std::move(offer.lane),
+               {gpu_slice_seconds, offer.width, gpu_parts_of_share},
                gpu_batch_pieces};
 }
 

@@ -53,8 +53,8 @@ class Engine {
   RunRecord last_run_;
   Opaque gpu_cache_;
   bool warned_of_gpu_ = false;
-  /// By the type of a `for_each`'s function: its slowest item in its last run.
-  std::unordered_map<const char*, double> worst_item_seconds_;
+  /// By the type of a `for_each`'s function, since a simulation's steps resemble one another.
+  std::unordered_map<const char*, Experience> experience_;
   std::atomic<bool> running_ = false;
   /// Null once this rank has left.
   std::unique_ptr<JobRunner> runner_;

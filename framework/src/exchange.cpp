@@ -160,7 +160,8 @@ void Exchange::settle(std::vector<Span> spans) {
   const std::lock_guard lock(mutex_);
   const Delivery* delivery = active_->work.delivery();
   for (Span& span : spans) {
-    const int to = delivery != nullptr && span.result ? delivery->addressee(span.result) : seat_.rank;
+    const int to =
+        delivery != nullptr && span.result ? delivery->addressee(span.result) : seat_.rank;
     if (to != seat_.rank) {
       active_->job.deliver(std::move(span), to);
     } else {

@@ -35,7 +35,7 @@ struct Flag {
 };
 
 template <class T, class Parse>
-auto setter(T Options::*field, Parse parse) {
+auto setter(T Options::* field, Parse parse) {
   return [=](Options& options, std::string_view text) {
     auto value = parse(text);
     if (value) options.*field = static_cast<T>(std::move(*value));
@@ -44,7 +44,7 @@ auto setter(T Options::*field, Parse parse) {
 }
 
 template <class Enum, std::size_t N>
-Flag choice(const char* name, const char* purpose, Enum Options::*field,
+Flag choice(const char* name, const char* purpose, Enum Options::* field,
             const std::array<std::string_view, N>& names) {
   const auto parse = [&names](std::string_view text) {
     const auto found = std::ranges::find(names, text);
@@ -53,14 +53,14 @@ Flag choice(const char* name, const char* purpose, Enum Options::*field,
   return {name, "NAME", purpose, fmt::format("{}", fmt::join(names, ", ")), setter(field, parse)};
 }
 
-Flag count(const char* name, const char* purpose, int Options::*field, int most) {
+Flag count(const char* name, const char* purpose, int Options::* field, int most) {
   const auto parse = [most](std::string_view text) {
     return text == "auto" ? std::optional<std::uint64_t>(0) : parse_count(text, most);
   };
   return {name, "N", purpose, fmt::format("auto, or 1 to {}", most), setter(field, parse)};
 }
 
-Flag toggle(const char* name, const char* purpose, bool Options::*field) {
+Flag toggle(const char* name, const char* purpose, bool Options::* field) {
   return {name, "", purpose, "true, false, on, off, yes, no, 1, 0", setter(field, parse_switch)};
 }
 

@@ -49,16 +49,21 @@ JobResult JobRunner::run(Work& work, JobOrder order) {
   const JobShape shape = shape_of(work, order);
   Pool pool(work, shape, exchange_.worker_bell());
   Workshop shop{work, pool, exchange_, shape};
-  shop.workers_poll = staff_.workers_poll();
-  shop.polls_while_busy = shop.workers_poll && (shape.ranks > 1 || order.progress != nullptr);
+  const Staff::Roles roles = staff_.roles(order.experience.brief_pieces && work.thread_safe);
+  shop.pollers = roles.pollers;
+  shop.polls_while_busy = shape.ranks > 1 || order.progress != nullptr;
   shop.spin_seconds = staff_.spin_seconds();
-  shop.trusted_item_seconds = order.trusted_item_seconds;
+  shop.trusted_item_seconds = order.experience.worst_item_seconds;
 
   JobResult outcome;
   outcome.workers.resize(shape.workers);
   RankRecord record{.workers = shape.workers, .gpus = order.gpu.lane ? 1 : 0};
-  exchange_.open(work, pool, shape.supply, order.progress, staff_.caller_leads());
-  staff_.lead([&] { lead(shop, order, outcome.workers); }, pool, stream_of(work, shape.rank));
+  exchange_.open(work, pool, shape.supply, order.progress, roles.caller_leads);
+  Delivery* const stream = stream_of(work, shape.rank);
+  const auto leader = [&] {
+    lead(shop, order, roles.caller_leads ? stream : nullptr, outcome.workers);
+  };
+  staff_.lead(roles, leader, pool, stream);
   for (const WorkerRecord& worker : outcome.workers) {
     record.busy_seconds += worker.busy_seconds;
     record.pieces += worker.pieces;
@@ -89,13 +94,13 @@ JobShape JobRunner::shape_of(const Work& work, const JobOrder& order) const {
 }
 
 // On worker 0's thread, as is everything that runs the user's operators.
-void JobRunner::lead(Workshop& shop, JobOrder& order, std::vector<WorkerRecord>& workers) {
+void JobRunner::lead(Workshop& shop, JobOrder& order, Delivery* stream,
+                     std::vector<WorkerRecord>& workers) {
   Executor first = std::move(order.gpu);
   try {
     if (order.refusal) throw Error(*order.refusal);
     if (!first.lane) first.lane = shop.work.open_cpu();
     seed(shop, order);
-    Delivery* const stream = staff_.caller_leads() ? stream_of(shop.work, seat_.rank) : nullptr;
     staff_.crew().run(shop.shape.workers, [&](int index) {
       workers[index] = index == 0 ? Worker(shop, 0, std::move(first), stream).run()
                                   : Worker(shop, index, {}, nullptr).run();
@@ -116,8 +121,10 @@ void JobRunner::seed(Workshop& shop, const JobOrder& order) {
     work.leaf_size = reproducible_leaf_size(items, work.large_result);
   }
   const bool own_root = work.start == Start::own_root;
-  shop.share = static_cast<double>(items) / (own_root ? shop.shape.workers : shop.shape.all_workers);
-  if (order.progress != nullptr) order.progress->begin(order.name, own_root ? 0 : items, now_seconds());
+  shop.share =
+      static_cast<double>(items) / (own_root ? shop.shape.workers : shop.shape.all_workers);
+  if (order.progress != nullptr)
+    order.progress->begin(order.name, own_root ? 0 : items, now_seconds());
 
   Hand hand = first_hand(work, std::move(root), order, shop.shape);
   shop.pool.seed(hand);

@@ -12,6 +12,13 @@
 
 namespace rivno::detail {
 
+/// What a rank saw of the same work the last time it ran any.
+struct Experience {
+  double worst_item_seconds = 0;
+  /// No piece took long enough to keep a thief waiting.
+  bool brief_pieces = false;
+};
+
 /// What is settled about a job before it starts.
 struct JobOrder {
   Plan plan;
@@ -21,7 +28,7 @@ struct JobOrder {
   Executor gpu;
   /// Why this rank cannot take part, which fails the job on all.
   std::optional<std::string> refusal;
-  double trusted_item_seconds = 0;
+  Experience experience;
   /// Null where it is off.
   Progress* progress = nullptr;
   std::string name;
@@ -47,7 +54,7 @@ class JobRunner {
 
  private:
   [[nodiscard]] JobShape shape_of(const Work& work, const JobOrder& order) const;
-  void lead(Workshop& shop, JobOrder& order, std::vector<WorkerRecord>& workers);
+  void lead(Workshop& shop, JobOrder& order, Delivery* stream, std::vector<WorkerRecord>& workers);
   void seed(Workshop& shop, const JobOrder& order);
   Ending close(const RankRecord& record);
 

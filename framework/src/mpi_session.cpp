@@ -47,7 +47,8 @@ void let_connections_settle() {
   int length = 0;
   MPI_Get_library_version(version.data(), &length);
   const std::string_view text(version.data());
-  if (!text.starts_with("MPICH") || text.substr(text.find_first_of("0123456789"), 2) != "4.") return;
+  if (!text.starts_with("MPICH") || text.substr(text.find_first_of("0123456789"), 2) != "4.")
+    return;
 
   const Communicator world = Communicator::duplicate(MPI_COMM_WORLD);
   world.barrier();

@@ -28,7 +28,9 @@ Pool::Pool(Work& work, const JobShape& shape, Doorbell& bell)
   }
 }
 
-CutMaker Pool::spare_cut_maker(int worker) const { return cut_maker(work_, shape_, 3 + 2 * worker); }
+CutMaker Pool::spare_cut_maker(int worker) const {
+  return cut_maker(work_, shape_, 3 + 2 * worker);
+}
 
 void Pool::seed(Hand& hand) {
   accept(std::move(hand.work));

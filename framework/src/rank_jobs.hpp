@@ -28,7 +28,10 @@ class TallySum final : public RankWork<Nothing> {
       : tallied_(tallied), workers_(workers) {}
 
   Piece root() override {
-    for (WorkerRecord& worker : workers_) mine = merge(std::move(mine), std::move(worker.tally));
+    for (WorkerRecord& worker : workers_) {
+      if (worker.tally_error) std::rethrow_exception(worker.tally_error);
+      mine = merge(std::move(mine), std::move(worker.tally));
+    }
     return RankWork::root();
   }
   void save_result(Writer& writer, const Opaque& result) const override {

@@ -18,7 +18,7 @@ using Json = nlohmann::ordered_json;
 constexpr int report_version = 1;
 
 template <class T>
-T total(const RunRecord& run, T RunRecord::Rank::*field) {
+T total(const RunRecord& run, T RunRecord::Rank::* field) {
   T sum{};
   for (const RunRecord::Rank& rank : run.per_rank) sum += rank.*field;
   return sum;
@@ -73,7 +73,7 @@ RunRecord& RunRecord::operator+=(const RunRecord& more) {
   for (std::size_t i = 0; i < more.per_rank.size(); ++i) {
     Rank& sum = per_rank[i];
     const Rank& part = more.per_rank[i];
-    sum = {std::max(sum.threads, part.threads), std::max(sum.gpus, part.gpus),
+    sum = {std::max(sum.threads, part.threads),  std::max(sum.gpus, part.gpus),
            sum.busy_seconds + part.busy_seconds, sum.pieces + part.pieces,
            sum.messages + part.messages,         sum.steals + part.steals};
   }
@@ -89,7 +89,8 @@ Report::Report(const Options& options) : stats_(options.stats) {
   std::error_code ignored;
   const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path_, ignored));
   if (!std::ofstream(path_, std::ios::app)) {
-    throw Error(fmt::format("--report cannot write '{}': {}", options.report, std::strerror(errno)));
+    throw Error(
+        fmt::format("--report cannot write '{}': {}", options.report, std::strerror(errno)));
   }
   if (!existed) std::filesystem::remove(path_, ignored);
 }
@@ -105,7 +106,8 @@ void Report::finish() const {
   if (stats_) std::cerr << table();
   if (path_.empty()) return;
   if (!(std::ofstream(path_) << json() << '\n' << std::flush)) {
-    std::cerr << fmt::format("rivno: warning: cannot write '{}': {}\n", path_, std::strerror(errno));
+    std::cerr << fmt::format("rivno: warning: cannot write '{}': {}\n", path_,
+                             std::strerror(errno));
   }
 }
 

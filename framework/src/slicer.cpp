@@ -101,8 +101,8 @@ void Slicer::descend(Piece& piece, std::uint64_t most_items) {
   }
 }
 
-// Computes the leaves of `piece` one by one, or in batches, until the steps reach `budget`. It stops
-// only after a leaf, whose right cut then divides what is finished from what goes back.
+// Computes the leaves of `piece` one by one, or in batches, until the steps reach `budget`. It
+// stops only after a leaf, whose right cut then divides what is finished from what goes back.
 std::uint64_t Slicer::walk_leaves(Piece piece, std::uint64_t budget) {
   std::uint64_t steps = 0;
   std::uint64_t last_right_order = 0;
@@ -146,7 +146,8 @@ void Slicer::fold_results() {
 // With the next piece already in hand, so that a lender never gives away its last.
 void Slicer::poll_if_due() {
   constexpr double interval_seconds = 25e-6;
-  if (!shop_.polls_while_busy || lap_began_ - shop_.exchange.last_worker_poll() < interval_seconds) {
+  if (!shop_.polls_while_busy || !shop_.polls(worker_) ||
+      lap_began_ - shop_.exchange.last_worker_poll() < interval_seconds) {
     return;
   }
   lap();
@@ -158,6 +159,7 @@ double Slicer::lap() {
   const double now = now_seconds();
   const double seconds = now - std::exchange(lap_began_, now);
   busy_seconds_ += seconds;
+  longest_seconds_ = std::max(longest_seconds_, seconds);
   return seconds;
 }
 

@@ -21,13 +21,16 @@ struct Executor {
   std::size_t batch_pieces = 1;
 };
 
+/// Which workers may call MPI.
+enum class Pollers : std::uint8_t { all, leader, none };
+
 /// What the workers of one job on one rank share.
 struct Workshop {
   Work& work;
   Pool& pool;
   Exchange& exchange;
   JobShape shape;
-  bool workers_poll = true;
+  Pollers pollers = Pollers::all;
   /// Not where there is nobody to answer and no progress to show.
   bool polls_while_busy = true;
   double spin_seconds = 0;
@@ -35,6 +38,10 @@ struct Workshop {
   double share = 0;
   /// From the last run of this work; 0 where there is nothing to go by.
   double trusted_item_seconds = 0;
+
+  [[nodiscard]] bool polls(int worker) const {
+    return pollers == Pollers::all || (pollers == Pollers::leader && worker == 0);
+  }
 };
 
 class Slicer {
@@ -49,6 +56,7 @@ class Slicer {
   void resume();
 
   [[nodiscard]] double busy_seconds() const { return busy_seconds_; }
+  [[nodiscard]] double longest_seconds() const { return longest_seconds_; }
   [[nodiscard]] std::uint64_t pieces() const { return pieces_; }
   [[nodiscard]] double worst_item_seconds() const { return grain_.worst_item_seconds(); }
   Lane& lane() { return *executor_.lane; }
@@ -81,6 +89,7 @@ class Slicer {
 
   double lap_began_ = 0;
   double busy_seconds_ = 0;
+  double longest_seconds_ = 0;
   std::uint64_t pieces_ = 0;
 };
 

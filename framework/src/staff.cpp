@@ -23,6 +23,7 @@ Staff::Staff(Exchange& exchange, const Options& options, const Placement& placem
                     MpiSession::allows_any_thread()),
       caller_leads_(options.backend == Backend::serial ||
                     (workers_poll_ && options.stack_size == 0)),
+      sets_stack_(options.stack_size > 0),
       spin_seconds_(placement.crowded ? 20e-6 : 500e-6),
       crew_(placement.threads[rank], options.stack_size) {
   if (!caller_leads_) {
@@ -42,11 +43,17 @@ Staff::Staff(Exchange& exchange, const Options& options, const Placement& placem
 
 Staff::~Staff() { exchange_.attendant_bell().ring(); }
 
-void Staff::lead(const std::function<void()>& leader, const Pool& pool, Delivery* stream) {
+Staff::Roles Staff::roles(bool brief_pieces) const {
+  if (workers_poll_) return {caller_leads_, Pollers::all};
+  return brief_pieces && !sets_stack_ ? Roles{true, Pollers::leader} : Roles{false, Pollers::none};
+}
+
+void Staff::lead(Roles roles, const std::function<void()>& leader, const Pool& pool,
+                 Delivery* stream) {
   leader_ = &leader;
   leading_ = true;
-  if (companion_) companion_->send();
-  if (caller_leads_) {
+  if (companion_ && roles.pollers != Pollers::leader) companion_->send();
+  if (roles.caller_leads) {
     leader();
     leading_ = false;
   } else {
@@ -59,8 +66,8 @@ void Staff::attend(const Pool* pool, Delivery* stream) {
   Backoff backoff(spin_seconds_);
   double rest_seconds = shortest_nap_seconds;
   for (Doorbell::Ticket ticket = bell.ticket(); leading_; ticket = bell.ticket()) {
-    const bool watched = exchange_.watched() ||
-                         now_seconds() - exchange_.last_worker_poll() < fresh_poll_seconds;
+    const bool watched =
+        exchange_.watched() || now_seconds() - exchange_.last_worker_poll() < fresh_poll_seconds;
     if (watched && stream == nullptr) {
       rest_seconds = std::min(2 * rest_seconds, longest_rest_seconds);
       bell.wait(ticket, rest_seconds);
@@ -78,7 +85,7 @@ void Staff::attend(const Pool* pool, Delivery* stream) {
     }
     bell.wait(ticket, idle ? backoff.nap_seconds()
                            : std::clamp(backoff.waited_seconds() / 2, shortest_nap_seconds,
-                                        Backoff::longest_nap_seconds));
+                                        Backoff::usual_nap_seconds));
     if (bell.ticket() != ticket) backoff.reset();
   }
 }

@@ -10,6 +10,7 @@
 #include "crew.hpp"
 #include "exchange.hpp"
 #include "placement.hpp"
+#include "slicer.hpp"
 
 namespace rivno::detail {
 
@@ -23,11 +24,19 @@ class Staff {
   Staff& operator=(const Staff&) = delete;
   ~Staff();
 
-  /// Returns when `leader` has. `stream` is rank 0's, for the calling thread to consume.
-  void lead(const std::function<void()>& leader, const Pool& pool, Delivery* stream);
+  struct Roles {
+    bool caller_leads;
+    Pollers pollers;
+  };
 
-  [[nodiscard]] bool caller_leads() const { return caller_leads_; }
-  [[nodiscard]] bool workers_poll() const { return workers_poll_; }
+  /// With `brief_pieces` nobody need cover for a long one, so the calling thread leads even where
+  /// it alone may call MPI. That spares each run two changes of thread, and the worker
+  /// interruptions.
+  [[nodiscard]] Roles roles(bool brief_pieces) const;
+
+  /// Returns when `leader` has. `stream` is rank 0's, for the calling thread to consume.
+  void lead(Roles roles, const std::function<void()>& leader, const Pool& pool, Delivery* stream);
+
   [[nodiscard]] double spin_seconds() const { return spin_seconds_; }
   Crew& crew() { return crew_; }
 
@@ -37,6 +46,7 @@ class Staff {
   Exchange& exchange_;
   bool workers_poll_;
   bool caller_leads_;
+  bool sets_stack_;
   double spin_seconds_;
   Crew crew_;
   const std::function<void()>* leader_ = nullptr;

@@ -9,7 +9,8 @@ namespace {
 constexpr int letter_tag = 0;
 constexpr int part_tag = 1;
 
-// Within the eager limit of common networks, so that a short letter needs nothing more of its sender.
+// Within the eager limit of common networks, so that a short letter needs nothing more of its
+// sender.
 constexpr std::size_t inbox_bytes = 8000;
 
 }  // namespace
@@ -27,7 +28,8 @@ Transport::~Transport() {
   }
 }
 
-// A posted receive, where a probe would see a letter only on the call after the one that fetched it.
+// A posted receive, where a probe would see a letter only on the call after the one that fetched
+// it.
 void Transport::listen() {
   MPI_Irecv(inbox_.data(), inbox_bytes, MPI_BYTE, MPI_ANY_SOURCE, letter_tag, comm_.get(),
             &listening_);
@@ -82,7 +84,8 @@ std::optional<Arrival> Transport::take_inbox(const MPI_Status& status) {
     // MPI keeps one sender's parts in order, and so pairs them with the right announcement.
     std::memcpy(&announced_size, inbox_.data(), sizeof announced_size);
     const auto bytes = std::make_shared<Bytes>(announced_size);
-    Transfer& transfer = incoming_.emplace_back(Transfer{status.MPI_SOURCE, bytes, announced_size, {}});
+    Transfer& transfer =
+        incoming_.emplace_back(Transfer{status.MPI_SOURCE, bytes, announced_size, {}});
     for (std::size_t at = 0; at < announced_size; at += part_bytes_) {
       MPI_Irecv(bytes->data() + at, static_cast<int>(std::min(part_bytes_, bytes->size() - at)),
                 MPI_BYTE, transfer.peer, part_tag, comm_.get(), &transfer.requests.emplace_back());

@@ -25,14 +25,22 @@ Worker::Worker(const Workshop& shop, int index, Executor executor, Delivery* str
 WorkerRecord Worker::run() {
   try {
     while (!shop_.exchange.stopping()) step();
-    if (!slicer_) return {merge_seconds_, 0, 0, {}};
-    return {merge_seconds_ + slicer_->busy_seconds(), slicer_->pieces(),
-            slicer_->worst_item_seconds(),
-            shop_.work.tallies ? slicer_->lane().take_tally() : Opaque{}};
   } catch (...) {
     shop_.exchange.fail();
-    return {};
   }
+  WorkerRecord record;
+  record.busy_seconds = merge_seconds_;
+  if (!slicer_) return record;
+  record.busy_seconds += slicer_->busy_seconds();
+  record.pieces = slicer_->pieces();
+  record.worst_item_seconds = slicer_->worst_item_seconds();
+  record.longest_slice_seconds = slicer_->longest_seconds();
+  try {
+    if (shop_.work.tallies) record.tally = slicer_->lane().take_tally();
+  } catch (...) {
+    record.tally_error = std::current_exception();
+  }
+  return record;
 }
 
 void Worker::step() {
@@ -66,18 +74,19 @@ void Worker::merge() {
 
 void Worker::wait() {
   Exchange& exchange = shop_.exchange;
-  if (!shop_.workers_poll) exchange.attendant_bell().ring();
+  if (shop_.pollers == Pollers::none) exchange.attendant_bell().ring();
   const Doorbell::Ticket arrived = exchange.worker_bell().ticket();
   if (stream_ != nullptr && consume(*stream_, exchange)) return;
   for (Backoff backoff(shop_.spin_seconds);;) {
     const Doorbell::Ticket ticket = exchange.worker_bell().ticket();
-    if (shop_.workers_poll && exchange.try_poll(now_seconds()) && keeps_watch()) backoff.reset();
+    if (shop_.polls(index_) && exchange.try_poll(now_seconds()) && keeps_watch()) backoff.reset();
     if (exchange.stopping() || exchange.has_merge() || shop_.pool.has_work()) return;
     if (stream_ != nullptr && exchange.worker_bell().ticket() != arrived) return;
     if (backoff.spinning(keeps_watch() && exchange.is_transferring())) {
       std::this_thread::yield();
     } else {
-      exchange.worker_bell().wait(ticket, keeps_watch() ? backoff.nap_seconds() : Doorbell::very_long_seconds);
+      exchange.worker_bell().wait(
+          ticket, keeps_watch() ? backoff.nap_seconds() : Doorbell::very_long_seconds);
     }
   }
 }

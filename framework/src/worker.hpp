@@ -1,6 +1,7 @@
 // A worker's whole life in one job: merging, slicing, stealing from its neighbours and waiting.
 #pragma once
 
+#include <exception>
 #include <optional>
 
 #include "slicer.hpp"
@@ -12,7 +13,10 @@ struct WorkerRecord {
   double busy_seconds = 0;
   std::uint64_t pieces = 0;
   double worst_item_seconds = 0;
+  double longest_slice_seconds = 0;
   Opaque tally;
+  /// The job is decided by the time a tally is taken, so the job that sums them must throw this.
+  std::exception_ptr tally_error;
 };
 
 class Worker {
@@ -29,7 +33,7 @@ class Worker {
   void merge();
   void wait();
   /// Whether this worker, when idle, wakes by itself to look for messages. One a rank is enough.
-  [[nodiscard]] bool keeps_watch() const { return shop_.workers_poll && index_ == 0; }
+  [[nodiscard]] bool keeps_watch() const { return index_ == 0 && shop_.polls(0); }
 
   const Workshop& shop_;
   int index_;

@@ -38,13 +38,13 @@ std::string complaint(Words words) {
 }
 
 TEST(Flags, AreTakenByTheirWholeNameAndOnlyBeforeTwoDashes) {
-  Words words{"--bal=x",         "--balance=single", "--threads-x=1", "--threads",
-              "3",               "--stats",          "input.txt",     "--rivno-grain=64",
-              "--stack-size=8M", "--hierarchy=2x4",  "--other=",      "--",
-              "--pieces=9"};
+  Words words{
+      "--bal=x",   "--balance=single", "--threads-x=1",   "--threads",       "3",        "--stats",
+      "input.txt", "--rivno-grain=64", "--stack-size=8M", "--hierarchy=2x4", "--other=", "--",
+      "--pieces=9"};
   const Options options = parse(words);
-  EXPECT_THAT(words, ElementsAre("--bal=x", "--threads-x=1", "input.txt", "--other=", "--",
-                                 "--pieces=9"));
+  EXPECT_THAT(words,
+              ElementsAre("--bal=x", "--threads-x=1", "input.txt", "--other=", "--", "--pieces=9"));
   EXPECT_EQ(options.balance, Balance::single);
   EXPECT_EQ(options.threads, 3);
   EXPECT_TRUE(options.stats);
@@ -83,8 +83,9 @@ TEST(Flags, ABadValueIsNamedWithWhatIsAllowed) {
        {"--threads=0", "--threads=-1", "--threads=2x", "--pieces=99999999999999999999", "--grain=0",
         "--hierarchy=4x", "--stack-size=1K", "--stack-size=99999999999G", "--stats=maybe",
         "--report", "--backend="}) {
-    EXPECT_THAT(complaint({flag}), testing::AllOf(testing::StartsWith(flag.substr(0, flag.find('='))),
-                                                  HasSubstr("allowed: ")));
+    EXPECT_THAT(complaint({flag}),
+                testing::AllOf(testing::StartsWith(flag.substr(0, flag.find('='))),
+                               HasSubstr("allowed: ")));
   }
   EXPECT_EQ(complaint({"--rivno-balanse=all"}), "there is no flag --rivno-balanse");
   EXPECT_THAT(complaint({"--hierarchy=4x8"}), HasSubstr("declares 32 ranks, but the job has 8"));

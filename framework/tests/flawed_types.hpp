@@ -1,6 +1,7 @@
 // Types that each break exactly one requirement.
 #pragma once
 
+#include <cstdlib>
 #include <rivno/rivno.hpp>
 #include <string>
 #include <string_view>
@@ -13,12 +14,16 @@ using Halves = std::optional<std::pair<Interval, Interval>>;
 
 struct Merges {
   template <class R>
-  R merge(R left, R right) const;
+  R merge(R left, R) const {
+    return left;
+  }
 };
 template <class R>
 struct Gives : Merges {
   template <class S>
-  R compute(const S&) const;
+  R compute(const S&) const {
+    std::abort();
+  }
 };
 using Sound = Gives<int>;
 

@@ -51,6 +51,20 @@ TEST(ForEach, AppliesOnceInPlaceWhateverTheLengths) {
   }
 }
 
+// Under --plain-init, steps that were brief last time run on the calling thread.
+TEST(ForEach, StaysRightWhenQuickStepsTurnSlowAndBack) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
+  std::vector<int> counts(500);
+  for (int step = 0; step < 40; ++step) {
+    if (world_rank() == 0) counts[7] += 1000;
+    runtime.for_each(std::span(counts), [step](int& count) {
+      if (count >= 1000 && step % 10 == 5) support::nap(0.01);
+      count = count % 1000 + 1;
+    });
+  }
+  EXPECT_THAT(counts, testing::Each(40));
+}
+
 TEST(ForEach, SendsNoCellUnlessItIsStolen) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.balance = rivno::Balance::none});
   std::vector<Cell> cells = make_cells(100);

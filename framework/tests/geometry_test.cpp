@@ -46,7 +46,8 @@ TEST(Interval, SpansAllOf64Bits) {
 }
 
 TEST(Box, CutsItsLongestSideThatCanBeCut) {
-  const auto box = [](std::int64_t top, std::int64_t bottom, std::int64_t left, std::int64_t right) {
+  const auto box = [](std::int64_t top, std::int64_t bottom, std::int64_t left,
+                      std::int64_t right) {
     return Box<2>{Interval{top, bottom}, Interval{left, right}};
   };
   EXPECT_EQ(box(0, 4, 0, 10).split(), std::pair(box(0, 4, 0, 5), box(0, 4, 5, 10)));

@@ -72,8 +72,9 @@ TEST(FromRoot, RunsOnRank0AloneAndSharesItsValueOrItsException) {
   int calls = 0;
   const auto read = [&] { return support::numbers({0, 100'000 + calls++}); };
   EXPECT_EQ(runtime.from_root(read), support::numbers({0, 100'000}));
-  expect_error([&] { runtime.from_root([]() -> int { throw std::runtime_error("no such file"); }); },
-               {"from_root threw on rank 0: no such file"});
+  expect_error(
+      [&] { runtime.from_root([]() -> int { throw std::runtime_error("no such file"); }); },
+      {"from_root threw on rank 0: no such file"});
   runtime.from_root([&] { ++calls; });
   EXPECT_EQ(calls, runtime.is_root() ? 2 : 0);
 }

@@ -84,8 +84,8 @@ TEST(Run, ReproducibleSumsHaveTheBitsOfTheSplitTree) {
   EXPECT_NE(expected, IllConditioned::by_recursion(range, 1000));
   int threads = 0;
   for (const rivno::Balance balance : support::strategies) {
-    rivno::Runtime runtime(MPI_COMM_WORLD,
-                           {.balance = balance, .threads = 1 + ++threads % 3, .reproducible = true});
+    rivno::Runtime runtime(
+        MPI_COMM_WORLD, {.balance = balance, .threads = 1 + ++threads % 3, .reproducible = true});
     EXPECT_EQ(runtime.run(IllConditioned{}, range), expected);
   }
   rivno::Runtime coarse(MPI_COMM_WORLD, {.grain = 1000, .reproducible = true});
@@ -195,8 +195,9 @@ TEST(Run, CarriesMoveOnlyAndLargeResults) {
   };
   rivno::Runtime runtime(MPI_COMM_WORLD);
   const Blob blob = runtime.run(Fill{}, Interval{0, 5000});
-  EXPECT_EQ(std::ranges::count(blob.cells, decltype(Blob::cells)::value_type(std::string(1000, 'x'))),
-            5000);
+  EXPECT_EQ(
+      std::ranges::count(blob.cells, decltype(Blob::cells)::value_type(std::string(1000, 'x'))),
+      5000);
 }
 
 TEST(Run, HasLambdaForms) {
@@ -204,9 +205,11 @@ TEST(Run, HasLambdaForms) {
   std::atomic<std::int64_t> here = 0;
   runtime.parallel_for({0, 1000}, [&](std::int64_t i) { here += i; });
   EXPECT_EQ(support::world_sum(here), 499'500);
-  EXPECT_EQ(runtime.reduce({0, 1000}, 0.0, [](std::int64_t i) { return 0.5 * double(i); }), 249'750);
-  EXPECT_EQ(runtime.reduce({0, 12}, std::string(), [](std::int64_t i) { return std::to_string(i); }),
-            "01234567891011");
+  EXPECT_EQ(runtime.reduce({0, 1000}, 0.0, [](std::int64_t i) { return 0.5 * double(i); }),
+            249'750);
+  EXPECT_EQ(
+      runtime.reduce({0, 12}, std::string(), [](std::int64_t i) { return std::to_string(i); }),
+      "01234567891011");
   EXPECT_EQ(runtime.reduce({3, 3}, 99L, std::identity{}, std::ranges::min), 99);
 }
 

@@ -14,7 +14,8 @@ SharedCounter::SharedCounter() {
   MPI_Bcast(&owner, 1, MPI_INT, 0, MPI_COMM_WORLD);
   const std::string name = "/rivno-test-" + std::to_string(owner);
   const int file = shm_open(name.c_str(), O_CREAT | O_RDWR, 0600);
-  if (file < 0 || ftruncate(file, sizeof *count_) != 0) throw std::runtime_error("no shared memory");
+  if (file < 0 || ftruncate(file, sizeof *count_) != 0)
+    throw std::runtime_error("no shared memory");
   count_ = static_cast<std::atomic<std::int64_t>*>(
       mmap(nullptr, sizeof *count_, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
   close(file);

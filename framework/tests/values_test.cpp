@@ -74,8 +74,9 @@ TEST(RandomStream, IsPhiloxAndDependsOnSeedAndItemAlone) {
   RandomStream zero(0, 0);
   EXPECT_EQ(zero(), 0xe169c58d6627e8d5);
   EXPECT_EQ(zero(), 0x9b00dbd8bc57ac4c);
-  const std::set firsts{RandomStream(0, 1)(), RandomStream(1, 0)(), RandomStream(0, 1L << 32)(),
-                        RandomStream(1UL << 32, 0)(), RandomStream(0, 0)(), zero()};
+  const std::set firsts{RandomStream(0, 1)(),        RandomStream(1, 0)(),
+                        RandomStream(0, 1L << 32)(), RandomStream(1UL << 32, 0)(),
+                        RandomStream(0, 0)(),        zero()};
   EXPECT_EQ(firsts.size(), 6);
 
   double sum = 0;

@@ -45,8 +45,8 @@ gpu::Stream* find_gpu(const void* kernel, int rank_on_host, Opaque& cache, GpuOf
     static_cast<void>(cudaGetLastError());
     const std::string architecture = std::to_string(10 * gpu.major + gpu.minor);
     offer.obstacle = std::string("the program has no code that runs on the ") + gpu.name + " (" +
-                     cudaGetErrorString(status) + "); build it with CMAKE_CUDA_ARCHITECTURES=" +
-                     architecture;
+                     cudaGetErrorString(status) +
+                     "); build it with CMAKE_CUDA_ARCHITECTURES=" + architecture;
     offer.deserves_warning = true;
     return nullptr;
   }

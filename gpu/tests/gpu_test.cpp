@@ -91,7 +91,8 @@ TEST_P(Forms, AReductionKeepsItsItemsInOrder) {
   const rivno::gpu::Reduction task{Affine{}, RandomAffine{}, Compose{}};
   for (const bool reproducible : {false, true}) {
     rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam(), .reproducible = reproducible});
-    for (const std::int64_t items : {0, 1, 3, 257, GetParam() == Backend::cuda ? 30'000'001 : 9001}) {
+    for (const std::int64_t items :
+         {0, 1, 3, 257, GetParam() == Backend::cuda ? 30'000'001 : 9001}) {
       EXPECT_EQ(runtime.run(task, Interval{-5, items - 5}), task.compute({-5, items - 5}));
     }
     EXPECT_EQ(runtime.last_run().backend, GetParam() == Backend::cuda ? "cuda" : "tbb");
@@ -148,10 +149,12 @@ INSTANTIATE_TEST_SUITE_P(On, Forms, testing::Values(Backend::tbb, Backend::cuda)
 TEST(Auto, UsesAGpuWhereThereIsOneAndCudaOtherwiseSaysWhyNot) {
   for (const bool reproducible : {false, true}) {
     rivno::Runtime runtime(MPI_COMM_WORLD, {.reproducible = reproducible});
-    EXPECT_EQ(runtime.run(rivno::gpu::Reduction{std::uint64_t{0}, Index{}}, Interval{0, 100}), 4950);
+    EXPECT_EQ(runtime.run(rivno::gpu::Reduction{std::uint64_t{0}, Index{}}, Interval{0, 100}),
+              4950);
     EXPECT_EQ(runtime.last_run().backend, obstacle().empty() ? "cuda" : "tbb");
   }
-  EXPECT_THAT(obstacle(), testing::AnyOf("", testing::ContainsRegex("no GPU|without CUDA|no code")));
+  EXPECT_THAT(obstacle(),
+              testing::AnyOf("", testing::ContainsRegex("no GPU|without CUDA|no code")));
 }
 
 }  // namespace gpu_test

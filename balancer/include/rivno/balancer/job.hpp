@@ -44,7 +44,9 @@ class Job {
   void advance(double now);
 
   /// Sends a span to a rank that wants its result, and that settles the span in its turn.
-  void deliver(Span span, int to) { outbox_.post(Kind::repayment, to).spans.push_back(std::move(span)); }
+  void deliver(Span span, int to) {
+    outbox_.post(Kind::repayment, to).spans.push_back(std::move(span));
+  }
 
   /// Rank 0 ends the job with the packed form of what `ledger().take_whole()` gave it.
   void succeed(std::shared_ptr<const Bytes> result);

@@ -64,8 +64,8 @@ concept KnownToCereal =
     cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value;
 
 template <class T>
-concept GoesAsBytes = std::is_arithmetic_v<T> ||
-                      (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !KnownToCereal<T>);
+concept GoesAsBytes = std::is_arithmetic_v<T> || (std::is_trivially_copyable_v<T> &&
+                                                  !std::is_pointer_v<T> && !KnownToCereal<T>);
 
 template <GoesAsBytes T>
 void save(Writer& writer, const T& value) {

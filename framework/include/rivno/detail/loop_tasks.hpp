@@ -11,8 +11,9 @@ namespace rivno::detail {
 
 template <class Body>
 struct Loop {
-  static_assert(std::invocable<const Body&, std::int64_t>,
-                "rivno: parallel_for needs a function that takes a std::int64_t and is not mutable.");
+  static_assert(
+      std::invocable<const Body&, std::int64_t>,
+      "rivno: parallel_for needs a function that takes a std::int64_t and is not mutable.");
   static constexpr bool commutative = true;
   static constexpr bool thread_safe = !SingleThreaded<Body>;
 

@@ -16,15 +16,13 @@ struct BothBases : T, Twin {
 
 // Whether a class has a member of a name, even a private, overloaded or template one: the name is
 // then ambiguous in a class that also derives from a twin.
-#define RIVNO_DETAIL_NAMES(Concept, name)                                   \
-  struct Concept##Twin {                                                    \
-    int name;                                                               \
-  };                                                                        \
-  template <class T>                                                        \
-  concept Concept = requires { &T::name; } ||                               \
-                    (std::is_class_v<T> && !std::is_final_v<T> && !requires { \
-                      &BothBases<T, Concept##Twin>::name;                   \
-                    })
+#define RIVNO_DETAIL_NAMES(Concept, name)                                                   \
+  struct Concept##Twin {                                                                    \
+    int name;                                                                               \
+  };                                                                                        \
+  template <class T>                                                                        \
+  concept Concept = requires { &T::name; } || (std::is_class_v<T> && !std::is_final_v<T> && \
+                                               !requires { &BothBases<T, Concept##Twin>::name; })
 
 RIVNO_DETAIL_NAMES(NamesAccumulate, accumulate);
 RIVNO_DETAIL_NAMES(NamesCommutative, commutative);

@@ -97,7 +97,8 @@ class TaskLane final : public Lane {
                          context_at(path));
       });
     } else if (R result = compute_one(piece, path); total_) {
-      *total_ = guarded("merge", [&] { return task_.merge(std::move(*total_), std::move(result)); });
+      *total_ =
+          guarded("merge", [&] { return task_.merge(std::move(*total_), std::move(result)); });
     } else {
       total_ = std::move(result);
     }

@@ -11,9 +11,8 @@
 namespace rivno::detail {
 
 template <class T>
-concept MakesWorkspace = requires(const T& task) {
-  requires std::is_object_v<decltype(task.make_workspace())>;
-};
+concept MakesWorkspace =
+    requires(const T& task) { requires std::is_object_v<decltype(task.make_workspace())>; };
 
 template <class T>
 auto make_workspace(const T& task) {
@@ -31,7 +30,8 @@ struct NoSuchCall {};
 
 /// Calls `f` with the workspace, if the task has one, and with the context, if `f` takes it.
 template <class F, class W>
-auto call_with_extras(const F& f, [[maybe_unused]] W& workspace, [[maybe_unused]] Context& context) {
+auto call_with_extras(const F& f, [[maybe_unused]] W& workspace,
+                      [[maybe_unused]] Context& context) {
   constexpr bool has_workspace = !std::same_as<W, Nothing>;
   if constexpr (has_workspace && std::invocable<const F&, W&, Context&>) {
     return f(workspace, context);

@@ -32,7 +32,9 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
 
   Piece root() override { return piece_of(root_, measure(root_)); }
 
-  std::unique_ptr<Lane> open_cpu() override { return std::make_unique<TaskLane<T, S>>(task_, this->tallies); }
+  std::unique_ptr<Lane> open_cpu() override {
+    return std::make_unique<TaskLane<T, S>>(task_, this->tallies);
+  }
 
   GpuOffer open_gpu(int rank_on_host, Opaque& cache) override {
     if constexpr (GpuForm<T, S>::exists) {

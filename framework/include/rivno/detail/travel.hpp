@@ -14,11 +14,15 @@ enum class Travel : std::uint8_t { able, stuck, pointer };
 template <class T>
 constexpr Travel travel();
 
-// Cereal accepts any standard container and fails only deep inside it, so elements are checked here.
+// Cereal accepts any standard container and fails only deep inside it, so elements are checked
+// here.
 template <class T>
 struct Elements {
   static constexpr Travel worst() {
-    if constexpr (requires { typename T::allocator_type; typename T::value_type; }) {
+    if constexpr (requires {
+                    typename T::allocator_type;
+                    typename T::value_type;
+                  }) {
       if constexpr (!std::is_base_of_v<std::vector<T>, T>) return travel<typename T::value_type>();
     }
     return Travel::able;

@@ -45,7 +45,8 @@ constexpr Flaw tree_flaw() {
 }
 
 template <class T, class Node>
-using TreeReturned = std::conditional_t<tree_flaw<T, Node>() == Flaw::none, TreeResult<T, Node>, int>;
+using TreeReturned =
+    std::conditional_t<tree_flaw<T, Node>() == Flaw::none, TreeResult<T, Node>, int>;
 
 /// The user's tree, with each call guarded.
 template <class T, class Node>

@@ -24,8 +24,9 @@ class Lane {
   /// Appends one result for each piece of the batch.
   virtual void compute(std::span<const Piece> batch, std::vector<Opaque>& results) = 0;
 
-  /// Where pieces have no size: goes depth first through `piece` for at most `budget` steps, merging into
-  /// `total`. Appends what is unfinished to `rest`, from left to right, and returns the steps made.
+  /// Where pieces have no size: goes depth first through `piece` for at most `budget` steps,
+  /// merging into `total`. Appends what is unfinished to `rest`, from left to right, and returns
+  /// the steps made.
   virtual std::uint64_t walk(Piece& piece, std::uint64_t budget, Opaque& total,
                              std::vector<Piece>& rest);
 

@@ -17,9 +17,9 @@ struct Sum {
   }
 };
 
-/// `Reduction{identity, item}` or `Reduction{identity, item, merge}`, over an Interval. `item(i)` and
-/// `merge(left, right)` are `__host__ __device__`. Results merge from left to right unless `Merge`
-/// declares itself `commutative`.
+/// `Reduction{identity, item}` or `Reduction{identity, item, merge}`, over an Interval. `item(i)`
+/// and `merge(left, right)` are `__host__ __device__`. Results merge from left to right unless
+/// `Merge` declares itself `commutative`.
 template <class R, class Item, class Merge = Sum>
 struct Reduction {
   static_assert(std::is_trivially_copyable_v<R>,

@@ -52,8 +52,9 @@ class Bins {
 
 template <class Count, class Score>
 struct Tally {
-  static_assert(std::invocable<const Score&, std::int64_t, const Bins<Count>&>,
-                "rivno: a tally needs a function that takes a std::int64_t and `rivno::gpu::Bins`.");
+  static_assert(
+      std::invocable<const Score&, std::int64_t, const Bins<Count>&>,
+      "rivno: a tally needs a function that takes a std::int64_t and `rivno::gpu::Bins`.");
   static constexpr bool commutative = true;
   using Counts = std::vector<Count>;
 

@@ -96,7 +96,8 @@ class ReductionLane final : public Lane {
   // A piece of fixed size comes with many others, which fill the device between them. Its tiles
   // follow from its size alone, and so does the order of its merges.
   [[nodiscard]] std::uint64_t tiles_for(std::uint64_t items) const {
-    const std::uint64_t least_items = std::uint64_t{block_threads} * (work_.leaf_size > 0 ? 256 : 1);
+    const std::uint64_t least_items =
+        std::uint64_t{block_threads} * (work_.leaf_size > 0 ? 256 : 1);
     return std::clamp<std::uint64_t>((items + least_items - 1) / least_items, 1, 16384);
   }
 

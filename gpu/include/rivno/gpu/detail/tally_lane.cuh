@@ -32,7 +32,8 @@ class TallyLane final : public Lane {
                          batch.back().value.as<Interval>().end};
     guarded("the GPU", items, batch.front().path, [&] {
       constexpr unsigned threads = 256;
-      const auto blocks = static_cast<unsigned>(std::min<std::uint64_t>(items.size() / threads + 1, 1 << 16));
+      const auto blocks =
+          static_cast<unsigned>(std::min<std::uint64_t>(items.size() / threads + 1, 1 << 16));
       stream_.begin();
       if (!counts_) counts_ = device_zeros((task_.bins + 1) * sizeof(Count), stream_);
       score_items<<<blocks, threads, 0, stream_.handle()>>>(
