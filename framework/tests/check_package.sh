@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: check_package.sh SOURCE-DIR BUILD-DIR MPIEXEC [CMAKE-ARGUMENT...]
-# Installs Rivno, moves the installation, and builds and runs the README's example against it.
+# Installs Rivno, moves the installation, and builds and runs the manual's code against it.
 set -euo pipefail
 
 source_dir=$1 build_dir=$2 mpiexec=$3
@@ -18,11 +18,22 @@ fi
 cp -r "$source_dir/framework/tests/package" "$work/user"
 awk '/^```cpp/ { inside = 1; next } inside && /^```/ { exit } inside' "$source_dir/README.md" \
   >"$work/user/pi.cpp"
-cmake -S "$work/user" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/moved" \
-  -DCMAKE_BUILD_TYPE=Release "$@"
+{
+  printf '#include <%s>\n' cassert cmath sstream rivno/gpu.hpp rivno/random.hpp
+  awk '/^```cpp/ { inside = ++blocks > 1; next }
+       /^```/ { inside = 0 }
+       inside && /^struct/ { in_struct = 1 }
+       inside && in_struct { print; in_struct = !/^};/; next }
+       inside { body = body $0 "\n" }
+       END { print "int main(int argc, char** argv) {\nrivno::Runtime runtime(argc, argv);\n" body "}" }' \
+    "$source_dir/docs/tutorial.md"
+} >"$work/user/tutorial.cpp"
+# No build type, so that the tutorial's assertions are checked.
+cmake -S "$work/user" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/moved" "$@"
 cmake --build "$work/build" --parallel 2
 
 [[ $("$mpiexec" -n 3 "$work/build/pi" --balance=all-topo) == 3.14159 ]]
+"$mpiexec" -n 3 "$work/build/tutorial"
 if compgen -G "$work/moved/lib*/librivno_gpu.a" >/dev/null; then
   [[ $("$mpiexec" -n 2 "$work/build/squares") == 332833500 ]]
 fi

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <rivno/host_device.hpp>
 
-#if defined(__CUDACC__) && !defined(R123_CUDA_DEVICE)
+#if defined(__NVCC__) && !defined(R123_CUDA_DEVICE)
 #define R123_CUDA_DEVICE __host__ __device__
 #endif
 #include <Random123/philox.h>

@@ -1,10 +1,12 @@
-# A user's project. check_package.sh adds the README's example to it as pi.cpp.
+# A user's project. check_package.sh adds pi.cpp from the README, and tutorial.cpp from the docs.
 cmake_minimum_required(VERSION 3.25)
 project(user CXX)
 find_package(rivno REQUIRED)
 
-add_executable(pi pi.cpp)
-target_link_libraries(pi PRIVATE rivno::rivno)
+foreach(name pi tutorial)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE rivno::rivno)
+endforeach()
 
 if(TARGET rivno::gpu)
   enable_language(CUDA)
