@@ -13,9 +13,7 @@ Job::Job(JobId id, const Seat& seat, Supply supply, MergeMode mode, Stock& stock
       closing_(seat.family) {}
 
 void Job::receive(Message message) {
-  const bool ends_the_job =
-      message.kind == Kind::failure || message.kind == Kind::finish || message.kind == Kind::closed;
-  if (stopping() && !ends_the_job) return;
+  if (stopping() && !ends_a_job(message.kind)) return;
   switch (message.kind) {
     case Kind::steal:
       answer(message.from);

@@ -51,6 +51,13 @@ std::pair<Cut, Cut> WorkStack::close() {
   return bounds;
 }
 
+std::optional<std::pair<Cut, Cut>> WorkStack::close_finished() {
+  if (stretches_.back().pieces.empty()) return std::nullopt;
+  cuts_.begin_loan(Reach::local);
+  const Cut cut = cuts_.make(held_right_order_);
+  return std::pair{std::exchange(stretches_.back().left, cut), cut};
+}
+
 Loan WorkStack::take_half(Reach reach, bool busy) {
   if (pieces_ == 0) return {};
   const auto available = [&] { return busy ? pieces_ : spare(); };

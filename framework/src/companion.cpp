@@ -15,11 +15,7 @@ Companion::Companion(std::function<void()> errand, std::uint64_t stack_bytes)
   };
   const int error = pthread_create(&thread_, &attributes, enter, this);
   pthread_attr_destroy(&attributes);
-  if (error != 0) {
-    throw std::system_error(
-        error, std::generic_category(),
-        stack_bytes > 0 ? "cannot start a thread with that --stack-size" : "cannot start a thread");
-  }
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
 }
 
 Companion::~Companion() {

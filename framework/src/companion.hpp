@@ -1,4 +1,4 @@
-// The one thread that a Runtime keeps beside the calling thread. It sleeps between errands.
+// A thread of the Runtime's own, which sleeps between errands.
 #pragma once
 
 #include <pthread.h>

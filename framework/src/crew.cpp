@@ -5,42 +5,77 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
+#include <atomic>
+#include <deque>
 #include <optional>
 
-namespace rivno::detail {
+#include "companion.hpp"
 
-struct Crew::Arena {
-  std::optional<tbb::global_control> parallelism;
-  std::optional<tbb::global_control> stack;
-  tbb::task_arena threads;
+namespace rivno::detail {
+namespace {
+
+class TbbCrew final : public Crew {
+ public:
+  explicit TbbCrew(int threads) : arena_(threads) {
+    if (threads > tbb::info::default_concurrency()) {
+      parallelism_.emplace(tbb::global_control::max_allowed_parallelism, threads);
+    }
+  }
+
+  void run(int workers, const Body& body) override {
+    if (workers == 1) {
+      body(0);
+      return;
+    }
+    // Isolated, or a `compute` that waits for TBB work of its own could pick up a worker that has
+    // not started, and that worker would wait for the very piece beneath it.
+    const auto isolated = [&](int index) { tbb::this_task_arena::isolate([&] { body(index); }); };
+    arena_.execute([&] {
+      tbb::task_group group;
+      for (int index = 1; index < workers; ++index) group.run([&, index] { isolated(index); });
+      isolated(0);
+      group.wait();
+    });
+  }
+
+ private:
+  std::optional<tbb::global_control> parallelism_;
+  tbb::task_arena arena_;
 };
 
-Crew::Crew(int threads, std::uint64_t stack_bytes) {
-  if (threads == 1) return;
-  arena_ = std::make_unique<Arena>();
-  if (threads > tbb::info::default_concurrency()) {
-    arena_->parallelism.emplace(tbb::global_control::max_allowed_parallelism, threads);
+// TBB cannot resize the stacks of the threads that a program has already made it start.
+class LargeStackCrew final : public Crew {
+ public:
+  LargeStackCrew(int threads, std::uint64_t stack_bytes) {
+    for (int index = 1; index < threads; ++index) {
+      const auto errand = [this, index] {
+        (*body_)(index);
+        --running_;
+        running_.notify_one();
+      };
+      threads_.emplace_back(errand, stack_bytes);
+    }
   }
-  if (stack_bytes > 0) arena_->stack.emplace(tbb::global_control::thread_stack_size, stack_bytes);
-  arena_->threads.initialize(threads);
-}
 
-Crew::~Crew() = default;
-
-void Crew::run(int workers, const std::function<void(int)>& body) {
-  if (workers == 1) {
+  void run(int workers, const Body& body) override {
+    body_ = &body;
+    running_ = workers - 1;
+    for (int index = 1; index < workers; ++index) threads_[index - 1].send();
     body(0);
-    return;
+    for (int left = running_; left > 0; left = running_) running_.wait(left);
   }
-  // Isolated, or a `compute` that waits for TBB work of its own could pick up a worker that has not
-  // started, and that worker would wait for the very piece beneath it.
-  const auto isolated = [&](int index) { tbb::this_task_arena::isolate([&] { body(index); }); };
-  arena_->threads.execute([&] {
-    tbb::task_group group;
-    for (int index = 1; index < workers; ++index) group.run([&, index] { isolated(index); });
-    isolated(0);
-    group.wait();
-  });
+
+ private:
+  const Body* body_ = nullptr;
+  std::atomic<int> running_ = 0;
+  std::deque<Companion> threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Crew> Crew::hire(int threads, std::uint64_t stack_bytes) {
+  if (stack_bytes > 0) return std::make_unique<LargeStackCrew>(threads, stack_bytes);
+  return std::make_unique<TbbCrew>(threads);
 }
 
 }  // namespace rivno::detail

@@ -1,4 +1,4 @@
-// The threads of a rank's workers: TBB's, in an arena of our own.
+// The threads of a rank's workers: TBB's, in an arena of our own, unless they need large stacks.
 #pragma once
 
 #include <cstdint>
@@ -9,17 +9,15 @@ namespace rivno::detail {
 
 class Crew {
  public:
+  using Body = std::function<void(int)>;
+
   /// `stack_bytes` is 0 for the default.
-  Crew(int threads, std::uint64_t stack_bytes);
-  ~Crew();
+  static std::unique_ptr<Crew> hire(int threads, std::uint64_t stack_bytes);
+  virtual ~Crew() = default;
 
-  /// Runs `body(0)` on this thread and the other indices beside it. TBB may start one late, even
-  /// after `body(0)` has returned, so worker 0 must be able to finish the job alone.
-  void run(int workers, const std::function<void(int)>& body);
-
- private:
-  struct Arena;
-  std::unique_ptr<Arena> arena_;
+  /// Runs `body(0)` on this thread and the other indices beside it. One may start late, even after
+  /// `body(0)` has returned, so worker 0 must be able to finish the job alone.
+  virtual void run(int workers, const Body& body) = 0;
 };
 
 }  // namespace rivno::detail

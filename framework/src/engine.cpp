@@ -4,6 +4,7 @@
 #include <boost/core/demangle.hpp>
 #include <iostream>
 #include <rivno/error.hpp>
+#include <system_error>
 
 #include "clock.hpp"
 #include "flags.hpp"
@@ -36,6 +37,21 @@ std::string name_of_run(const Work& work, const RunOptions& run_options) {
   return name;
 }
 
+// Collective, so that all ranks refuse a size that any of them cannot have.
+void check_stacks(const Communicator& comm, int threads, std::uint64_t bytes) {
+  int refused = 0;
+  try {
+    Crew::hire(threads + 1, bytes);
+  } catch (const std::system_error&) {
+    refused = 1;
+  }
+  const std::vector<int> all = comm.all_gather(refused);
+  if (const auto rank = std::ranges::find(all, 1); rank != all.end()) {
+    throw Error("--stack-size is more than rank " + std::to_string(rank - all.begin()) +
+                " can give each of its workers");
+  }
+}
+
 void learn(Experience& experience, const std::vector<WorkerRecord>& workers) {
   constexpr double brief_seconds = 5e-3;
   if (std::ranges::all_of(workers, [](const WorkerRecord& w) { return w.pieces == 0; })) return;
@@ -60,6 +76,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   agree_on_options(comm, flags);
   Placement placement = discover_placement(comm, options_);
   threads_ = placement.threads[rank_];
+  if (options_.stack_size > 0) check_stacks(comm, threads_, options_.stack_size);
   int world_ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
   if (placement.several_hosts && ranks_ == world_ranks) MpiSession::note_several_hosts();

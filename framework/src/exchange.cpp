@@ -47,6 +47,8 @@ void Exchange::start(std::vector<Span> done, std::uint64_t stream_items) {
   const std::lock_guard lock(mutex_);
   for (Span& span : done) active_->job.ledger().settle(std::move(span));
   active_->stream_items = stream_items;
+  // Every letter bears a fingerprint, and this one makes sure that each rank's is compared.
+  active_->job.share_progress(0);
   active_->started = true;
 }
 
@@ -95,6 +97,10 @@ void Exchange::sort(Arrival arrival) {
     if (auto failure = departure_.dooms(job.id())) job.abandon(std::move(*failure));
   } else if (header.job != job.id()) {
     mailroom_.hold(header.job, std::move(arrival));
+  } else if (header.fingerprint != active_->work.fingerprint && !ends_a_job(header.kind)) {
+    job.fail({seat_.rank, fmt::format("ranks {} and {} are in different runs: every rank must make "
+                                      "the same call, with the same task type and root",
+                                      seat_.rank, arrival.from)});
   } else {
     attempt([&] {
       Message message = decode(arrival, &active_->work);
@@ -118,8 +124,14 @@ void Exchange::conclude() {
   if (active.stream_items > 0 && active.work.delivery()->items_consumed() < active.stream_items) {
     return;
   }
-  const bool alone = seat_.family.children.empty();
-  active.job.succeed(alone ? nullptr : encode_result(active.job.id(), *active.whole, active.work));
+  Letter result;
+  if (!seat_.family.children.empty()) {
+    result = encode_result(active.job.id(), *active.whole, active.work);
+    // The other ranks load it only after the verdict, too late to fail together.
+    constexpr std::size_t most_tried_bytes = 1 << 20;
+    if (result->size() < most_tried_bytes) decode_result(result, active.work);
+  }
+  active.job.succeed(std::move(result));
 }
 
 void Exchange::share_progress(double now) {

@@ -145,6 +145,7 @@ std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags) {
     if (value_follows && i + 1 < argc && !std::string_view(argv[i + 1]).starts_with("--")) {
       taken.back() += std::string("=") + argv[++i];
     }
+    if (taken.back().find('=') + 1 == taken.back().size()) taken.back().pop_back();
   }
   if (kept < argc) argv[kept] = nullptr;
   argc = kept;
@@ -152,23 +153,35 @@ std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags) {
 }
 
 Options apply_flags(Options options, const std::vector<std::string>& flags) {
+  // Every value is optional here, so that the one message for a bad one comes from `set`.
+  po::options_description description;
+  for (const Flag& flag : all_flags()) {
+    description.add_options()(flag.name.c_str(), po::value<std::string>()->implicit_value(""));
+  }
+  const auto style =
+      po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+  auto parsed = po::command_line_parser(flags)
+                    .options(description)
+                    .style(style)
+                    .allow_unregistered()
+                    .run()
+                    .options;
   // From the last, so that a value that is overridden is never judged.
+  std::ranges::reverse(parsed);
   std::set<const Flag*> given;
-  for (std::size_t i = flags.size(); i-- > 0;) {
-    const std::size_t equals = flags[i].find('=');
-    const std::string name = flags[i].substr(0, equals);
-    const Flag* flag = find_flag(name.substr(2));
-    if (flag == nullptr) throw Error("there is no flag " + name);
+  for (const po::option& option : parsed) {
+    const Flag* flag = find_flag(option.string_key);
+    if (flag == nullptr) throw Error("there is no flag --" + option.string_key);
     const std::string implied = flag->value_name.empty() ? "true" : "";
     if (given.insert(flag).second) {
-      set(options, *flag, equals == std::string::npos ? implied : flags[i].substr(equals + 1), "");
+      set(options, *flag, option.value.empty() ? implied : option.value.front(), "");
     }
   }
   const auto flag_of_variable = [](const std::string& variable) {
     const auto found = std::ranges::find(all_flags(), variable, &Flag::variable);
     return found == all_flags().end() ? "" : found->name;
   };
-  const po::options_description description = describe_flags("");
+
   for (const po::option& option : po::parse_environment(description, flag_of_variable).options) {
     const Flag* flag = find_flag(option.string_key);
     if (!given.contains(flag) && !option.value.front().empty()) {
@@ -204,6 +217,11 @@ void validate(const Options& options, int ranks) {
   }
   if (options.backend == Backend::serial && options.threads > 1) {
     throw Error("--backend=serial uses the calling thread alone, so --threads must be auto or 1");
+  }
+  if (options.backend == Backend::serial && options.stack_size > 0) {
+    throw Error(
+        "--stack-size cannot resize the calling thread, which --backend=serial uses; use ulimit "
+        "-s");
   }
   if (options.backend == Backend::hybrid) {
     throw Error("--backend=hybrid is not available yet; allowed: auto, tbb, cuda, serial");

@@ -121,6 +121,7 @@ void JobRunner::seed(Workshop& shop, const JobOrder& order) {
     work.leaf_size = reproducible_leaf_size(items, work.large_result);
   }
   const bool own_root = work.start == Start::own_root;
+  if (work.start == Start::shared_root) work.stamp_value(items);
   shop.share =
       static_cast<double>(items) / (own_root ? shop.shape.workers : shop.shape.all_workers);
   if (order.progress != nullptr)

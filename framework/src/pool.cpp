@@ -60,6 +60,11 @@ void Pool::push(int worker, std::span<Piece> parts, std::uint64_t held_right_ord
   publish(slot);
 }
 
+std::optional<std::pair<Cut, Cut>> Pool::close_finished(int worker) {
+  const std::lock_guard lock(slots_[worker].mutex);
+  return slots_[worker].stack.close_finished();
+}
+
 bool Pool::refill(int worker) {
   Slot& slot = slots_[worker];
   // Not idle while it looks, or the rank would seem hungry with a loan in this worker's hands.
@@ -102,7 +107,9 @@ std::uint64_t Pool::items_done() const {
   return items;
 }
 
+// Asked only on behalf of a rank that waits for work.
 bool Pool::has_spare() const {
+  ++demand_;
   return reserve_is_open() || inbox_.wealth > 0 || (inbox_pieces_ > 0 && all_busy()) ||
          richest(Reach::remote) >= 0;
 }
@@ -110,6 +117,7 @@ bool Pool::has_spare() const {
 Loan Pool::lend() {
   Loan loan = take_from_reserve();
   if (has_single_donor(shape_.supply.balance)) return loan;
+  ++demand_;
   if (loan.empty() && inbox_pieces_ > 0) loan = take_half(inbox_, Reach::remote);
   if (const int lender = richest(Reach::remote); loan.empty() && lender >= 0) {
     loan = take_half(slots_[lender], Reach::remote);
@@ -136,7 +144,10 @@ void Pool::publish(Slot& slot) {
 
 void Pool::set_state(Slot& slot, State state) {
   if (slot.state == state) return;
-  if (state == State::idle) ++idle_;
+  if (state == State::idle) {
+    ++idle_;
+    ++demand_;
+  }
   if (state == State::working) ++working_;
   if (slot.state == State::idle) --idle_;
   if (slot.state == State::working) --working_;

@@ -47,6 +47,12 @@ class Pool final : public Stock {
   Next pop(int worker);
   void push(int worker, std::span<Piece> parts, std::uint64_t held_right_order);
 
+  /// Between pieces: the cuts of the finished part of the open stretch, which goes on without it.
+  std::optional<std::pair<Cut, Cut>> close_finished(int worker);
+
+  /// Changes whenever a worker or another rank wants work.
+  [[nodiscard]] const std::atomic<std::uint32_t>& demand() const { return demand_; }
+
   /// Finds work on this rank for a worker whose stack is empty. If there is none, the worker counts
   /// as idle until it does find some.
   bool refill(int worker);
@@ -104,6 +110,7 @@ class Pool final : public Stock {
   std::atomic<std::uint64_t> handed_out_ = 0;
   std::atomic<int> idle_ = 0;
   std::atomic<int> working_ = 0;
+  alignas(64) mutable std::atomic<std::uint32_t> demand_ = 0;
 };
 
 }  // namespace rivno::detail

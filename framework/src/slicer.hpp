@@ -44,7 +44,7 @@ struct Workshop {
   }
 };
 
-class Slicer {
+class Slicer final : private Pace {
  public:
   Slicer(const Workshop& shop, int worker, Executor executor);
 
@@ -66,11 +66,15 @@ class Slicer {
   void slice_by_size(Piece piece);
   void slice_by_steps(Piece piece);
   void descend(Piece& piece, std::uint64_t most_items);
-  std::uint64_t walk_leaves(Piece piece, std::uint64_t budget);
+  void walk_leaves(Piece piece);
+  bool renew() override;
+  void begin_steps(std::uint64_t steps);
+  void hand_over_rows();
   void compute_batch();
   void fold_results();
   void poll_if_due();
-  double lap();
+  /// The seconds since the last lap, which count as the user's if `busy`.
+  double lap(bool busy = true);
 
   const Workshop& shop_;
   int worker_;
@@ -82,6 +86,12 @@ class Slicer {
 
   std::uint64_t left_order_ = 0;
   std::uint64_t items_left_ = 0;
+  std::uint64_t steps_allowed_ = 0;
+  bool walking_ = false;
+  /// When thieves could last see all of this worker's pieces, and when one last wanted any.
+  double shown_at_ = 0;
+  double wanted_at_ = 0;
+  double rows_handed_at_ = 0;
   std::vector<Piece> parts_;
   std::vector<Piece> unwalked_;
   std::vector<Piece> batch_;

@@ -25,7 +25,7 @@ Staff::Staff(Exchange& exchange, const Options& options, const Placement& placem
                     (workers_poll_ && options.stack_size == 0)),
       sets_stack_(options.stack_size > 0),
       spin_seconds_(placement.crowded ? 20e-6 : 500e-6),
-      crew_(placement.threads[rank], options.stack_size) {
+      crew_(Crew::hire(placement.threads[rank], options.stack_size)) {
   if (!caller_leads_) {
     companion_.emplace(
         [this] {

@@ -38,7 +38,7 @@ class Staff {
   void lead(Roles roles, const std::function<void()>& leader, const Pool& pool, Delivery* stream);
 
   [[nodiscard]] double spin_seconds() const { return spin_seconds_; }
-  Crew& crew() { return crew_; }
+  Crew& crew() { return *crew_; }
 
  private:
   void attend(const Pool* pool, Delivery* stream);
@@ -48,7 +48,7 @@ class Staff {
   bool caller_leads_;
   bool sets_stack_;
   double spin_seconds_;
-  Crew crew_;
+  std::unique_ptr<Crew> crew_;
   const std::function<void()>* leader_ = nullptr;
   std::atomic<bool> leading_ = false;
   std::optional<Companion> companion_;

@@ -6,7 +6,7 @@ namespace rivno::detail {
 
 template <class Archive>
 void serialize(Archive& archive, Header& header) {
-  archive(header.job, header.kind, header.is_result);
+  archive(header.job, header.kind, header.is_result, header.fingerprint);
 }
 
 template <class Archive>
@@ -78,8 +78,9 @@ Letter encode(const Message& message, const Work* work) {
   auto bytes = std::make_shared<Bytes>();
   bytes->reserve(256);
   Writer writer(*bytes);
-  writer(Header{message.job, message.kind, false}, message.failure, message.records,
-         message.items_done, message.loan.size(), message.spans.size());
+  writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0},
+         message.failure, message.records, message.items_done, message.loan.size(),
+         message.spans.size());
   for (const Stretch& stretch : message.loan) save_stretch(writer, stretch, *work);
   for (const Span& span : message.spans) {
     writer(span.left, span.right);
@@ -114,7 +115,7 @@ Message decode(const Arrival& arrival, const Work* work) {
 Letter encode_result(JobId job, const Opaque& result, const Work& work) {
   auto bytes = std::make_shared<Bytes>();
   Writer writer(*bytes);
-  writer(Header{job, Kind::finish, true});
+  writer(Header{job, Kind::finish, true, work.fingerprint});
   save_result(writer, result, work);
   return bytes;
 }

@@ -13,6 +13,8 @@ struct Header {
   Kind kind = Kind::steal;
   /// The letter is a job's whole result. It is packed once and passed on unopened.
   bool is_result = false;
+  /// The sender's idea of what the job is.
+  std::uint64_t fingerprint = 0;
 };
 
 Header header_of(const Letter& letter);

@@ -1,11 +1,22 @@
+#include <rivno/balancer/random.hpp>
 #include <rivno/detail/work.hpp>
 #include <stdexcept>
+#include <string_view>
 
 namespace rivno::detail {
 
-std::uint64_t Lane::walk(Piece& /*piece*/, std::uint64_t /*budget*/, Opaque& /*total*/,
-                         std::vector<Piece>& /*rest*/) {
+void Lane::walk(Piece& /*piece*/, Pace& /*pace*/, Opaque& /*total*/, std::vector<Piece>& /*rest*/) {
   throw std::logic_error("this executor cannot walk a tree");
+}
+
+void Work::stamp(std::span<const std::byte> bytes) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  fingerprint = scramble(fingerprint) + std::hash<std::string_view>{}(text);
+}
+
+// By name, since `hash_code` may follow an address, and those differ between processes.
+void Work::stamp(const std::type_info& type) {
+  stamp(std::as_bytes(std::span(std::string_view(type.name()))));
 }
 
 GpuOffer Work::open_gpu(int /*rank_on_host*/, Opaque& /*cache*/) {

@@ -28,7 +28,7 @@ rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*)
 set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQUES=2)
 
 rivno_test_program(lifetime lifetime.cpp)
-target_link_libraries(lifetime PRIVATE rivno::rivno)
+target_link_libraries(lifetime PRIVATE rivno::rivno TBB::tbb)
 foreach(case early-return finalize-first large-stacks)
   rivno_mpi_test(lifetime-${case} 3 lifetime ${case})
   # A message that was never received draws a warning from MPI.

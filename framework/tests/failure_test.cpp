@@ -85,7 +85,30 @@ TEST(Failure, InSerialisationReachesEveryRank) {
   }
   expect_error([&] { runtime.run(Makes<BadlyPacked<false>>{}, Interval{0, 100}); },
                {"load does not read what save wrote"});
+  expect_error([&] { runtime.from_root([] { return BadlyPacked<false>{}; }); },
+               {"load does not read what save wrote"});
   expect_usable(runtime);
+}
+
+TEST(Failure, RanksThatDisagreeOnTheRunAreRefused) {
+  if (support::world_ranks() == 1) GTEST_SKIP() << "one rank agrees with itself";
+  for (const rivno::Balance balance : support::strategies) {
+    rivno::Runtime runtime(MPI_COMM_WORLD, {.balance = balance});
+    const bool odd_one = runtime.rank() == runtime.ranks() / 2;
+    for (const Interval other : {Interval{0, 0}, Interval{1, 1001}}) {
+      expect_error([&] { runtime.run(Faulty{}, odd_one ? other : Interval{0, 1000}); },
+                   {"different runs"});
+    }
+    const auto other_call = [&] {
+      if (odd_one) {
+        runtime.from_root([] { return 1; });
+      } else {
+        runtime.run(Faulty{}, Interval{0, 1000});
+      }
+    };
+    expect_error(other_call, {"different runs"});
+    expect_usable(runtime);
+  }
 }
 
 TEST(Failure, ARunInsideComputeIsRefused) {

@@ -11,6 +11,8 @@ std::atomic<int> cells_sent = 0;
 struct Cell {
   std::int64_t id = 0;
   std::string log;
+  /// It does not travel, and must still be there afterwards.
+  int owner = -1;
 
   template <class Archive>
   void save(Archive& archive) const {
@@ -28,6 +30,7 @@ std::vector<Cell> make_cells(int count, bool marked = false) {
   std::vector<Cell> cells(count);
   for (int i = 0; i < count; ++i) {
     cells[i].id = 1'000'000L * world_rank() + i;
+    cells[i].owner = world_rank();
     if (marked) cells[i].log = std::to_string(cells[i].id);
   }
   return cells;

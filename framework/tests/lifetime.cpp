@@ -1,6 +1,7 @@
 // Cases that need a process of their own, since they decide who starts and ends MPI or TBB.
 // Usage: lifetime CASE.
 #include <pthread.h>
+#include <tbb/parallel_for.h>
 
 #include <iostream>
 #include <rivno/rivno.hpp>
@@ -37,6 +38,8 @@ bool finalize_first(int argc, char** argv) {
 
 bool large_stacks(int argc, char** argv) {
   constexpr std::size_t bytes = 96 << 20;
+  // TBB's threads then exist already, with small stacks.
+  tbb::parallel_for(0, 1000, [](int) {});
   rivno::Runtime runtime(argc, argv, {.threads = 3, .stack_size = bytes});
   const auto has_room = [](std::int64_t) {
     pthread_attr_t attributes;

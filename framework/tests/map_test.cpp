@@ -40,6 +40,22 @@ TEST(Map, ComputesOnlyABufferAheadOfTheSink) {
   EXPECT_LE(furthest_ahead, 32);
 }
 
+TEST(Map, SinksRowsWhileLaterOnesAreStillToCome) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1});
+  const support::SharedCounter sunk;
+  const support::SharedCounter slow_rows;
+  // Quick rows earn long loans. Then rows are slow until the sink has seen the first of those.
+  const auto row = [&](std::int64_t i) {
+    if (i >= 100'000 && sunk.get() <= 100'000) {
+      slow_rows.add(i < 102'000 ? 1 : 0);
+      support::nap(5e-3);
+    }
+    return i;
+  };
+  runtime.map({0, 200'000}, row, [&](std::int64_t, std::int64_t) { sunk.add(1); });
+  EXPECT_LT(slow_rows.get(), 2000);
+}
+
 bool is_odd_or_throws(std::int64_t i) {
   if (i % 10 == 7) throw std::domain_error("no " + std::to_string(i));
   return i % 2 == 1;

@@ -42,6 +42,38 @@ TEST(Threading, AWorkerInsideALongComputeHandsItsOtherWorkToItsNeighbours) {
   EXPECT_TRUE(runtime.run(Blocker<true>{done}, Interval{0, 200}));
 }
 
+// Sixteen neighbouring leaves are slow until two workers have had some of them.
+TEST(Threading, SlowLeavesAfterQuickOnesAreShared) {
+  struct Range {
+    int begin = 0;
+    int end = 0;
+  };
+  struct Ambush {
+    const support::SharedCounter& first_worker;
+    const support::SharedCounter& shared;
+
+    static std::optional<std::pair<Range, Range>> split(Range range) {
+      const int middle = (range.begin + range.end) / 2;
+      if (middle == range.begin) return std::nullopt;
+      return std::pair{Range{range.begin, middle}, Range{middle, range.end}};
+    }
+    int compute(Range leaf, rivno::Context& context) const {
+      if (leaf.begin / 16 != 30'000 / 16 || shared.get() > 0) return 1;
+      const std::int64_t me = 1 + 2 * context.rank() + context.worker();
+      if (first_worker.get() == 0) first_worker.add(me);
+      if (first_worker.get() != me) shared.add(1);
+      for (int i = 0; i < 1000 && shared.get() == 0; ++i) support::nap(1e-3);
+      return 1;
+    }
+    static int merge(int left, int right) { return left + right; }
+  };
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = support::world_ranks() == 1 ? 2 : 1});
+  const support::SharedCounter first_worker;
+  const support::SharedCounter shared;
+  EXPECT_EQ(runtime.run(Ambush{first_worker, shared}, Range{0, 1 << 16}), 1 << 16);
+  EXPECT_GT(shared.get(), 0);
+}
+
 TEST(Threading, AnIdleRankSleeps) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
   const std::clock_t before = std::clock();

@@ -55,9 +55,23 @@ TEST(Travel, ATypesOwnFunctionComesBeforeItsBytes) {
   EXPECT_EQ(copy.cache, nullptr);
 }
 
+TEST(Travel, APlainStructDerivedFromAnArrayKeepsItsOwnMembers) {
+  struct Weighted : std::array<double, 3> {
+    int count = 0;
+  };
+  EXPECT_EQ(round_trip(Weighted{{{1, 2, 3}}, 9}).count, 9);
+}
+
 struct HoldsPointer {
   Padded first;
   const char* name;
+};
+struct HoldsItDeeper {
+  int first;
+  HoldsPointer inner;
+};
+struct LongerList : std::vector<int> {
+  int extra = 0;
 };
 struct HoldsString {
   std::string name;
@@ -66,6 +80,8 @@ static_assert(travel<int*>() == Travel::pointer);
 static_assert(travel<std::string_view>() == Travel::pointer);
 static_assert(travel<std::span<int>>() == Travel::pointer);
 static_assert(travel<HoldsPointer>() == Travel::pointer);
+static_assert(travel<HoldsItDeeper>() == Travel::pointer);
+static_assert(travel<LongerList>() == Travel::stuck);
 static_assert(travel<std::map<int, std::optional<std::string_view>>>() == Travel::pointer);
 static_assert(travel<std::vector<HoldsString>>() == Travel::stuck);
 

@@ -1,4 +1,4 @@
-// The whole of Rivno's CPU interface. Tasks for the GPU add <rivno/gpu.hpp>.
+// Rivno's core. Random streams are in <rivno/random.hpp>, and GPU tasks in <rivno/gpu.hpp>.
 #pragma once
 
 #include <rivno/box.hpp>

@@ -27,6 +27,10 @@ enum class Kind : std::uint8_t {
   left,       ///< Along the family tree: a rank has left before job `job`, says `failure`.
 };
 
+constexpr bool ends_a_job(Kind kind) {
+  return kind == Kind::failure || kind == Kind::finish || kind == Kind::closed;
+}
+
 struct Failure {
   int rank = 0;
   std::string text;

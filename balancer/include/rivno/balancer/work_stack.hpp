@@ -29,6 +29,10 @@ class WorkStack {
   /// Drops the open stretch, which must be used up, and gives its two cuts.
   std::pair<Cut, Cut> close();
 
+  /// When the owner holds no piece: cuts off the finished part of the open stretch, and gives its
+  /// two cuts. Nothing if the stretch is used up, since `close` then follows anyway.
+  std::optional<std::pair<Cut, Cut>> close_finished();
+
   /// About half of the work. Unless the owner is `busy` elsewhere or has a stretch open, it keeps a
   /// piece: otherwise idle ranks could pass one piece round for ever.
   Loan take_half(Reach reach, bool busy = false);
@@ -48,7 +52,6 @@ class WorkStack {
   [[nodiscard]] std::size_t spare() const { return open_ || pieces_ == 0 ? pieces_ : pieces_ - 1; }
   /// The order of the open stretch's left cut.
   [[nodiscard]] std::uint64_t left_order() const { return stretches_.back().left.order; }
-  CutMaker& cuts() { return cuts_; }
 
  private:
   bool split_in_place(Stretch& stretch, std::size_t index);

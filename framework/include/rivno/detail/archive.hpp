@@ -24,6 +24,7 @@
 #include <cstring>
 #include <rivno/balancer/opaque.hpp>
 #include <rivno/detail/pointers.hpp>
+#include <rivno/detail/slicing.hpp>
 #include <span>
 #include <stdexcept>
 
@@ -64,8 +65,9 @@ concept KnownToCereal =
     cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value;
 
 template <class T>
-concept GoesAsBytes = std::is_arithmetic_v<T> || (std::is_trivially_copyable_v<T> &&
-                                                  !std::is_pointer_v<T> && !KnownToCereal<T>);
+concept GoesAsBytes = std::is_arithmetic_v<T> ||
+                      (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
+                       (!KnownToCereal<T> || (slicing::Sliced<T> && slicing::ExtendsArray<T>)));
 
 template <GoesAsBytes T>
 void save(Writer& writer, const T& value) {

@@ -71,6 +71,7 @@ class CellWork final : public Work, private Delivery {
     if constexpr (in_place) output_ = input;
     type_name = typeid(F).name();
     start = Start::own_root;
+    stamp(typeid(CellWork));
     sized = true;
     item_bytes = sizeof(In) + sizeof(Product);
     mode = MergeMode::commutative;
@@ -115,19 +116,16 @@ class CellWork final : public Work, private Delivery {
     }
   }
 
-  // Only the owner loads a result. Fresh objects first, since a user's load may assume one.
+  // Only the owner loads a result, and straight into its cells: a member that `serialize` leaves
+  // out keeps its value, as it does in a cell that never left.
   Opaque load_result(Reader& reader) const override {
     std::size_t count = 0;
     reader(count);
-    Parcels parcels{rank_, std::vector<Parcel>(count)};
-    for (Parcel& parcel : parcels.list) {
-      reader(parcel.range);
-      parcel.keep = make_array<Product>(parcel.range.size());
-      parcel.products = parcel.keep.get();
-      guarded("serialize",
-              [&] { read_all<Product>(reader, {parcel.products, parcel.range.size()}); });
+    for (Interval range; count > 0; --count) {
+      reader(range);
+      guarded("serialize", [&] { read_all(reader, output_.subspan(range.begin, range.size())); });
     }
-    return Opaque::of(std::move(parcels));
+    return {};
   }
 
  private:
@@ -193,12 +191,7 @@ class CellWork final : public Work, private Delivery {
     return result.as<Parcels>().owner;
   }
 
-  void absorb(Opaque result) override {
-    for (const Parcel& parcel : result.as<Parcels>().list) {
-      std::move(parcel.products, parcel.products + parcel.range.size(),
-                output_.begin() + parcel.range.begin);
-    }
-  }
+  void absorb(Opaque /*result*/) override {}
 
   std::span<In> input_;
   std::span<Product> output_;

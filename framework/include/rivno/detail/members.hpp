@@ -16,6 +16,7 @@ struct BothBases : T, Twin {
 
 // Whether a class has a member of a name, even a private, overloaded or template one: the name is
 // then ambiguous in a class that also derives from a twin.
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are names.
 #define RIVNO_DETAIL_NAMES(Concept, name)                                                   \
   struct Concept##Twin {                                                                    \
     int name;                                                                               \
@@ -23,6 +24,8 @@ struct BothBases : T, Twin {
   template <class T>                                                                        \
   concept Concept = requires { &T::name; } || (std::is_class_v<T> && !std::is_final_v<T> && \
                                                !requires { &BothBases<T, Concept##Twin>::name; })
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 RIVNO_DETAIL_NAMES(NamesAccumulate, accumulate);
 RIVNO_DETAIL_NAMES(NamesCommutative, commutative);

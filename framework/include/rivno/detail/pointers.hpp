@@ -21,9 +21,13 @@ struct AnyField {
   template <class T>
   operator T() const;
 };
+template <class T>
+constexpr bool holds_pointer();
+
+template <class Outer>
 struct PointerField {
   template <class T>
-    requires is_pointer_or_view<T>
+    requires(!std::is_same_v<T, Outer> && holds_pointer<T>())
   operator T() const;
 };
 
@@ -31,7 +35,7 @@ struct PointerField {
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #pragma GCC diagnostic ignored "-Wmissing-braces"
 template <class T, class... Before>
-concept PointerFollows = requires { T{Before{}..., PointerField{}}; };
+concept PointerFollows = requires { T{Before{}..., PointerField<T>{}}; };
 template <class T, class... Fields>
 concept HasFields = requires { T{Fields{}...}; };
 #pragma GCC diagnostic pop

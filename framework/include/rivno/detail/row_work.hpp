@@ -58,6 +58,7 @@ class RowWork final : public TypedWork<Interval, Rows<RowOf<F, Sink>>>, private 
       : range_(range), f_(f), sink_(sink), options_(options), next_(range.begin) {
     this->type_name = typeid(F).name();
     this->start = Start::streamed_root;
+    this->stamp_value(range);
     this->sized = true;
     this->heavy_result = false;
     this->thread_safe = !SingleThreaded<F>;
@@ -127,7 +128,7 @@ class RowWork final : public TypedWork<Interval, Rows<RowOf<F, Sink>>>, private 
   // Sized by the largest of the rows sampled lately.
   void fit_buffer(const Row& sample) {
     constexpr std::uint64_t buffer_bytes = 32 << 20;
-    constexpr std::uint64_t most_rows = 1 << 18;
+    constexpr std::uint64_t most_rows = 1 << 16;
     Bytes packed;
     guarded("serialize", [&] { Writer{packed}(sample); });
     row_bytes_ = std::max(row_bytes_ - row_bytes_ / 16, sizeof(Row) + packed.size());

@@ -42,14 +42,13 @@ class TaskLane final : public Lane {
     }
   }
 
-  std::uint64_t walk(Piece& piece, std::uint64_t budget, Opaque& total,
-                     std::vector<Piece>& rest) override {
+  void walk(Piece& piece, Pace& pace, Opaque& total, std::vector<Piece>& rest) override {
     if constexpr (!Tally<T>) {
       if (total) total_ = std::move(total.as<R>());
     }
-    std::uint64_t steps = 0;
+
     stack_.push_back({std::move(piece.value.as<S>()), piece.path});
-    for (; steps < budget && !stack_.empty(); ++steps) {
+    do {
       Entry& top = stack_.back();
       if (auto halves = split_piece(task_, top.piece, top.path)) {
         const SplitPath path = top.path;
@@ -59,12 +58,11 @@ class TaskLane final : public Lane {
         absorb(top.piece, top.path);
         stack_.pop_back();
       }
-    }
+    } while (pace.step() && !stack_.empty());
     for (; !stack_.empty(); stack_.pop_back()) {
       rest.push_back(piece_of(std::move(stack_.back().piece), 1, stack_.back().path));
     }
     if constexpr (!Tally<T>) total = take_tally();
-    return steps;
   }
 
   Opaque take_tally() override {

@@ -123,6 +123,9 @@ struct GpuForm {
   static constexpr bool exists = false;
 };
 
+template <class T>
+concept LaunchIsData = std::is_member_object_pointer_v<decltype(&T::launch)>;
+
 template <class T, class S>
 constexpr Flaw split_flaw() {
   if (TaskSplits<T, S>) return Flaw::none;
@@ -155,9 +158,10 @@ constexpr Flaw task_flaw() {
       tally = first_flaw({unless(std::is_void_v<Scored>, Flaw::accumulate),
                           unless(Commutative<T>, Flaw::tally_order)});
     }
-    return first_flaw({subproblem_flaw<S>(), result_flaw<R>(), unless(Merges<T, R>, Flaw::merge),
-                       split_flaw<T, S>(), size_flaw<T, S>(), switch_flaw<T>(), tally,
-                       unless(GpuForm<T, S>::exists || !NamesLaunch<T>, Flaw::launch)});
+    return first_flaw(
+        {subproblem_flaw<S>(), result_flaw<R>(), unless(Merges<T, R>, Flaw::merge),
+         split_flaw<T, S>(), size_flaw<T, S>(), switch_flaw<T>(), tally,
+         unless(GpuForm<T, S>::exists || !NamesLaunch<T> || LaunchIsData<T>, Flaw::launch)});
   }
 }
 

@@ -17,6 +17,10 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
   TaskWork(const T& task, const S& root, const RunOptions& options)
       : task_(task), root_(root), min_size_(options.min_size), alignment_(options.alignment) {
     this->type_name = typeid(task).name();
+    this->stamp(typeid(T));
+    if constexpr (archive::GoesAsBytes<S>) this->stamp_value(root);
+    this->stamp_value(std::array{min_size_, alignment_});
+    this->user_splits = !cut_by_rivno;
     this->sized = has_size;
     this->tallies = this->large_result = Tally<T>;
     this->mode = Commutative<T> ? MergeMode::commutative : MergeMode::ordered;

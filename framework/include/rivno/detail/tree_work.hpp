@@ -89,8 +89,7 @@ class TreeLane final : public Lane {
 
   // This is the loop that a serial search would be. It keeps no split paths: only a reproducible
   // job needs them, and that does not come this way.
-  std::uint64_t walk(Piece& piece, std::uint64_t budget, Opaque& total,
-                     std::vector<Piece>& rest) override {
+  void walk(Piece& piece, Pace& pace, Opaque& total, std::vector<Piece>& rest) override {
     std::vector<Node> stack = std::move(stack_);
     const auto visit = [&stack, calls = calls_] {
       const Node node = std::move(stack.back());
@@ -105,15 +104,14 @@ class TreeLane final : public Lane {
     stack.push_back(std::move(piece.value.as<Node>()));
     std::optional<R> sum;
     if (total) sum = std::move(total.as<R>());
-    std::uint64_t steps = 0;
-    for (; steps < budget && !stack.empty(); ++steps) {
+
+    do {
       R value = visit();
       sum = sum ? calls_.merge(std::move(*sum), std::move(value)) : std::move(value);
-    }
-    if (sum) total = Opaque::of(std::move(*sum));
+    } while (pace.step() && !stack.empty());
+    total = Opaque::of(std::move(*sum));
     for (; !stack.empty(); stack.pop_back()) rest.push_back(piece_of(std::move(stack.back())));
     stack_ = std::move(stack);
-    return steps;
   }
 
  private:
@@ -129,6 +127,9 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
  public:
   TreeWork(const T& tree, const Node& root) : calls_{tree}, root_(root) {
     this->type_name = typeid(tree).name();
+    this->stamp(typeid(T));
+    if constexpr (archive::GoesAsBytes<Node>) this->stamp_value(root);
+    this->user_splits = true;
     this->mode = TreeCalls<T, Node>::commutative ? MergeMode::commutative : MergeMode::ordered;
     this->thread_safe = this->splits_on_any_thread = !SingleThreaded<T>;
   }

@@ -30,7 +30,10 @@ Piece piece_of(S subproblem, std::uint64_t size = 1, SplitPath path = {}) {
 template <class S, class R>
 class TypedWork : public Work {
  public:
-  TypedWork() { heavy_result = !std::is_trivially_copyable_v<R> || sizeof(R) > 1024; }
+  TypedWork() {
+    heavy_result = !std::is_trivially_copyable_v<R> || sizeof(R) > 1024;
+    stamp(typeid(std::pair<S, R>));
+  }
 
   void save_piece(Writer& writer, const Opaque& piece) const override {
     save_opaque<S>(writer, piece);

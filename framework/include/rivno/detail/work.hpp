@@ -5,8 +5,10 @@
 #include <memory>
 #include <rivno/balancer/piece.hpp>
 #include <rivno/context.hpp>
+#include <rivno/detail/pace.hpp>
 #include <span>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 namespace rivno::detail {
@@ -24,11 +26,9 @@ class Lane {
   /// Appends one result for each piece of the batch.
   virtual void compute(std::span<const Piece> batch, std::vector<Opaque>& results) = 0;
 
-  /// Where pieces have no size: goes depth first through `piece` for at most `budget` steps,
-  /// merging into `total`. Appends what is unfinished to `rest`, from left to right, and returns
-  /// the steps made.
-  virtual std::uint64_t walk(Piece& piece, std::uint64_t budget, Opaque& total,
-                             std::vector<Piece>& rest);
+  /// Where pieces have no size: goes depth first through `piece` until `pace` stops it, merging
+  /// into `total`. Appends what is unfinished to `rest`, from left to right.
+  virtual void walk(Piece& piece, Pace& pace, Opaque& total, std::vector<Piece>& rest);
 
   /// Where `Work::tallies`: the worker's accumulator, at the job's end.
   virtual Opaque take_tally() { return {}; }
@@ -99,15 +99,28 @@ class Work : public Problem {
   virtual void save_result(archive::Writer& writer, const Opaque& result) const = 0;
   virtual Opaque load_result(archive::Reader& reader) const = 0;
 
+  void stamp(std::span<const std::byte> bytes);
+  void stamp(const std::type_info& type);
+  /// Does nothing where equal values could differ in their bytes.
+  template <class T>
+  void stamp_value(const T& value) {
+    if constexpr (std::has_unique_object_representations_v<T>)
+      stamp(std::as_bytes(std::span(&value, 1)));
+  }
+
   Start start = Start::shared_root;
   /// The user's type, as `typeid` names it.
   const char* type_name = "";
+  /// What all ranks must agree on. `stamp` adds to it.
+  std::uint64_t fingerprint = 0;
   /// An error in how the run was asked for, which every rank sees alike.
   const char* misuse = nullptr;
   /// What travels with each item that is lent, there and back.
   std::uint64_t item_bytes = 0;
   bool thread_safe = true;
   bool has_gpu_form = false;
+  /// Time in `split` is the user's, and not Rivno's.
+  bool user_splits = false;
   /// Each worker has one accumulator, and pieces give no results.
   bool tallies = false;
   /// The task accumulates, which says that a result for every piece would be costly.
