@@ -9,6 +9,7 @@ rivno_library(rivno rivno
   src/flags.cpp
   src/guard.cpp
   src/job_runner.cpp
+  src/large_buffer.cpp
   src/mpi_session.cpp
   src/placement.cpp
   src/pool.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <rivno/detail/large_buffer.hpp>
 
 namespace rivno::detail {
 namespace {
@@ -83,7 +84,9 @@ std::optional<Arrival> Transport::take_inbox(const MPI_Status& status) {
   } else {
     // MPI keeps one sender's parts in order, and so pairs them with the right announcement.
     std::memcpy(&announced_size, inbox_.data(), sizeof announced_size);
-    const auto bytes = std::make_shared<Bytes>(announced_size);
+    const auto bytes = std::make_shared<Bytes>();
+    reserve_large(*bytes, announced_size);
+    bytes->resize(announced_size);
     Transfer& transfer =
         incoming_.emplace_back(Transfer{status.MPI_SOURCE, bytes, announced_size, {}});
     for (std::size_t at = 0; at < announced_size; at += part_bytes_) {

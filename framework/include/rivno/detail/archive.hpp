@@ -23,6 +23,7 @@
 #include <cereal/types/vector.hpp>
 #include <cstring>
 #include <rivno/balancer/opaque.hpp>
+#include <rivno/detail/large_buffer.hpp>
 #include <rivno/detail/pointers.hpp>
 #include <rivno/detail/slicing.hpp>
 #include <span>
@@ -38,7 +39,7 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   void write(const void* data, std::size_t size) {
     const auto* first = static_cast<const std::byte*>(data);
     // Room to spare, lest the few bytes that follow a large block make it move.
-    if (size > bytes_.capacity()) bytes_.reserve(bytes_.size() + size + 4096);
+    if (size > bytes_.capacity()) reserve_large(bytes_, bytes_.size() + size + 4096);
     bytes_.insert(bytes_.end(), first, first + size);
   }
 

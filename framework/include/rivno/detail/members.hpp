@@ -11,7 +11,7 @@ namespace rivno::detail {
 
 template <class T, class Twin>
 struct BothBases : T, Twin {
-  ~BothBases();
+  ~BothBases();  // NOLINT(modernize-use-override): it overrides only for some T.
 };
 
 // Whether a class has a member of a name, even a private, overloaded or template one: the name is
