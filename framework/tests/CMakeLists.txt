@@ -40,7 +40,8 @@ add_test(NAME compile-errors COMMAND_EXPAND_LISTS
           "${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp" "${CMAKE_CXX_COMPILER}" -std=c++20
           "-I$<JOIN:$<TARGET_PROPERTY:framework-tests,INCLUDE_DIRECTORIES>,;-I>")
 
-set(same_tools "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
+set(same_tools -G "${CMAKE_GENERATOR}"
+               "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
 if(RIVNO_HAS_CUDA)
   list(APPEND same_tools "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}")
 endif()
