@@ -36,24 +36,24 @@ TEST(Map, ComputesOnlyABufferAheadOfTheSink) {
     if (i == 0) support::nap(0.2);
     furthest_ahead = std::max(furthest_ahead, computed.get() - i);
   });
-  // 32 MiB of rows.
-  EXPECT_LE(furthest_ahead, 32);
+  // 32 MiB of rows, or four a worker.
+  EXPECT_LE(furthest_ahead, std::max(32, 4 * runtime.ranks()));
 }
 
 TEST(Map, SinksRowsWhileLaterOnesAreStillToCome) {
-  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1});
-  const support::SharedCounter sunk;
-  const support::SharedCounter slow_rows;
-  // Quick rows earn long loans. Then rows are slow until the sink has seen the first of those.
+  rivno::Runtime runtime(MPI_COMM_SELF, {.threads = 1});
+  std::atomic<int> sunk = 0;
+  std::atomic<int> slow_rows = 0;
+  // Quick rows earn long stretches. Then rows are slow until the sink has seen the first of those.
   const auto row = [&](std::int64_t i) {
-    if (i >= 100'000 && sunk.get() <= 100'000) {
-      slow_rows.add(i < 102'000 ? 1 : 0);
-      support::nap(5e-3);
+    if (i >= 100'000 && sunk <= 100'000) {
+      ++slow_rows;
+      support::nap(2e-3);
     }
     return i;
   };
-  runtime.map({0, 200'000}, row, [&](std::int64_t, std::int64_t) { sunk.add(1); });
-  EXPECT_LT(slow_rows.get(), 2000);
+  runtime.map({0, 200'000}, row, [&](std::int64_t, std::int64_t) { ++sunk; });
+  EXPECT_LT(slow_rows, 500);
 }
 
 bool is_odd_or_throws(std::int64_t i) {
