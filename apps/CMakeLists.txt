@@ -28,6 +28,7 @@ function(rivno_app name)
   install(TARGETS rivno-${name})
 endfunction()
 
+rivno_app(fins)
 rivno_app(integrate GPU)
 rivno_app(mandelbrot GPU SOURCES mandelbrot/png_file.cpp LIBRARIES PNG::PNG)
 rivno_app(queens)

@@ -114,6 +114,20 @@ TEST_F(Apps, SweepWritesItsRowsInOrderAndReportsThoseThatFail) {
   EXPECT_THAT(csv, testing::EndsWith("\n200,2,,,\"too stiff for 8000 steps\"\n"));
 }
 
+TEST_F(Apps, FinsReadsOnRank0AndKeepsItsSolverOnOneThread) {
+  std::ofstream(folder / "fins.txt") << "\xEF\xBB\xBF"
+                                        "0 1\r\n\r\n2.5\t100";
+  const Json done = json(3, "fins --threads=2 <fins.txt");
+  EXPECT_EQ(done["result"]["fins"], 4);
+  EXPECT_NEAR(done["result"]["mean_tip"], (1 + 1 / std::cosh(1) + 1 / std::cosh(2.5)) / 4, 1e-6);
+  EXPECT_EQ(done["run"]["per_rank"][1]["threads"], 1);
+
+  std::ofstream(folder / "fins.txt") << "1\n2,5\n";
+  const Printed refused = launch(3, "fins <fins.txt");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, testing::StartsWith("rivno-fins: line 2: '2,5' is not a number"));
+}
+
 TEST_F(Apps, TransportMatchesTheClosedFormAndCountsAlikeAnywhere) {
   const Json absorber = result(2, "transport --particles=4e6 --scattering=0 --thickness=2");
   const double expected = 4e6 * std::exp(-2);
