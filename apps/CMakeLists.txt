@@ -12,9 +12,6 @@ target_compile_options(rivno_apps_common PUBLIC
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
 
-add_library(rivno_uts_tree STATIC uts/branching.cpp)
-rivno_own_target(rivno_uts_tree)
-
 # bin/rivno-NAME from NAME/main.cpp. With GPU, nvcc compiles that file where there is CUDA.
 function(rivno_app name)
   cmake_parse_arguments(PARSE_ARGV 1 app GPU "" "SOURCES;LIBRARIES")
@@ -36,7 +33,7 @@ rivno_app(reaction LIBRARIES OpenMP::OpenMP_CXX)
 rivno_app(sweep)
 rivno_app(synthetic)
 rivno_app(transport GPU)
-rivno_app(uts LIBRARIES rivno_uts_tree)
+rivno_app(uts LIBRARIES rivno_workloads)
 
 if(RIVNO_BUILD_TESTS)
   add_subdirectory(tests)

@@ -6,8 +6,8 @@
 #include <rivno/tree.hpp>
 #include <stdexcept>
 
-#include "branching.hpp"
-#include "sha1.hpp"
+#include "uts/branching.hpp"
+#include "uts/sha1.hpp"
 
 namespace uts {
 

@@ -1,8 +1,8 @@
 // Time, and how a thread waits for something that cannot wake it.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
+#include <rivno/balancer/waiting.hpp>
 #include <thread>
 
 namespace rivno::detail {
@@ -11,11 +11,9 @@ inline double now_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// A brief spin, then naps that grow with the wait, so that the delay is a small share of it.
+/// A brief spin, then naps.
 class Backoff {
  public:
-  static constexpr double usual_nap_seconds = 1e-3;
-
   explicit Backoff(double spin_seconds) : spin_seconds_(spin_seconds) {}
 
   void reset() { since_ = now_seconds(); }
@@ -25,10 +23,7 @@ class Backoff {
   [[nodiscard]] bool spinning(bool transferring = false) const {
     return waited_seconds() < (transferring ? 50e-3 : spin_seconds_);
   }
-  [[nodiscard]] double nap_seconds() const {
-    const double waited = waited_seconds();
-    return waited > 0.1 ? 2 * usual_nap_seconds : std::clamp(waited / 8, 20e-6, usual_nap_seconds);
-  }
+  [[nodiscard]] double nap_seconds() const { return waiting::idle_nap_seconds(waited_seconds()); }
 
   /// One step of a wait that has no doorbell.
   void pause(bool transferring = false) const {

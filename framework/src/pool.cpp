@@ -189,12 +189,10 @@ bool Pool::reserve_is_open() const {
 }
 
 bool Pool::pays_to_lend(const Slot& slot) const {
-  // A piece this late shows that the last one's pace no longer holds.
-  constexpr double overdue_seconds = 0.5e-3;
   return !work_.sized ||
          worth_lending(slot.items_left.load(relaxed), slot.item_seconds.load(relaxed),
                        work_.item_bytes) ||
-         now_seconds() - slot.piece_began.load(relaxed) > overdue_seconds;
+         now_seconds() - slot.piece_began.load(relaxed) > waiting::overdue_seconds;
 }
 
 int Pool::richest(Reach reach) const {

@@ -119,14 +119,13 @@ void Slicer::begin_steps(std::uint64_t steps) {
 // Showing a walk's private pieces to thieves costs as much as dozens of quick steps, so the walk
 // goes on, with a pause for messages, for as long as nobody wants work.
 bool Slicer::renew() {
-  constexpr double longest_private_seconds = 1e-3;
   const std::uint64_t steps = steps_allowed_ - steps_left();
   steps_.record(steps, lap());
   shop_.pool.note_done(worker_, steps);
   walking_ = false;
   if (steps_allowed_ == 1 || steps_.budget() == 1) return false;
-  if (lap_began_ - wanted_at_ < longest_private_seconds) return false;
-  if (lap_began_ - shown_at_ > longest_private_seconds) return false;
+  if (lap_began_ - wanted_at_ < waiting::longest_private_seconds) return false;
+  if (lap_began_ - shown_at_ > waiting::longest_private_seconds) return false;
   poll_if_due();
   if (take_demand()) {
     wanted_at_ = lap_began_;
@@ -187,9 +186,8 @@ void Slicer::fold_results() {
 
 // With the next piece already in hand, so that a lender never gives away its last.
 void Slicer::poll_if_due() {
-  constexpr double interval_seconds = 25e-6;
   if (!shop_.polls_while_busy || !shop_.polls(worker_) ||
-      lap_began_ - shop_.exchange.last_worker_poll() < interval_seconds) {
+      lap_began_ - shop_.exchange.last_worker_poll() < waiting::poll_interval_seconds) {
     return;
   }
   lap(shop_.work.user_splits);

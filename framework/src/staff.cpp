@@ -1,5 +1,6 @@
 #include "staff.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include "clock.hpp"
@@ -7,15 +8,6 @@
 #include "worker.hpp"
 
 namespace rivno::detail {
-namespace {
-
-// The attendant shares a core with a worker, and each time it wakes costs that worker a few
-// microseconds. So it rests long while workers poll, and naps briefly only just after a message.
-constexpr double shortest_nap_seconds = 200e-6;
-constexpr double longest_rest_seconds = 4e-3;
-constexpr double fresh_poll_seconds = 400e-6;
-
-}  // namespace
 
 Staff::Staff(Exchange& exchange, const Options& options, const Placement& placement, int rank)
     : exchange_(exchange),
@@ -24,7 +16,7 @@ Staff::Staff(Exchange& exchange, const Options& options, const Placement& placem
       caller_leads_(options.backend == Backend::serial ||
                     (workers_poll_ && options.stack_size == 0)),
       sets_stack_(options.stack_size > 0),
-      spin_seconds_(placement.crowded ? 20e-6 : 500e-6),
+      spin_seconds_(waiting::spin_seconds(placement.crowded)),
       crew_(Crew::hire(placement.threads[rank], options.stack_size)) {
   if (!caller_leads_) {
     companion_.emplace(
@@ -64,16 +56,16 @@ void Staff::lead(Roles roles, const std::function<void()>& leader, const Pool& p
 void Staff::attend(const Pool* pool, Delivery* stream) {
   Doorbell& bell = exchange_.attendant_bell();
   Backoff backoff(spin_seconds_);
-  double rest_seconds = shortest_nap_seconds;
+  double rest_seconds = waiting::shortest_attendant_nap_seconds;
   for (Doorbell::Ticket ticket = bell.ticket(); leading_; ticket = bell.ticket()) {
-    const bool watched =
-        exchange_.watched() || now_seconds() - exchange_.last_worker_poll() < fresh_poll_seconds;
+    const bool watched = exchange_.watched() ||
+                         now_seconds() - exchange_.last_worker_poll() < waiting::fresh_poll_seconds;
     if (watched && stream == nullptr) {
-      rest_seconds = std::min(2 * rest_seconds, longest_rest_seconds);
+      rest_seconds = std::min(2 * rest_seconds, waiting::longest_rest_seconds);
       bell.wait(ticket, rest_seconds);
       continue;
     }
-    rest_seconds = shortest_nap_seconds;
+    rest_seconds = waiting::shortest_attendant_nap_seconds;
     const bool news = exchange_.poll();
     if (stream != nullptr && consume(*stream, exchange_)) continue;
     if (news) backoff.reset();
@@ -84,8 +76,7 @@ void Staff::attend(const Pool* pool, Delivery* stream) {
       continue;
     }
     bell.wait(ticket, idle ? backoff.nap_seconds()
-                           : std::clamp(backoff.waited_seconds() / 2, shortest_nap_seconds,
-                                        Backoff::usual_nap_seconds));
+                           : waiting::attendant_nap_seconds(backoff.waited_seconds()));
     if (bell.ticket() != ticket) backoff.reset();
   }
 }
