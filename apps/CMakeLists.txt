@@ -5,8 +5,8 @@ add_library(rivno_apps_common STATIC common/program.cpp)
 rivno_own_target(rivno_apps_common)
 target_include_directories(rivno_apps_common PUBLIC common .)
 target_link_libraries(rivno_apps_common
-  PUBLIC rivno::rivno
-  PRIVATE Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
+  PUBLIC rivno::rivno rivno_cli
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 # A fused multiply-add rounds differently, and results must not depend on the processor.
 target_compile_options(rivno_apps_common PUBLIC
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
@@ -31,7 +31,7 @@ rivno_app(mandelbrot GPU SOURCES mandelbrot/png_file.cpp LIBRARIES PNG::PNG)
 rivno_app(queens)
 rivno_app(reaction LIBRARIES OpenMP::OpenMP_CXX)
 rivno_app(sweep)
-rivno_app(synthetic)
+rivno_app(synthetic LIBRARIES rivno_profiles)
 rivno_app(transport GPU)
 rivno_app(uts LIBRARIES rivno_workloads)
 

@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "command_line.hpp"
 
 namespace rivno {
 class Runtime;
@@ -14,16 +15,9 @@ class Runtime;
 
 namespace apps {
 
-/// Bad usage or input, which every rank must throw alike. The program exits with 2.
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-template <class T>
-struct Range {
-  T least;
-  T most;
-};
+using cli::Range;
+/// Every rank must throw it alike.
+using cli::UsageError;
 
 class Program {
  public:

@@ -26,7 +26,7 @@ Input read_input() {
     if (number == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     std::istringstream words(line);
     for (std::string word; words >> word;) {
-      const double m = apps::parse_number<double>(word).value_or(-1);
+      const double m = cli::parse_number<double>(word).value_or(-1);
       if (m >= 0 && m <= fins::largest_m) {
         input.values.push_back(m);
         continue;

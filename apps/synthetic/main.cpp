@@ -1,12 +1,11 @@
 // rivno-synthetic: items of a set cost, for trying the balancer on any profile.
 #include <algorithm>
 #include <chrono>
-#include <map>
 #include <rivno/rivno.hpp>
 #include <thread>
 
-#include "profile.hpp"
 #include "program.hpp"
+#include "synthetic/profile.hpp"
 
 namespace {
 
@@ -24,7 +23,7 @@ struct Wait {
   [[nodiscard]] Done compute(rivno::Interval piece) const {
     using Clock = std::chrono::steady_clock;
     const auto began = Clock::now();
-    const double seconds = profile.seconds(piece);
+    const double seconds = profile.seconds(piece.begin, piece.end);
     const auto until = began + std::chrono::duration<double>(seconds * slowdown);
     if (sleeps) std::this_thread::sleep_until(until);
     while (Clock::now() < until) {
@@ -43,41 +42,29 @@ int main(int argc, char** argv) {
   apps::Program program(
       argc, argv,
       {"rivno-synthetic",
-       "Waits for a set time on each item. cubic rises as the cube of the index, and spike has "
-       "all\n"
-       "the cost in the last 1% of the items. nominal_efficiency is the items' set cost over the\n"
+       "Waits for a set time on each item. nominal_efficiency is the items' set cost over the\n"
        "workers' summed speeds times the run's seconds.",
        "--items=100000 --item-seconds=1e-4 --shape=cubic --wait=sleep"});
   std::int64_t items = 10'000;
   double item_seconds = 1e-4;
-  std::string shape = "flat";
-  double sigma = 1;
-  std::int64_t seed = 1;
+  synthetic::Spread spread;
   std::string wait = "spin";
   std::vector<std::int64_t> slow_ranks;
   double slowdown = 10;
   program.flag("items", items, {0, INT64_MAX - 100}, "how many");
   program.flag("item-seconds", item_seconds, {0, 1e6}, "an item's mean cost");
-  program.flag("shape", shape, {"flat", "cubic", "spike", "lognormal"}, "how the cost is spread");
-  program.flag("sigma", sigma, {0, 10}, "of the lognormal");
-  program.flag("seed", seed, {0, INT64_MAX}, "of the lognormal");
+  spread.add_flags(program);
   program.flag("wait", wait, {"spin", "sleep"}, "sleeping needs no core a rank");
   program.flag("slow-ranks", slow_ranks, {0, program.runtime().ranks() - 1}, "the slow ranks");
   program.flag("slowdown", slowdown, {1, 1e6}, "how many times slower they are");
 
   return program.run([&](rivno::Runtime& runtime) {
-    using synthetic::Shape;
-    const std::map<std::string, Shape> shapes{{"flat", Shape::flat},
-                                              {"cubic", Shape::cubic},
-                                              {"spike", Shape::spike},
-                                              {"lognormal", Shape::lognormal}};
     const auto slowdown_of = [&](std::int64_t rank) {
       return std::ranges::count(slow_ranks, rank) > 0 ? slowdown : 1.0;
     };
-    const Wait task{
-        {shapes.at(shape), items, item_seconds, sigma, static_cast<std::uint64_t>(seed)},
-        wait == "sleep",
-        slowdown_of(runtime.rank())};
+    const Wait task{{spread, items, item_seconds}, wait == "sleep", slowdown_of(runtime.rank())};
+    // Ranks take unequal times to draw a profile, and none may start the clock before the last.
+    runtime.from_root([] { return 0; });
     const Done done = runtime.run(task, rivno::Interval{0, items}, {.name = "synthetic"});
     if (!runtime.is_root()) return;
 

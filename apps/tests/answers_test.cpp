@@ -82,11 +82,11 @@ TEST_F(Apps, MandelbrotDrawsEachPixelInItsPlace) {
 }
 
 TEST_F(Apps, SyntheticCostsWhatItIsToldInEveryShape) {
-  for (const std::string shape : {"flat", "cubic", "spike", "lognormal"}) {
+  for (const std::string shape : {"flat", "cubic", "spike", "scattered", "lognormal", "pareto"}) {
     const Json done =
         result(3, "synthetic --items=20000 --item-seconds=1e-5 --wait=sleep --shape=" + shape);
     EXPECT_EQ(done["items"], 20'000);
-    EXPECT_NEAR(done["nominal_seconds"], 0.2, shape == "lognormal" ? 0.01 : 1e-9);
+    EXPECT_NEAR(done["nominal_seconds"], 0.2, 1e-9);
   }
   const Json slowed =
       json(2, "synthetic --items=2 --item-seconds=0.01 --slow-ranks=1 --balance=none");

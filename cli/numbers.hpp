@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace apps {
+namespace cli {
 
 /// An integer may also be written as 1e9.
 template <class T>
@@ -25,4 +25,4 @@ std::optional<T> parse_number(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace apps
+}  // namespace cli
