@@ -33,11 +33,24 @@ std::uint64_t reproducible_leaf_size(std::uint64_t root_size, bool large_result)
   return whole_items(std::min(std::floor(size / 16384), std::sqrt(size)));
 }
 
-std::uint64_t GrainControl::limit(std::uint64_t items_left) const {
+double ClassicGrain::limit(double items_left) {
+  if (rule_ == Grain::Rule::guided) return std::ceil(items_left / workers_);
+  // A round deals half of what is left, in one piece a worker.
+  if (round_pieces_left_ < 1) {
+    round_pieces_left_ = workers_;
+    round_items_ = std::ceil(items_left / 2 / workers_);
+  }
+  --round_pieces_left_;
+  return round_items_;
+}
+
+std::uint64_t GrainControl::limit(std::uint64_t items_left) {
+  if (classic_.applies()) {
+    return std::max(whole_items(classic_.limit(static_cast<double>(items_left))),
+                    appetite_.least_items);
+  }
   const double fixed = fixed_seconds();
-  double cap =
-      std::max(share_ / appetite_.parts_of_share,
-               std::min(share_ / trusted_parts, appetite_.slice_seconds / trusted_item_seconds_));
+  double cap = std::max(share_ / appetite_.parts_of_share, trusted_items_);
   if (slices_ < 2) {
     // The fixed cost shows only once two sizes have been tried.
     cap = std::max(cap, std::min(2.0, share_ / fewest_parts));
@@ -78,6 +91,14 @@ void GrainControl::restart() {
   // Pieces that are all fixed cost teach nothing, so a task with a notable one starts above them.
   const double fixed = fixed_seconds();
   next_items_ = fixed > notable_seconds ? std::min(next_items_, fixed / least_item_seconds_) : 1.0;
+  classic_.restart();
+}
+
+void GrainControl::trust(double worst_item_seconds, int runs) {
+  const double parts = std::max(std::min(trusted_parts, appetite_.parts_of_share),
+                                std::ldexp(appetite_.parts_of_share, -runs));
+  trusted_items_ = std::min(share_ / parts, appetite_.slice_seconds / worst_item_seconds);
+  next_items_ = std::max(1.0, trusted_items_);
 }
 
 double GrainControl::fixed_seconds() const {

@@ -16,7 +16,7 @@ void Job::receive(Message message) {
   if (stopping() && !ends_a_job(message.kind)) return;
   switch (message.kind) {
     case Kind::steal:
-      answer(message.from);
+      answer(message.from, message.speed);
       break;
     case Kind::loan:
       ++steals_;
@@ -64,8 +64,16 @@ void Job::advance(double now) {
   thief_.advance(stock_.hungry(), now, outbox_);
 }
 
-void Job::answer(int thief) {
-  Loan loan = stock_.lend();
+std::vector<Message> Job::take_messages() {
+  std::vector<Message> messages = outbox_.take();
+  for (Message& message : messages) {
+    if (message.kind == Kind::steal) message.speed = stock_.speed();
+  }
+  return messages;
+}
+
+void Job::answer(int thief, Speed speed) {
+  Loan loan = stock_.lend(loan_share(speed, stock_.speed()));
   const Kind kind = loan.empty() ? Kind::refusal : Kind::loan;
   outbox_.post(kind, thief).loan = std::move(loan);
 }

@@ -1,17 +1,22 @@
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <rivno/balancer/work_stack.hpp>
 
 namespace rivno::detail {
 namespace {
 
-// Nothing tells which pieces of a tree are large, so a thief gets every second stripe of the stack,
-// and thereby about half of each level. Each stripe of an ordered job comes back as its own result.
-std::vector<bool> stripes(std::size_t pieces, std::size_t spare) {
+// Nothing tells which pieces of a tree are large, so a thief gets evenly spaced stripes of the
+// stack, and thereby its share of each level. Each stripe of an ordered job comes back as its own
+// result.
+std::vector<bool> stripes(double share, std::size_t pieces, std::size_t spare) {
   constexpr std::size_t most_stripes = 64;
   const std::size_t width = (pieces + most_stripes - 1) / most_stripes;
   std::vector<bool> lent(pieces);
-  for (std::size_t i = 0; i < spare; ++i) lent[i] = (i / width) % 2 == 0;
+  for (std::size_t i = 0; i < spare; ++i) {
+    const std::size_t stripe = i / width;
+    lent[i] = std::ceil(double(stripe + 1) * share) > std::ceil(double(stripe) * share);
+  }
   return lent;
 }
 
@@ -58,16 +63,17 @@ std::optional<std::pair<Cut, Cut>> WorkStack::close_finished() {
   return std::pair{std::exchange(stretches_.back().left, cut), cut};
 }
 
-Loan WorkStack::take_half(Reach reach, bool busy) {
+Loan WorkStack::take_share(double share, Reach reach, bool busy) {
   if (pieces_ == 0) return {};
   const auto available = [&] { return busy ? pieces_ : spare(); };
   std::vector<bool> lent;
   if (problem_.sized) {
-    const std::size_t half = rightmost_half(reach == Reach::local || problem_.splits_on_any_thread);
-    lent.assign(std::min(half, available()), true);
+    const std::size_t count =
+        rightmost(share, reach == Reach::local || problem_.splits_on_any_thread);
+    lent.assign(std::min(count, available()), true);
     lent.resize(pieces_);
   } else {
-    lent = stripes(pieces_, available());
+    lent = stripes(share, pieces_, available());
   }
   if (!lent.front()) return {};
   cuts_.begin_loan(reach);
@@ -121,12 +127,13 @@ bool WorkStack::split_in_place(Stretch& stretch, std::size_t index) {
   return true;
 }
 
-// How many pieces, counted from the right, come nearest to half of the items; at least one.
-std::size_t WorkStack::rightmost_half(bool may_split) {
-  double wanted = static_cast<double>(items_) / 2;
-  const double tolerance = wanted / 4;
-  // A lopsided split may never come near the half.
-  int splits_left = may_split ? 8 : 0;
+// How many pieces, counted from the right, come nearest to `share` of the items; at least one.
+std::size_t WorkStack::rightmost(double share, bool may_split) {
+  double wanted = static_cast<double>(items_) * share;
+  const double smaller_share = std::min(share, 1 - share);
+  const double tolerance = static_cast<double>(items_) * smaller_share / 4;
+  // A lopsided split may never come near the share.
+  int splits_left = may_split ? 7 - std::ilogb(smaller_share) : 0;
   std::size_t count = 0;
   for (Stretch& stretch : stretches_) {
     for (std::size_t i = 0; i < stretch.pieces.size(); ++i) {

@@ -19,7 +19,7 @@ struct Course {
 Course follow(std::uint64_t items, double fixed_seconds,
               const std::function<double(double)>& cost_before, double trusted = 0) {
   GrainControl grain(cpu_appetite, static_cast<double>(items));
-  if (trusted > 0) grain.trust(trusted);
+  if (trusted > 0) grain.trust(trusted, 4);
   Course course;
   for (std::uint64_t done = 0; done < items; ++course.pieces) {
     const std::uint64_t size = std::min(grain.limit(items - done), items - done);
@@ -62,12 +62,36 @@ TEST(Grain, TakesFewerPiecesOfAShortJobThatWasEvenLastTime) {
   EXPECT_LT(follow(100'000, 200e-9, even, 1e-7).pieces, 150);
 }
 
+TEST(Grain, StartsAtTheLastRunsRateAndTrustsOneRunOnlyALittle) {
+  GrainControl grain(cpu_appetite, 1024e3);
+  grain.trust(1e-6, 1);
+  EXPECT_NEAR(double(grain.limit(1024'000)), 100, 1);
+  grain.trust(1e-12, 1);
+  EXPECT_EQ(grain.limit(1024'000), 2000);
+}
+
 TEST(Grain, StartsSmallAgainAfterASteal) {
   GrainControl grain(cpu_appetite, 1e12);
   for (int i = 0; i < 30; ++i) grain.record(grain.limit(1ULL << 40), 1e-6, 0);
   EXPECT_GT(grain.limit(1ULL << 40), 1000);
   grain.restart();
   EXPECT_EQ(grain.limit(1ULL << 40), 1);
+}
+
+std::vector<std::uint64_t> classic_sizes(Grain::Rule rule) {
+  GrainControl grain(cpu_appetite, 25);
+  grain.follow(rule, 4);
+  std::vector<std::uint64_t> sizes;
+  for (std::uint64_t left = 100; left > 0; left -= sizes.back()) sizes.push_back(grain.limit(left));
+  return sizes;
+}
+
+TEST(Grain, TheClassicRulesGiveTheirPublishedSeries) {
+  using Sizes = std::vector<std::uint64_t>;
+  EXPECT_EQ(classic_sizes(Grain::Rule::guided),
+            (Sizes{25, 19, 14, 11, 8, 6, 5, 3, 3, 2, 1, 1, 1, 1}));
+  EXPECT_EQ(classic_sizes(Grain::Rule::factoring),
+            (Sizes{13, 13, 13, 13, 6, 6, 6, 6, 3, 3, 3, 3, 2, 2, 2, 2, 1, 1, 1, 1}));
 }
 
 TEST(Grain, StepsDoubleWhileQuickAndDropAtOnceWhenSlow) {

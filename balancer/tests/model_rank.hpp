@@ -31,6 +31,7 @@ class ModelRank final : public Stock {
         ranks_(seat.neighbours.ranks()),
         inbox_(setting.problem, maker()),
         reserve_(setting.problem, maker()) {
+    if (setting.random.below(4) == 0) speed_ = {1.0 + setting.random.below(500), 0, true};
     for (int i = 0; i < workers; ++i) workers_.emplace_back(setting.problem, maker(), maker());
     inbox_.add(std::move(hand.work));
     reserve_.add(std::move(hand.reserve));
@@ -51,10 +52,11 @@ class ModelRank final : public Stock {
     return reserve_.pieces() > 0 || inbox_.spare() > 0 ||
            std::ranges::any_of(workers_, [](const Worker& w) { return w.stack.spare() > 0; });
   }
-  Loan lend() override {
+  [[nodiscard]] Speed speed() const override { return speed_; }
+  Loan lend(double share) override {
     if (has_single_donor(setting_.balance)) return from_reserve();
-    Loan loan = inbox_.take_half(Reach::remote);
-    return loan.empty() ? from_worker(Reach::remote) : std::move(loan);
+    Loan loan = inbox_.take_share(share, Reach::remote);
+    return loan.empty() ? from_worker(share, Reach::remote) : std::move(loan);
   }
   void accept(Loan loan) override { inbox_.add(std::move(loan)); }
 
@@ -76,9 +78,9 @@ class ModelRank final : public Stock {
   CutMaker maker() { return {setting_.problem.mode, rank_, ranks_, makers_++}; }
   Loan from_reserve() { return hand_out(reserve_, setting_.problem, setting_.balance, ranks_); }
 
-  Loan from_worker(Reach reach) {
+  Loan from_worker(double share, Reach reach) {
     for (Worker& worker : workers_) {
-      if (worker.stack.spare() > 0) return worker.stack.take_half(reach);
+      if (worker.stack.spare() > 0) return worker.stack.take_share(share, reach);
     }
     return {};
   }
@@ -124,7 +126,7 @@ class ModelRank final : public Stock {
     }
     Loan loan = inbox_.take_all();
     if (loan.empty()) loan = from_reserve();
-    if (loan.empty()) loan = from_worker(Reach::local);
+    if (loan.empty()) loan = from_worker(0.5, Reach::local);
     worker.idle = loan.empty();
     worker.stack.add(std::move(loan));
     return !worker.idle;
@@ -134,6 +136,7 @@ class ModelRank final : public Stock {
   int rank_;
   int ranks_;
   int makers_ = 0;
+  Speed speed_;
   WorkStack inbox_;
   WorkStack reserve_;
   std::deque<Worker> workers_;

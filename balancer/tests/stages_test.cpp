@@ -4,6 +4,7 @@
 #include <rivno/balancer/distribution.hpp>
 #include <rivno/balancer/donor.hpp>
 #include <rivno/balancer/presplit.hpp>
+#include <rivno/balancer/speed.hpp>
 
 #include "model_problem.hpp"
 
@@ -84,17 +85,30 @@ TEST_F(Stages, SenselessCombinationsAreRefusedWithTheReason) {
 TEST_F(Stages, AThiefGetsAboutHalfOfTheItemsFromTheRight) {
   for (std::uint64_t items = 16; items < 300; ++items) {
     WorkStack stack = stack_of(cut(items, Presplit::equal, 1, 1));
-    const Loan loan = stack.take_half(Reach::remote);
+    const Loan loan = stack.take_share(0.5, Reach::remote);
     EXPECT_NEAR(double(items_of(loan)), double(items) / 2, double(items) / 8);
     ASSERT_EQ(loan.size(), 1);
     EXPECT_EQ(loan[0].pieces.front().value.as<Items>().end, items);
   }
 }
 
+TEST_F(Stages, ALoanFollowsTheSpeedsWhereThereIsAGpu) {
+  const Speed thread{1, 1e6, false};
+  EXPECT_EQ(loan_share(thread, {1, 9e6, false}), 0.5);
+  EXPECT_DOUBLE_EQ(loan_share({499, 0, true}, thread), 0.998);
+  for (const double gpu_rate : {1e3, 1e5, 3e6, 1e9}) {
+    const double share = loan_share({499, gpu_rate, true}, thread);
+    WorkStack stack = stack_of(cut(1'000'000, Presplit::equal, 1, 1));
+    const auto lent = double(items_of(stack.take_share(share, Reach::remote)));
+    EXPECT_NEAR(lent / gpu_rate / (double(stack.items()) / 1e6), 1, 0.5);
+  }
+}
+
 TEST_F(Stages, AThiefGetsEverySecondPieceOfATree) {
   problem.sized = false;
   std::vector<std::uint64_t> begins;
-  for (const Stretch& stretch : stack_of(cut(8, Presplit::equal, 8, 1)).take_half(Reach::remote)) {
+  for (const Stretch& stretch :
+       stack_of(cut(8, Presplit::equal, 8, 1)).take_share(0.5, Reach::remote)) {
     for (const Piece& piece : stretch.pieces) begins.push_back(piece.value.as<Items>().begin);
   }
   EXPECT_THAT(begins, ElementsAre(7, 5, 3, 1));
@@ -102,8 +116,8 @@ TEST_F(Stages, AThiefGetsEverySecondPieceOfATree) {
 
 TEST_F(Stages, AnIdleOwnerKeepsItsLastPieceAndABusyOneGivesIt) {
   WorkStack stack = stack_of(cut(1, Presplit::equal, 1, 1));
-  EXPECT_TRUE(stack.take_half(Reach::remote).empty());
-  EXPECT_EQ(items_of(stack.take_half(Reach::remote, true)), 1);
+  EXPECT_TRUE(stack.take_share(0.5, Reach::remote).empty());
+  EXPECT_EQ(items_of(stack.take_share(0.5, Reach::remote, true)), 1);
 }
 
 TEST_F(Stages, SingleHandsOutWholePiecesAndSingleSplitEverSmallerOnes) {

@@ -34,6 +34,8 @@ std::optional<bool> parse_switch(std::string_view text) {
 
 std::optional<Grain> parse_grain(std::string_view text) {
   if (text == "auto") return Grain{};
+  if (text == "guided") return Grain::Rule::guided;
+  if (text == "factoring") return Grain::Rule::factoring;
   return parse_count(text, std::numeric_limits<std::uint64_t>::max());
 }
 

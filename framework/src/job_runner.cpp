@@ -53,6 +53,7 @@ JobResult JobRunner::run(Work& work, JobOrder order) {
   shop.pollers = roles.pollers;
   shop.polls_while_busy = shape.ranks > 1 || order.progress != nullptr;
   shop.spin_seconds = staff_.spin_seconds();
+  shop.grain_rule = options_.grain.rule;
   shop.trusted_item_seconds = order.experience.worst_item_seconds;
 
   JobResult outcome;

@@ -77,7 +77,7 @@ bool Pool::refill(int worker) {
   }
   if (loan.empty()) loan = take_from_reserve();
   if (const int victim = richest(Reach::local); loan.empty() && victim >= 0) {
-    loan = take_half(slots_[victim], Reach::local);
+    loan = take_share(slots_[victim], 0.5, Reach::local);
   }
   set_state(slot, loan.empty() ? State::idle : State::working);
   if (loan.empty()) return false;
@@ -114,13 +114,13 @@ bool Pool::has_spare() const {
          richest(Reach::remote) >= 0;
 }
 
-Loan Pool::lend() {
+Loan Pool::lend(double share) {
   Loan loan = take_from_reserve();
   if (has_single_donor(shape_.supply.balance)) return loan;
   ++demand_;
-  if (loan.empty() && inbox_pieces_ > 0) loan = take_half(inbox_, Reach::remote);
+  if (loan.empty() && inbox_pieces_ > 0) loan = take_share(inbox_, share, Reach::remote);
   if (const int lender = richest(Reach::remote); loan.empty() && lender >= 0) {
-    loan = take_half(slots_[lender], Reach::remote);
+    loan = take_share(slots_[lender], share, Reach::remote);
   }
   return loan;
 }
@@ -154,9 +154,9 @@ void Pool::set_state(Slot& slot, State state) {
   slot.state = state;
 }
 
-Loan Pool::take_half(Slot& slot, Reach reach) {
+Loan Pool::take_share(Slot& slot, double share, Reach reach) {
   const std::lock_guard lock(slot.mutex);
-  Loan loan = slot.stack.take_half(reach, &slot == &inbox_ && all_busy());
+  Loan loan = slot.stack.take_share(share, reach, &slot == &inbox_ && all_busy());
   publish(slot);
   return loan;
 }

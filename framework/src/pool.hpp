@@ -67,7 +67,7 @@ class Pool final : public Stock {
   [[nodiscard]] bool all_idle() const { return working_ == 0; }
   [[nodiscard]] bool hungry() const override { return idle_ > 0 && !has_work(); }
   [[nodiscard]] bool has_spare() const override;
-  Loan lend() override;
+  Loan lend(double share) override;
   void accept(Loan loan) override;
 
  private:
@@ -91,7 +91,7 @@ class Pool final : public Stock {
 
   void publish(Slot& slot);
   void set_state(Slot& slot, State state);
-  Loan take_half(Slot& slot, Reach reach);
+  Loan take_share(Slot& slot, double share, Reach reach);
   Loan take_from_reserve();
   [[nodiscard]] double stream_allowance() const;
   [[nodiscard]] bool reserve_is_open() const;

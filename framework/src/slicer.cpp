@@ -16,7 +16,8 @@ Slicer::Slicer(const Workshop& shop, int worker, Executor executor)
       fold_(shop.work),
       cuts_(shop.pool.spare_cut_maker(worker)) {
   executor_.lane->seat(shop.shape.rank, worker);
-  if (shop.trusted_item_seconds > 0) grain_.trust(shop.trusted_item_seconds);
+  grain_.follow(shop.grain_rule, shop.shape.all_workers);
+  if (shop.trusted_item_seconds > 0) grain_.trust(shop.trusted_item_seconds, 4);
 }
 
 bool Slicer::slice() {

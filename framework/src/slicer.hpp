@@ -38,6 +38,7 @@ struct Workshop {
   double share = 0;
   /// From the last run of this work; 0 where there is nothing to go by.
   double trusted_item_seconds = 0;
+  Grain::Rule grain_rule = Grain::Rule::automatic;
 
   [[nodiscard]] bool polls(int worker) const {
     return pollers == Pollers::all || (pollers == Pollers::leader && worker == 0);

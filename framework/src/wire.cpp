@@ -79,7 +79,7 @@ Letter encode(const Message& message, const Work* work) {
   bytes->reserve(256);
   Writer writer(*bytes);
   writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0},
-         message.failure, message.records, message.items_done, message.loan.size(),
+         message.failure, message.records, message.items_done, message.speed, message.loan.size(),
          message.spans.size());
   for (const Stretch& stretch : message.loan) save_stretch(writer, stretch, *work);
   for (const Span& span : message.spans) {
@@ -101,7 +101,7 @@ Message decode(const Arrival& arrival, const Work* work) {
     message.result = arrival.letter;
     return message;
   }
-  reader(message.failure, message.records, message.items_done);
+  reader(message.failure, message.records, message.items_done, message.speed);
   load_count(reader, message.loan);
   load_count(reader, message.spans);
   for (Stretch& stretch : message.loan) load_stretch(reader, stretch, *work);

@@ -14,12 +14,13 @@ enum class Presplit : std::uint8_t { equal, mixed };
 /// How the pre-split pieces are dealt to the ranks.
 enum class Distribute : std::uint8_t { block, cyclic, weighted };
 
-/// How large a piece `compute` gets. A number converts to a fixed grain: `options.grain = 64`.
+/// How large a piece `compute` gets. A number or a rule converts to it: `options.grain = 64`.
 struct Grain {
-  enum class Rule : std::uint8_t { automatic, fixed };
+  enum class Rule : std::uint8_t { automatic, fixed, guided, factoring };
 
   constexpr Grain() = default;
   constexpr Grain(std::uint64_t most_items) : rule(Rule::fixed), items(most_items) {}
+  constexpr Grain(Rule named_rule) : rule(named_rule) {}
 
   Rule rule = Rule::automatic;
   std::uint64_t items = 0;

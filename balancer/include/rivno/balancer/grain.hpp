@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <rivno/choices.hpp>
 
 namespace rivno::detail {
 
@@ -20,22 +21,45 @@ struct Appetite {
 
 inline constexpr Appetite cpu_appetite{100e-6, 1, 1024};
 
+/// Guided self-scheduling (Polychronopoulos and Kuck) and factoring (Hummel, Schonberg and Flynn),
+/// over one stack that `workers` may draw on. Neither looks at time.
+class ClassicGrain {
+ public:
+  ClassicGrain(Grain::Rule rule, double workers) : rule_(rule), workers_(workers) {}
+
+  [[nodiscard]] bool applies() const {
+    return rule_ == Grain::Rule::guided || rule_ == Grain::Rule::factoring;
+  }
+  [[nodiscard]] double limit(double items_left);
+  void restart() { round_pieces_left_ = 0; }
+
+ private:
+  Grain::Rule rule_;
+  double workers_;
+  double round_pieces_left_ = 0;
+  double round_items_ = 0;
+};
+
 /// Sizes the pieces of a problem that has a size.
 class GrainControl {
  public:
   /// `share` is a worker's even share of the job's items.
-  GrainControl(Appetite appetite, double share) : appetite_(appetite), share_(share) { restart(); }
+  GrainControl(Appetite appetite, double share) : appetite_(appetite), share_(share) {}
+
+  /// Under `guided` or `factoring`, that rule sizes the pieces from now on.
+  void follow(Grain::Rule rule, double all_workers) { classic_ = {rule, all_workers}; }
 
   /// The most items for the next piece, when the worker has `items_left` in all.
-  [[nodiscard]] std::uint64_t limit(std::uint64_t items_left) const;
+  [[nodiscard]] std::uint64_t limit(std::uint64_t items_left);
 
   void record(std::uint64_t items, double compute_seconds, double merge_seconds);
 
   /// The next piece lies elsewhere, where items may cost anything.
   void restart();
 
-  /// No item took longer in the last run of this work, so the cap on a piece can be eased.
-  void trust(double worst_item_seconds) { trusted_item_seconds_ = worst_item_seconds; }
+  /// No item took longer in the last of `runs` runs of this work. So the first piece can be larger,
+  /// and the cap on a piece is eased, twofold for each run.
+  void trust(double worst_item_seconds, int runs);
 
   /// Infinite until a piece has been recorded.
   [[nodiscard]] double last_item_seconds() const { return last_item_seconds_; }
@@ -50,11 +74,12 @@ class GrainControl {
 
   Appetite appetite_;
   double share_;
+  ClassicGrain classic_{Grain::Rule::automatic, 1};
   double next_items_ = 1;
   double last_item_seconds_ = unknown;
   double least_item_seconds_ = unknown;
   double worst_item_seconds_ = 0;
-  double trusted_item_seconds_ = unknown;
+  double trusted_items_ = 0;
   double quickest_seconds_ = unknown;
   double quickest_items_ = 1;
   double merge_seconds_ = 0;

@@ -19,8 +19,9 @@ class Stock {
   /// A worker is idle, and there is nothing on this rank for it.
   [[nodiscard]] virtual bool hungry() const = 0;
   [[nodiscard]] virtual bool has_spare() const = 0;
-  /// Empty when there is nothing to spare.
-  virtual Loan lend() = 0;
+  [[nodiscard]] virtual Speed speed() const { return {}; }
+  /// About `share` of the work. Empty when there is nothing to spare.
+  virtual Loan lend(double share) = 0;
   virtual void accept(Loan loan) = 0;
 };
 
@@ -64,10 +65,10 @@ class Job {
   [[nodiscard]] JobId id() const { return id_; }
   [[nodiscard]] const Closing& closing() const { return closing_; }
   Ledger& ledger() { return ledger_; }
-  std::vector<Message> take_messages() { return outbox_.take(); }
+  std::vector<Message> take_messages();
 
  private:
-  void answer(int thief);
+  void answer(int thief, Speed speed);
 
   JobId id_;
   const Seat& seat_;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <rivno/balancer/cut.hpp>
+#include <rivno/balancer/speed.hpp>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace rivno::detail {
 using JobId = std::uint64_t;
 
 enum class Kind : std::uint8_t {
-  steal,      ///< "Lend me work." Answered by `loan` or `refusal`.
+  steal,      ///< "Lend me work", with `speed`. Answered by `loan` or `refusal`.
   loan,       ///< Carries `loan`.
   refusal,    ///< "I have none to spare."
   watch,      ///< To a lifeline: "Tell me when you have work."
@@ -58,6 +59,7 @@ struct Message {
   std::optional<Failure> failure;
   std::vector<RankRecord> records;
   std::uint64_t items_done = 0;
+  Speed speed;
 };
 
 /// The actions of one job on one rank.

@@ -1,4 +1,5 @@
-// Unfinished pieces in their left-to-right order. The owner works from the left; thieves take half.
+// Unfinished pieces in their left-to-right order. The owner works from the left; thieves take a
+// share.
 #pragma once
 
 #include <cstddef>
@@ -33,9 +34,9 @@ class WorkStack {
   /// two cuts. Nothing if the stretch is used up, since `close` then follows anyway.
   std::optional<std::pair<Cut, Cut>> close_finished();
 
-  /// About half of the work. Unless the owner is `busy` elsewhere or has a stretch open, it keeps a
-  /// piece: otherwise idle ranks could pass one piece round for ever.
-  Loan take_half(Reach reach, bool busy = false);
+  /// About `share` of the work. Unless the owner is `busy` elsewhere or has a stretch open, it
+  /// keeps a piece: otherwise idle ranks could pass one piece round for ever.
+  Loan take_share(double share, Reach reach, bool busy = false);
 
   /// For a stack that no one pops: the leftmost pieces up to `items`, and at least one.
   Loan take_front(double items, bool may_split);
@@ -48,14 +49,14 @@ class WorkStack {
   [[nodiscard]] std::size_t pieces() const { return pieces_; }
   /// Modulo 2^64, which is exact wherever parts are no larger than their whole.
   [[nodiscard]] std::uint64_t items() const { return items_; }
-  /// How many pieces `take_half` may choose from.
+  /// How many pieces `take_share` may choose from.
   [[nodiscard]] std::size_t spare() const { return open_ || pieces_ == 0 ? pieces_ : pieces_ - 1; }
   /// The order of the open stretch's left cut.
   [[nodiscard]] std::uint64_t left_order() const { return stretches_.back().left.order; }
 
  private:
   bool split_in_place(Stretch& stretch, std::size_t index);
-  std::size_t rightmost_half(bool may_split);
+  std::size_t rightmost(double share, bool may_split);
   Loan extract(const std::vector<bool>& lent);
   void count_in(const Piece& piece);
   void count_out(const Piece& piece);
