@@ -105,6 +105,9 @@ void Program::result(const std::string& name, std::uint64_t value) {
 }
 void Program::result(const std::string& name, double value) { state_->results[name] = value; }
 void Program::figure(const std::string& name, double value) { state_->figures[name] = value; }
+void Program::figure(const std::string& name, const std::string& text) {
+  state_->figures[name] = text;
+}
 void Program::count_last_run() { state_->runs += runtime().last_run(); }
 void Program::summarise_on_standard_error() { state_->summary = &std::cerr; }
 

@@ -54,6 +54,7 @@ class Program {
   void result(const std::string& name, double value);
   /// A further field of the `run` object.
   void figure(const std::string& name, double value);
+  void figure(const std::string& name, const std::string& text);
   /// For a program of many runs: adds the last one to the `run` object, which is otherwise the
   /// last.
   void count_last_run();
