@@ -1,6 +1,8 @@
 find_package(PNG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+add_subdirectory(kernels)
+
 add_library(rivno_apps_common STATIC common/program.cpp)
 rivno_own_target(rivno_apps_common)
 target_include_directories(rivno_apps_common PUBLIC common .)
@@ -26,14 +28,14 @@ function(rivno_app name)
 endfunction()
 
 rivno_app(fins)
-rivno_app(integrate GPU)
-rivno_app(mandelbrot GPU SOURCES mandelbrot/png_file.cpp LIBRARIES PNG::PNG)
+rivno_app(integrate GPU LIBRARIES rivno_kernels)
+rivno_app(mandelbrot GPU SOURCES mandelbrot/png_file.cpp LIBRARIES PNG::PNG rivno_kernels)
 rivno_app(queens)
 rivno_app(reaction LIBRARIES OpenMP::OpenMP_CXX)
 rivno_app(sweep)
 rivno_app(synthetic LIBRARIES rivno_profiles)
 rivno_app(transport GPU)
-rivno_app(uts LIBRARIES rivno_workloads)
+rivno_app(uts LIBRARIES rivno_kernels)
 
 if(RIVNO_BUILD_TESTS)
   add_subdirectory(tests)

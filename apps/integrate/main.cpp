@@ -3,18 +3,20 @@
 
 #include "adaptive.hpp"
 #include "functions.hpp"
+#include "kernel_flag.hpp"
 #include "program.hpp"
 
 namespace {
 
 template <class F>
-double integral(rivno::Runtime& runtime, std::int64_t steps, double tolerance) {
+double integral(rivno::Runtime& runtime, std::int64_t steps, double tolerance,
+                const kernels::Kernel& kernel) {
   if (tolerance > 0) {
     return runtime.run(integrate::Adaptive<F>{tolerance}, integrate::Panel{F::from, F::to},
                        {.name = "adaptive"});
   }
   const double step = (F::to - F::from) / static_cast<double>(steps);
-  const rivno::gpu::Reduction sum{0.0, integrate::Midpoint<F>{step}};
+  const rivno::gpu::Reduction sum{0.0, integrate::Midpoint<F>{step, &kernel}};
   return step * runtime.run(sum, rivno::Interval{0, steps}, {.name = "midpoint"});
 }
 
@@ -33,6 +35,7 @@ int main(int argc, char** argv) {
   program.flag("function", function, {"pi", "sin", "sqrt", "chirp"}, "the integrand");
   program.flag("steps", steps, {1, std::int64_t{1} << 52}, "points of the midpoint rule");
   program.flag("tolerance", tolerance, {1e-15, 1}, "use adaptive quadrature, to this error");
+  apps::KernelFlag kernel_flag(program);
 
   return program.run([&](rivno::Runtime& runtime) {
     if (program.given("steps") && program.given("tolerance")) {
@@ -42,6 +45,8 @@ int main(int argc, char** argv) {
                       : function == "sin"  ? integral<integrate::Sine>
                       : function == "sqrt" ? integral<integrate::Root>
                                            : integral<integrate::Chirp>;
-    program.result("value", rule(runtime, steps, tolerance));
+    const kernels::Kernel& kernel = kernel_flag.choose();
+    program.result("value", rule(runtime, steps, tolerance, kernel));
+    kernel_flag.report(tolerance > 0 ? kernels::portable : kernel);
   });
 }

@@ -1,6 +1,7 @@
 // rivno-mandelbrot: uneven items, on the CPU or the GPU.
 #include <rivno/gpu.hpp>
 
+#include "kernel_flag.hpp"
 #include "picture.hpp"
 #include "png_file.hpp"
 #include "program.hpp"
@@ -15,19 +16,23 @@ int main(int argc, char** argv) {
   program.flag("size", size, {1, 1'000'000}, "pixels a side; at most 32768 with --output");
   program.flag("iterations", iterations, {1, 1'000'000'000}, "the most for a pixel");
   program.flag("output", output, {}, "a PNG file to write");
+  apps::KernelFlag kernel_flag(program);
 
   return program.run([&](rivno::Runtime& runtime) {
-    const mandelbrot::EscapeTime escape{size, static_cast<std::uint32_t>(iterations)};
+    const kernels::Kernel& kernel = kernel_flag.choose();
+    const mandelbrot::Pixels escape{{size, static_cast<std::uint32_t>(iterations)}, &kernel};
     const rivno::Interval pixels{0, size * size};
-    const rivno::RunOptions options{.name = "mandelbrot"};
+    const rivno::RunOptions options{.name = "mandelbrot", .alignment = kernel.pixels_at_once};
     if (output.empty()) {
       const rivno::gpu::Reduction total{std::uint64_t{0}, escape};
       program.result("iterations", runtime.run(total, pixels, options));
+      kernel_flag.report(kernel);
       return;
     }
     if (size > 32768) throw apps::UsageError("--size must be at most 32768 with --output");
     program.check_writable(output);
     const mandelbrot::Strip image = runtime.run(mandelbrot::Picture{escape}, pixels, options);
+    kernel_flag.report(kernel);
     runtime.from_root([&] { mandelbrot::write_png(output, size, image.shades); });
     program.result("iterations", image.iterations);
   });

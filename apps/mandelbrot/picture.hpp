@@ -5,7 +5,7 @@
 #include <rivno/gpu.hpp>
 #include <vector>
 
-#include "escape_time.hpp"
+#include "pixels.hpp"
 
 namespace mandelbrot {
 
@@ -37,16 +37,15 @@ static __global__ void paint(EscapeTime escape, rivno::Interval pixels, std::uin
 #endif
 
 struct Picture {
-  EscapeTime escape;
+  Pixels image;
 
   [[nodiscard]] Strip compute(rivno::Interval pixels) const {
     Strip strip;
     strip.shades.reserve(pixels.size());
-    for (std::int64_t pixel = pixels.begin; pixel < pixels.end; ++pixel) {
-      const std::uint32_t iterations = escape(pixel);
+    image.each(pixels, [&](std::uint32_t iterations) {
       strip.iterations += iterations;
-      strip.shades.push_back(shade(iterations, escape.most_iterations));
-    }
+      strip.shades.push_back(shade(iterations, image.escape.most_iterations));
+    });
     return strip;
   }
 
@@ -64,7 +63,7 @@ struct Picture {
     auto* const total = stream.scratch<unsigned long long>(1);
     unsigned long long iterations = 0;
     stream.put<unsigned long long>(total, {&iterations, 1});
-    paint<<<blocks, threads, 0, stream.handle()>>>(escape, pixels, shades, total);
+    paint<<<blocks, threads, 0, stream.handle()>>>(image.escape, pixels, shades, total);
 
     std::vector<std::uint8_t> fetched(pixels.size());
     stream.fetch<std::uint8_t>(fetched, shades);

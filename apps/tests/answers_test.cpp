@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/kernel.hpp"
 #include "launch.hpp"
 #include "mandelbrot/escape_time.hpp"
 
@@ -34,6 +35,17 @@ TEST_F(Apps, UtsCountsTheLargeTreesAndTakesFreeParameters) {
             4'112'897);
 }
 
+TEST_F(Apps, ThePortableKernelGivesTheSameAnswersAndEachIsNamed) {
+  for (const std::string command : {"uts --tree=T4", "mandelbrot --size=101 --backend=tbb",
+                                    "integrate --steps=1 --backend=tbb"}) {
+    const Json tuned = json(2, command);
+    const Json portable = json(2, command + " --kernel=portable");
+    EXPECT_EQ(tuned["result"], portable["result"]);
+    EXPECT_EQ(tuned["run"]["kernel"], kernels::available().back()->name);
+    EXPECT_EQ(portable["run"]["kernel"], "portable");
+  }
+}
+
 TEST_F(Apps, QueensGivesTheKnownCounts) {
   const std::vector<int> known{1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680};
   for (std::size_t n = 1; n <= known.size(); ++n) {
@@ -52,8 +64,10 @@ TEST_F(Apps, IntegrateGivesClosedFormsByEitherRule) {
     EXPECT_NEAR(result(2, command + " --steps=2e7")["value"], value, name == "chirp" ? 1e-3 : 1e-9);
     EXPECT_NEAR(result(3, command + " --tolerance=1e-9")["value"], value, 1e-9);
   }
-  const std::string chirp = "integrate --function=chirp --tolerance=1e-9 --reproducible";
-  EXPECT_EQ(result(1, chirp), result(3, chirp + " --threads=2"));
+  for (const std::string rule : {"--tolerance=1e-9", "--steps=3000001"}) {
+    const std::string chirp = "integrate --function=chirp --reproducible " + rule;
+    EXPECT_EQ(result(1, chirp), result(3, chirp + " --threads=2"));
+  }
 }
 
 TEST_F(Apps, MandelbrotDrawsEachPixelInItsPlace) {

@@ -1,8 +1,9 @@
 // rivno-uts: counts a tree whose shape nobody knows until it has been walked.
 #include <rivno/rivno.hpp>
 
+#include "kernel_flag.hpp"
 #include "program.hpp"
-#include "tree.hpp"
+#include "vector_tree.hpp"
 
 int main(int argc, char** argv) {
   apps::Program program(argc, argv,
@@ -22,6 +23,7 @@ int main(int argc, char** argv) {
   program.flag("q", own.q, {0, 1}, "the chance that a binomial node has children");
   program.flag("m", own.m, {0, 100}, "how many it then has");
   program.flag("r", own.r, {0, 0xffffffff}, "the seed");
+  apps::KernelFlag kernel_flag(program);
 
   return program.run([&](rivno::Runtime& runtime) {
     uts::Parameters parameters = uts::official_trees().at(name);
@@ -33,8 +35,15 @@ int main(int argc, char** argv) {
     if (program.given("m")) parameters.m = own.m;
     if (program.given("r")) parameters.r = own.r;
 
-    const uts::Tree tree(parameters);
-    const uts::Counts counts = runtime.search(tree, tree.root(), {.name = "uts"});
+    const auto search = [&](const auto& tree) {
+      return runtime.search(tree, tree.root(), {.name = "uts"});
+    };
+    const kernels::Kernel& kernel = kernel_flag.choose();
+    // A reproducible search takes one node at a time.
+    const bool vectors = kernel.hash_children != nullptr && !runtime.options().reproducible;
+    const uts::Counts counts =
+        vectors ? search(uts::VectorTree(parameters, kernel)) : search(uts::Tree(parameters));
+    kernel_flag.report(vectors ? kernel : kernels::portable);
     program.result("nodes", counts.nodes);
     program.result("leaves", counts.leaves);
     program.result("depth", counts.depth);

@@ -37,8 +37,7 @@ class Tree {
   [[nodiscard]] Node root() const { return make(sha1<5>({0, 0, 0, 0, seed_}), 0); }
 
   void children(const Node& node, rivno::Children<Node>& out) const {
-    // A binomial tree can be infinite, and would fill the memory.
-    if (node.depth > depth_limit_) throw std::length_error("the tree seems endless; lower q or m");
+    check_depth(node.depth);
     const Digest& s = node.state;
     for (std::uint32_t i = 0; i < node.children; ++i) {
       out.push(make(sha1<6>({s[0], s[1], s[2], s[3], s[4], i}), node.depth + 1));
@@ -54,7 +53,12 @@ class Tree {
             std::max(left.depth, right.depth)};
   }
 
- private:
+ protected:
+  // A binomial tree can be infinite, and would fill the memory.
+  void check_depth(std::int64_t depth) const {
+    if (depth > depth_limit_) throw std::length_error("the tree seems endless; lower q or m");
+  }
+
   [[nodiscard]] Node make(const Digest& state, std::uint32_t depth) const {
     return {state, depth, branching_.children(depth, state[4] & 0x7fffffff)};
   }

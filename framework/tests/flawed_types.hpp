@@ -100,6 +100,10 @@ struct NoValue {
 struct NoChildren {
   int value(int) const;
 };
+struct BatchesInOrder : NoValue {
+  double value(int) const;
+  double visit_batch(std::span<const int>, rivno::Children<int>&) const;
+};
 struct ValuesDoNotAdd : NoValue {
   bool value(int) const;
 };

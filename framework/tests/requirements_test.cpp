@@ -54,6 +54,7 @@ TEST(Requirements, ANearlyRightOptionalMemberIsNamed) {
   EXPECT_EQ(flaw<TallyOrdered>, Flaw::tally_order);
   EXPECT_EQ(flaw<TallyByValue>, Flaw::accumulate);
   EXPECT_EQ(flaw<LaunchWithoutStream>, Flaw::launch);
+  EXPECT_EQ((tree_flaw<BatchesInOrder, int>()), Flaw::visit_batch);
 }
 
 }  // namespace

@@ -33,6 +33,30 @@ TEST(Search, VisitsEachNodeBeforeItsChildrenFromLeftToRight) {
   }
 }
 
+// A full binary tree, whose nodes are their heights. Its value counts nodes, and those in batches.
+struct Batched {
+  static constexpr bool commutative = true;
+  using Counts = std::pair<std::int64_t, std::int64_t>;
+
+  static void children(int height, rivno::Children<int>& out) {
+    for (int child = 0; height > 0 && child < 2; ++child) out.push(height - 1);
+  }
+  static Counts value(int /*height*/) { return {1, 0}; }
+  static Counts merge(Counts a, Counts b) { return {a.first + b.first, a.second + b.second}; }
+  static Counts visit_batch(std::span<const int> heights, rivno::Children<int>& out) {
+    if (heights.empty() || heights.size() > rivno::most_batch_nodes) throw std::logic_error("size");
+    for (const int height : heights) children(height, out);
+    return {std::ssize(heights), heights.size() > 1 ? std::ssize(heights) : 0};
+  }
+};
+
+TEST(Search, HandsNodesOverInBatchesWhereTheTreeTakesThem) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
+  const auto [nodes, in_batches] = runtime.search(Batched{}, 16);
+  EXPECT_EQ(nodes, (1 << 17) - 1);
+  EXPECT_GT(in_batches, 0);
+}
+
 TEST(Search, Goes200000LevelsDeep) {
   // A spine with a leaf on each side of each node.
   struct Spine {

@@ -20,6 +20,11 @@ class Branching {
     return count;
   }
 
+  /// False only for a leaf. It has no branch, so that a loop over many nodes can be vectorised.
+  [[nodiscard]] bool may_have_children(std::uint32_t depth, std::uint32_t random) const {
+    return (depth < static_cast<std::uint32_t>(thresholds_.size())) | (random < binomial_below_);
+  }
+
  private:
   /// For each geometric level, the least random value that gives one child, two and so on, and then
   /// a value that none reaches. The levels below are binomial.

@@ -1,10 +1,14 @@
 // What the tree search of `Runtime::search` hands to its user.
 #pragma once
 
+#include <cstddef>
 #include <utility>
 #include <vector>
 
 namespace rivno {
+
+/// The most nodes that a tree's `visit_batch` is given at once.
+inline constexpr std::size_t most_batch_nodes = 32;
 
 /// Takes a node's children, from left to right.
 template <class Node>

@@ -29,6 +29,7 @@ enum class Flaw : std::uint8_t {
   children,
   value,
   tree_merge,
+  visit_batch,
   cell_function,
   cell_output,
   row_function,
@@ -61,6 +62,7 @@ constexpr bool explain() {
   static_assert(F != Flaw::children, "rivno: a tree needs a public `void children(const Node&, rivno::Children<Node>&) const`.");
   static_assert(F != Flaw::value, "rivno: a tree needs a public `R value(const Node&) const`.");
   static_assert(F != Flaw::tree_merge, "rivno: a tree needs a public `R merge(R left, R right) const`, or no merge and values that add with +.");
+  static_assert(F != Flaw::visit_batch, "rivno: visit_batch must be a public `R visit_batch(std::span<const Node>, rivno::Children<Node>&) const`, in a commutative tree.");
   static_assert(F != Flaw::cell_function, "rivno: for_each needs cells that are not const and a function that takes `Cell&` and is not mutable.");
   static_assert(F != Flaw::cell_output, "rivno: for_each needs a function that takes `const In&`, returns an Out and is not mutable.");
   static_assert(F != Flaw::row_function, "rivno: map needs a function that takes a std::int64_t, returns a value and is not mutable.");

@@ -34,6 +34,7 @@ RIVNO_DETAIL_NAMES(NamesLaunch, launch);
 RIVNO_DETAIL_NAMES(NamesMerge, merge);
 RIVNO_DETAIL_NAMES(NamesSplit, split);
 RIVNO_DETAIL_NAMES(NamesThreadSafe, thread_safe);
+RIVNO_DETAIL_NAMES(NamesVisitBatch, visit_batch);
 RIVNO_DETAIL_NAMES(NamesWorkspace, make_workspace);
 #undef RIVNO_DETAIL_NAMES
 

@@ -10,10 +10,10 @@ class Pace {
  public:
   virtual ~Pace() = default;
 
-  /// Counts a step, and says whether the walk may make another.
-  bool step() {
-    return (--steps_left_ > 0 && demand_->load(std::memory_order_relaxed) == demand_seen_) ||
-           renew();
+  /// Counts steps, and says whether the walk may make another.
+  bool step(std::int64_t steps = 1) {
+    steps_left_ -= steps;
+    return (steps_left_ > 0 && demand_->load(std::memory_order_relaxed) == demand_seen_) || renew();
   }
 
  protected:

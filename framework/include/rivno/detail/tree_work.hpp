@@ -2,77 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <rivno/detail/members.hpp>
-#include <rivno/detail/travel.hpp>
+#include <iterator>
+#include <rivno/detail/tree_traits.hpp>
 #include <rivno/detail/typed_work.hpp>
-#include <rivno/tree.hpp>
 #include <typeinfo>
 
 namespace rivno::detail {
-
-template <class T, class Node>
-concept Values = requires(const T& tree, const Node& node) {
-  requires std::is_object_v<std::remove_cvref_t<decltype(tree.value(node))>>;
-};
-
-template <class T, class Node>
-auto tree_result_type() {
-  if constexpr (Values<T, Node>) {
-    using R = decltype(std::declval<const T&>().value(std::declval<const Node&>()));
-    return std::type_identity<std::remove_cvref_t<R>>{};
-  } else {
-    return std::type_identity<int>{};
-  }
-}
-
-template <class T, class Node>
-using TreeResult = typename decltype(tree_result_type<T, Node>())::type;
-
-template <class T, class Node>
-constexpr Flaw tree_flaw() {
-  using R = TreeResult<T, Node>;
-  constexpr bool has_children = requires(const T& tree, const Node& node, Children<Node>& out) {
-    { tree.children(node, out) } -> std::same_as<void>;
-  };
-  // Booleans and small integers would add as int, and then be cut back without a word.
-  constexpr bool adds = requires(R left, R right) {
-    { std::move(left) + std::move(right) } -> std::same_as<R>;
-  };
-  return first_flaw({unless(has_children, Flaw::children), unless(Values<T, Node>, Flaw::value),
-                     subproblem_flaw<Node>(), result_flaw<R>(),
-                     unless(Merges<T, R> || (adds && !NamesMerge<T>), Flaw::tree_merge),
-                     switch_flaw<T>()});
-}
-
-template <class T, class Node>
-using TreeReturned =
-    std::conditional_t<tree_flaw<T, Node>() == Flaw::none, TreeResult<T, Node>, int>;
-
-/// The user's tree, with each call guarded.
-template <class T, class Node>
-struct TreeCalls {
-  using R = TreeResult<T, Node>;
-  static constexpr bool commutative = Commutative<T> || (std::integral<R> && !NamesMerge<T>);
-
-  void children(const Node& node, std::vector<Node>& nodes) const {
-    Children<Node> out(nodes);
-    guarded("children", [&] { tree.children(node, out); });
-  }
-  [[nodiscard]] R value(const Node& node) const {
-    return guarded("value", [&]() -> R { return tree.value(node); });
-  }
-  [[nodiscard]] R merge(R left, R right) const {
-    return guarded("merge", [&] {
-      if constexpr (Merges<T, R>) {
-        return tree.merge(std::move(left), std::move(right));
-      } else {
-        return std::move(left) + std::move(right);
-      }
-    });
-  }
-
-  const T& tree;
-};
 
 template <class T, class Node>
 class TreeLane final : public Lane {
@@ -91,33 +26,47 @@ class TreeLane final : public Lane {
   // job needs them, and that does not come this way.
   void walk(Piece& piece, Pace& pace, Opaque& total, std::vector<Piece>& rest) override {
     std::vector<Node> stack = std::move(stack_);
-    const auto visit = [&stack, calls = calls_] {
-      const Node node = std::move(stack.back());
-      stack.pop_back();
-      [[maybe_unused]] const auto first_child = std::ssize(stack);
-      calls.children(node, stack);
-      if constexpr (!TreeCalls<T, Node>::commutative) {
-        std::reverse(stack.begin() + first_child, stack.end());
-      }
-      return calls.value(node);
-    };
+    const TreeCalls<T, Node> calls = calls_;
     stack.push_back(std::move(piece.value.as<Node>()));
-    std::optional<R> sum;
-    if (total) sum = std::move(total.as<R>());
 
-    do {
-      R value = visit();
-      sum = sum ? calls_.merge(std::move(*sum), std::move(value)) : std::move(value);
-    } while (pace.step() && !stack.empty());
-    total = Opaque::of(std::move(*sum));
+    std::int64_t steps = 1;
+    R sum = visit(calls, stack, steps);
+    if (total) sum = calls.merge(std::move(total.as<R>()), std::move(sum));
+    while (pace.step(steps) && !stack.empty()) {
+      R value = visit(calls, stack, steps);
+      sum = calls.merge(std::move(sum), std::move(value));
+    }
+    total = Opaque::of(std::move(sum));
     for (; !stack.empty(); stack.pop_back()) rest.push_back(piece_of(std::move(stack.back())));
     stack_ = std::move(stack);
   }
 
  private:
+  // Puts children in place of the top node, or of the top `steps` nodes where the tree takes them
+  // in batches. Either way the walk is depth first, which bounds the stack.
+  [[gnu::always_inline]] R visit(const TreeCalls<T, Node>& calls, std::vector<Node>& stack,
+                                 std::int64_t& steps) {
+    if constexpr (VisitsBatches<T, Node>) {
+      steps = static_cast<std::int64_t>(std::min(stack.size(), most_batch_nodes));
+      batch_.assign(std::move_iterator(stack.end() - steps), std::move_iterator(stack.end()));
+      stack.erase(stack.end() - steps, stack.end());
+      return calls.visit_batch(batch_, stack);
+    } else {
+      const Node node = std::move(stack.back());
+      stack.pop_back();
+      [[maybe_unused]] const auto first_child = std::ssize(stack);
+      calls.children(node, stack);
+      if constexpr (!CommutativeTree<T, Node>) {
+        std::reverse(stack.begin() + first_child, stack.end());
+      }
+      return calls.value(node);
+    }
+  }
+
   TreeCalls<T, Node> calls_;
-  /// Kept between walks for its capacity alone.
+  /// Both are kept between walks for their capacity alone.
   std::vector<Node> stack_;
+  std::vector<Node> batch_;
 };
 
 template <class T, class Node>
@@ -130,7 +79,7 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
     this->stamp(typeid(T));
     if constexpr (archive::GoesAsBytes<Node>) this->stamp_value(root);
     this->user_splits = true;
-    this->mode = TreeCalls<T, Node>::commutative ? MergeMode::commutative : MergeMode::ordered;
+    this->mode = CommutativeTree<T, Node> ? MergeMode::commutative : MergeMode::ordered;
     this->thread_safe = this->splits_on_any_thread = !SingleThreaded<T>;
   }
 

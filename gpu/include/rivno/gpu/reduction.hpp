@@ -19,7 +19,8 @@ struct Sum {
 
 /// `Reduction{identity, item}` or `Reduction{identity, item, merge}`, over an Interval. `item(i)`
 /// and `merge(left, right)` are `__host__ __device__`. Results merge from left to right unless
-/// `Merge` declares itself `commutative`.
+/// `Merge` declares itself `commutative`. An item that has `R compute(Interval) const` supplies the
+/// CPU's loop itself, such as a vectorised one.
 template <class R, class Item, class Merge = Sum>
 struct Reduction {
   static_assert(std::is_trivially_copyable_v<R>,
@@ -31,7 +32,17 @@ struct Reduction {
       rivno::detail::Commutative<Merge> || (std::integral<R> && std::same_as<Merge, Sum>);
 
   [[nodiscard]] R compute(Interval piece) const {
-    return rivno::detail::Reduction<R, Item, Merge>{identity, item, join}.compute(piece);
+    if constexpr (rivno::detail::NamesCompute<Item>) {
+      static_assert(
+          requires {
+            { item.compute(piece) } -> std::same_as<R>;
+          },
+          "rivno: an item's compute must be a public `R compute(rivno::Interval) const`, where R "
+          "is exactly the identity's type.");
+      return item.compute(piece);
+    } else {
+      return rivno::detail::Reduction<R, Item, Merge>{identity, item, join}.compute(piece);
+    }
   }
   [[nodiscard]] RIVNO_HOST_DEVICE R merge(R left, R right) const { return join(left, right); }
 
