@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <bit>
 #include <rivno/balancer/plan.hpp>
+#include <sstream>
 
 namespace rivno::detail {
 
@@ -23,6 +25,26 @@ std::optional<std::string> objection(const Plan& plan) {
            "weighted";
   }
   return std::nullopt;
+}
+
+std::optional<std::string> objection(const Plan& plan, const std::vector<int>& hierarchy,
+                                     int ranks) {
+  if (auto reason = objection(plan)) return reason;
+  std::ostringstream text;
+  constexpr std::int64_t most_pieces_in_all = 1 << 22;
+  if (std::int64_t{plan.pieces} * ranks > most_pieces_in_all) {
+    text << "--pieces=" << plan.pieces << " on " << ranks << " ranks is too many; the limit is "
+         << most_pieces_in_all << " in all";
+    return text.str();
+  }
+  double declared = 1;
+  for (const int level : hierarchy) declared *= std::max(level, 0);
+  if (hierarchy.empty() || declared == ranks) return std::nullopt;
+  text << "--hierarchy=" << hierarchy.front();
+  for (std::size_t level = 1; level < hierarchy.size(); ++level) text << 'x' << hierarchy[level];
+  text.precision(0);
+  text << " declares " << std::fixed << declared << " ranks, but the job has " << ranks;
+  return text.str();
 }
 
 int pieces_per_rank(const Plan& plan, int ranks) {

@@ -4,29 +4,21 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <rivno/balancer/choice_text.hpp>
 #include <rivno/options.hpp>
 #include <string_view>
-#include <vector>
 
 namespace rivno::detail {
 
-// In the order of their enumerators.
-inline constexpr std::array<std::string_view, 5> balance_names{"all-topo", "all", "single-split",
-                                                               "single", "none"};
-inline constexpr std::array<std::string_view, 2> presplit_names{"equal", "mixed"};
-inline constexpr std::array<std::string_view, 3> distribute_names{"block", "cyclic", "weighted"};
+// In the order of its enumerators.
 inline constexpr std::array<std::string_view, 5> backend_names{"auto", "tbb", "cuda", "hybrid",
                                                                "serial"};
 
 inline constexpr int most_threads = 4096;
-inline constexpr int most_pieces = 65536;
 inline constexpr std::uint64_t least_stack_bytes = 256 << 10;
 inline constexpr std::uint64_t most_stack_bytes = std::uint64_t{64} << 30;
 
-std::optional<std::uint64_t> parse_count(std::string_view text, std::uint64_t most);
 std::optional<bool> parse_switch(std::string_view text);
-std::optional<Grain> parse_grain(std::string_view text);
-std::optional<std::vector<int>> parse_hierarchy(std::string_view text);
 /// "65536", "512K", "64M", "64MiB" or "1gb": units are powers of 1024.
 std::optional<std::uint64_t> parse_bytes(std::string_view text);
 

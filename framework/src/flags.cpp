@@ -46,17 +46,12 @@ auto setter(T Options::* field, Parse parse) {
 template <class Enum, std::size_t N>
 Flag choice(const char* name, const char* purpose, Enum Options::* field,
             const std::array<std::string_view, N>& names) {
-  const auto parse = [&names](std::string_view text) {
-    const auto found = std::ranges::find(names, text);
-    return found == names.end() ? std::nullopt : std::optional(found - names.begin());
-  };
+  const auto parse = [&names](std::string_view text) { return parse_name(text, names); };
   return {name, "NAME", purpose, fmt::format("{}", fmt::join(names, ", ")), setter(field, parse)};
 }
 
 Flag count(const char* name, const char* purpose, int Options::* field, int most) {
-  const auto parse = [most](std::string_view text) {
-    return text == "auto" ? std::optional<std::uint64_t>(0) : parse_count(text, most);
-  };
+  const auto parse = [most](std::string_view text) { return parse_count_or_auto(text, most); };
   return {name, "N", purpose, fmt::format("auto, or 1 to {}", most), setter(field, parse)};
 }
 
@@ -204,18 +199,7 @@ void validate(const Options& options, int ranks) {
   check("stack-size", options.stack_size, options.stack_size == 0);
 
   const Plan plan{options.balance, options.presplit, options.distribute, options.pieces};
-  if (const auto reason = objection(plan)) throw Error(*reason);
-  constexpr std::int64_t most_pieces_in_all = 1 << 22;
-  if (std::int64_t{options.pieces} * ranks > most_pieces_in_all) {
-    throw Error(fmt::format("--pieces={} on {} ranks is too many; the limit is {} in all",
-                            options.pieces, ranks, most_pieces_in_all));
-  }
-  double declared = 1;
-  for (const int level : options.hierarchy) declared *= std::max(level, 0);
-  if (!options.hierarchy.empty() && declared != ranks) {
-    throw Error(fmt::format("--hierarchy={} declares {:.0f} ranks, but the job has {}",
-                            fmt::join(options.hierarchy, "x"), declared, ranks));
-  }
+  if (const auto reason = objection(plan, options.hierarchy, ranks)) throw Error(*reason);
   if (options.backend == Backend::serial && options.threads > 1) {
     throw Error("--backend=serial uses the calling thread alone, so --threads must be auto or 1");
   }

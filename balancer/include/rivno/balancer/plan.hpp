@@ -5,6 +5,7 @@
 #include <optional>
 #include <rivno/choices.hpp>
 #include <string>
+#include <vector>
 
 namespace rivno::detail {
 
@@ -22,6 +23,9 @@ constexpr bool has_single_donor(Balance balance) {
 
 /// Why the combination makes no sense, or nothing when it is allowed.
 std::optional<std::string> objection(const Plan& plan);
+/// The same for a job of `ranks`, on a declared `hierarchy` if that is not empty.
+std::optional<std::string> objection(const Plan& plan, const std::vector<int>& hierarchy,
+                                     int ranks);
 
 int pieces_per_rank(const Plan& plan, int ranks);
 

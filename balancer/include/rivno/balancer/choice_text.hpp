@@ -1,0 +1,30 @@
+// The balancer's choices as flags spell them. Each parser returns nothing for a bad value.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <rivno/choices.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace rivno::detail {
+
+// In the order of their enumerators.
+inline constexpr std::array<std::string_view, 5> balance_names{"all-topo", "all", "single-split",
+                                                               "single", "none"};
+inline constexpr std::array<std::string_view, 2> presplit_names{"equal", "mixed"};
+inline constexpr std::array<std::string_view, 3> distribute_names{"block", "cyclic", "weighted"};
+
+inline constexpr int most_pieces = 65536;
+
+/// The place of `text` among `names`.
+std::optional<int> parse_name(std::string_view text, std::span<const std::string_view> names);
+std::optional<std::uint64_t> parse_count(std::string_view text, std::uint64_t most);
+/// 0 for "auto".
+std::optional<std::uint64_t> parse_count_or_auto(std::string_view text, std::uint64_t most);
+std::optional<Grain> parse_grain(std::string_view text);
+std::optional<std::vector<int>> parse_hierarchy(std::string_view text);
+
+}  // namespace rivno::detail

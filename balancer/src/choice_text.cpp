@@ -1,0 +1,45 @@
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <rivno/balancer/choice_text.hpp>
+
+namespace rivno::detail {
+
+std::optional<int> parse_name(std::string_view text, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<int>(found - names.begin());
+}
+
+std::optional<std::uint64_t> parse_count(std::string_view text, std::uint64_t most) {
+  std::uint64_t count = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, count);
+  if (error != std::errc{} || end != last || count < 1 || count > most) return std::nullopt;
+  return count;
+}
+
+std::optional<std::uint64_t> parse_count_or_auto(std::string_view text, std::uint64_t most) {
+  return text == "auto" ? std::optional<std::uint64_t>(0) : parse_count(text, most);
+}
+
+std::optional<Grain> parse_grain(std::string_view text) {
+  if (text == "auto") return Grain{};
+  if (text == "guided") return Grain::Rule::guided;
+  if (text == "factoring") return Grain::Rule::factoring;
+  return parse_count(text, std::numeric_limits<std::uint64_t>::max());
+}
+
+std::optional<std::vector<int>> parse_hierarchy(std::string_view text) {
+  std::vector<int> levels;
+  while (true) {
+    const std::size_t cross = text.find('x');
+    const auto count = parse_count(text.substr(0, cross), std::numeric_limits<int>::max());
+    if (!count) return std::nullopt;
+    levels.push_back(static_cast<int>(*count));
+    if (cross == std::string_view::npos) return levels;
+    text.remove_prefix(cross + 1);
+  }
+}
+
+}  // namespace rivno::detail
