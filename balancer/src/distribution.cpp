@@ -88,6 +88,38 @@ std::vector<Lot> make_lots(const std::vector<int>& owners, std::size_t count, Me
   return lots;
 }
 
+// `hand_of` gives null for a rank whose hand is not wanted.
+void deal_to(const std::function<Hand*(int)>& hand_of, std::vector<Piece>& pieces, const Plan& plan,
+             MergeMode mode, std::span<const double> capacities) {
+  const std::size_t dealt =
+      has_single_donor(plan.balance) ? std::min(pieces.size(), capacities.size()) : pieces.size();
+  const std::vector<Lot> lots =
+      make_lots(assign(std::span(pieces).first(dealt), plan.distribute, capacities), pieces.size(),
+                mode, static_cast<int>(capacities.size()));
+
+  const auto cut_before = [&](std::size_t index) {
+    Cut cut = first_cut(index, lots.size(), [&](std::size_t i) { return lots[i].owner; });
+    if (mode == MergeMode::reproducible && !cut.is_edge() && !lots[index].pieces.empty()) {
+      cut.order = pieces[lots[index - 1].pieces.back()].right_order;
+    }
+    return cut;
+  };
+  for (std::size_t index = lots.size(); index-- > 0;) {
+    const Lot& lot = lots[index];
+    Hand* const hand = hand_of(lot.owner);
+    if (hand == nullptr) continue;
+    Stretch stretch{cut_before(index), cut_before(index + 1), {}};
+    for (std::size_t i = lot.pieces.size(); i-- > 0;) {
+      stretch.pieces.push_back(std::move(pieces[lot.pieces[i]]));
+    }
+    if (stretch.pieces.empty()) {
+      hand->done.push_back({stretch.left, stretch.right, {}});
+    } else {
+      (lot.in_reserve ? hand->reserve : hand->work).push_back(std::move(stretch));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
@@ -102,34 +134,17 @@ std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
 
 Hand deal(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
           std::span<const double> capacities, int rank) {
-  const std::size_t dealt =
-      has_single_donor(plan.balance) ? std::min(pieces.size(), capacities.size()) : pieces.size();
-  const std::vector<Lot> lots =
-      make_lots(assign(std::span(pieces).first(dealt), plan.distribute, capacities), pieces.size(),
-                mode, static_cast<int>(capacities.size()));
-
-  const auto cut_before = [&](std::size_t index) {
-    Cut cut = first_cut(index, lots.size(), [&](std::size_t i) { return lots[i].owner; });
-    if (mode == MergeMode::reproducible && !cut.is_edge() && !lots[index].pieces.empty()) {
-      cut.order = pieces[lots[index - 1].pieces.back()].right_order;
-    }
-    return cut;
-  };
   Hand hand;
-  for (std::size_t index = lots.size(); index-- > 0;) {
-    const Lot& lot = lots[index];
-    if (lot.owner != rank) continue;
-    Stretch stretch{cut_before(index), cut_before(index + 1), {}};
-    for (std::size_t i = lot.pieces.size(); i-- > 0;) {
-      stretch.pieces.push_back(std::move(pieces[lot.pieces[i]]));
-    }
-    if (stretch.pieces.empty()) {
-      hand.done.push_back({stretch.left, stretch.right, {}});
-    } else {
-      (lot.in_reserve ? hand.reserve : hand.work).push_back(std::move(stretch));
-    }
-  }
+  deal_to([&](int owner) { return owner == rank ? &hand : nullptr; }, pieces, plan, mode,
+          capacities);
   return hand;
+}
+
+std::vector<Hand> deal_all(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
+                           std::span<const double> capacities) {
+  std::vector<Hand> hands(capacities.size());
+  deal_to([&](int owner) { return &hands[owner]; }, pieces, plan, mode, capacities);
+  return hands;
 }
 
 Hand own_hand(std::vector<Piece> mine, int rank, int ranks) {

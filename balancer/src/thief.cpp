@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 #include <rivno/balancer/plan.hpp>
 #include <rivno/balancer/thief.hpp>
 
@@ -32,9 +33,18 @@ void Thief::advance(bool hungry, double now, Outbox& outbox) {
     start_afresh();
   } else if (has_single_donor(balance_)) {
     if (!donor_is_spent_ && asked_.empty()) ask(0, now, outbox);
-  } else if (balance_ != Balance::none && neighbours_.rings() > 0 && now >= patient_until_) {
+  } else if (hunts() && now >= patient_until_) {
     hunt(now, outbox);
   }
+}
+
+double Thief::next_try(double now) const {
+  if (!hunts()) return std::numeric_limits<double>::infinity();
+  return now < patient_until_ ? patient_until_ : quiet_until_;
+}
+
+bool Thief::hunts() const {
+  return (balance_ == Balance::all || balance_ == Balance::all_topo) && neighbours_.rings() > 0;
 }
 
 void Thief::hunt(double now, Outbox& outbox) {

@@ -19,16 +19,20 @@ std::vector<Address> declared_addresses(const std::vector<int>& hierarchy) {
 }
 
 Neighbourhood::Neighbourhood(const std::vector<Address>& addresses, int rank)
-    : order_(addresses.size()) {
-  std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, [&](int a, int b) { return addresses[a] < addresses[b]; });
-  const auto place = static_cast<int>(std::ranges::find(order_, rank) - order_.begin());
+    : ranks_(static_cast<int>(addresses.size())) {
+  int place = rank;
+  if (!std::ranges::is_sorted(addresses)) {
+    order_.resize(ranks_);
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::stable_sort(order_, [&](int a, int b) { return addresses[a] < addresses[b]; });
+    place = static_cast<int>(std::ranges::find(order_, rank) - order_.begin());
+  }
 
   const Address& own = addresses[rank];
   bounds_.push_back({place, place + 1});
   for (std::ptrdiff_t levels = std::ssize(own); levels >= 0; --levels) {
     const auto shares = [&](int other) {
-      return std::equal(own.begin(), own.begin() + levels, addresses[order_[other]].begin());
+      return std::equal(own.begin(), own.begin() + levels, addresses[at(other)].begin());
     };
     Bounds wider = bounds_.back();
     while (wider.begin > 0 && shares(wider.begin - 1)) --wider.begin;
@@ -39,7 +43,7 @@ Neighbourhood::Neighbourhood(const std::vector<Address>& addresses, int rank)
   }
 
   for (int bit = 1; bit < ranks(); bit *= 2) {
-    if ((place ^ bit) < ranks()) lifelines_.push_back(order_[place ^ bit]);
+    if ((place ^ bit) < ranks()) lifelines_.push_back(at(place ^ bit));
   }
 }
 
@@ -48,7 +52,7 @@ int Neighbourhood::pick(int ring, Random& random) const {
   const Bounds outer = bounds_[ring + 1];
   const int hole = inner.end - inner.begin;
   const int place = outer.begin + random.below(outer.end - outer.begin - hole);
-  return order_[place < inner.begin ? place : place + hole];
+  return at(place < inner.begin ? place : place + hole);
 }
 
 // A tree by base-4 digits, so that a subtree is a range of ranks and mostly stays on one host.

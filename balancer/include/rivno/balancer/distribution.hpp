@@ -24,6 +24,10 @@ std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
 Hand deal(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
           std::span<const double> capacities, int rank);
 
+/// Every rank's hand at once, for a caller that plays them all.
+std::vector<Hand> deal_all(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
+                           std::span<const double> capacities);
+
 /// The hand in a job where each rank brings its own root, if any, and they stand in rank order.
 Hand own_hand(std::vector<Piece> mine, int rank, int ranks);
 

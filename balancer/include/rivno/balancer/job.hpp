@@ -44,6 +44,10 @@ class Job {
   /// Asks for work, offers work and repays loans, as the stock and the ledger now call for.
   void advance(double now);
 
+  // Without a message or a change in the ledger, `advance` acts only for one of these two.
+  [[nodiscard]] double next_try(double now) const { return thief_.next_try(now); }
+  [[nodiscard]] bool is_watched() const { return !watchers_.empty(); }
+
   /// Sends a span to a rank that wants its result, and that settles the span in its turn.
   void deliver(Span span, int to) {
     outbox_.post(Kind::repayment, to).spans.push_back(std::move(span));
@@ -65,6 +69,7 @@ class Job {
   [[nodiscard]] JobId id() const { return id_; }
   [[nodiscard]] const Closing& closing() const { return closing_; }
   Ledger& ledger() { return ledger_; }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
   std::vector<Message> take_messages();
 
  private:

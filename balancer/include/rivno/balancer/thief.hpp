@@ -22,11 +22,15 @@ class Thief {
 
   void advance(bool hungry, double now, Outbox& outbox);
 
+  /// When a rank that stays hungry and hears nothing next asks, after `advance` at `now`.
+  [[nodiscard]] double next_try(double now) const;
+
   void on_loan(int from);
   void on_refusal(int from);
   void on_offer(int from);
 
  private:
+  [[nodiscard]] bool hunts() const;
   void hunt(double now, Outbox& outbox);
   void ask(int victim, double now, Outbox& outbox);
   void start_afresh();

@@ -18,7 +18,7 @@ class Neighbourhood {
   /// Equal addresses give one ring that holds every other rank.
   Neighbourhood(const std::vector<Address>& addresses, int rank);
 
-  [[nodiscard]] int ranks() const { return static_cast<int>(order_.size()); }
+  [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int rings() const { return static_cast<int>(bounds_.size()) - 1; }
   int pick(int ring, Random& random) const;
 
@@ -31,8 +31,12 @@ class Neighbourhood {
     int end;
   };
 
+  [[nodiscard]] int at(int place) const { return order_.empty() ? place : order_[place]; }
+
+  int ranks_;
+  /// The ranks in address order. Empty where that is rank order, as it is under most launchers.
   std::vector<int> order_;
-  /// Nested ranges of `order_`, from this rank alone to all. A ring lies between two of them.
+  /// Nested ranges of that order, from this rank alone to all. A ring lies between two of them.
   std::vector<Bounds> bounds_;
   std::vector<int> lifelines_;
 };

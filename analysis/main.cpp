@@ -1,0 +1,43 @@
+// rivno: the analysis tool. It picks the sub-command, and turns errors into exit statuses.
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "command_line.hpp"
+#include "simulate/command.hpp"
+
+namespace {
+
+constexpr const char* overview = R"(Usage: rivno COMMAND [FLAGS]
+
+Commands:
+  simulate   run the balancer on a simulated cluster
+
+Example:
+  rivno simulate --ranks=256 --shape=cubic --seconds=10
+
+Each command lists its flags under --help.
+)";
+
+std::string run_command(const std::vector<std::string>& words) {
+  if (words.empty()) throw cli::UsageError("a command is needed; see --help");
+  if (words.front() == "simulate") return simulator::command({words.begin() + 1, words.end()});
+  if (words.front() != "--help") {
+    throw cli::UsageError("there is no command '" + words.front() + "'; see --help");
+  }
+  return overview;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    if (!(std::cout << run_command({argv + 1, argv + argc}) << std::flush)) {
+      throw std::runtime_error("cannot write to standard output");
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "rivno: " << error.what() << '\n';
+    return dynamic_cast<const cli::UsageError*>(&error) != nullptr ? 2 : 1;
+  }
+}

@@ -1,0 +1,131 @@
+#include "flags.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <rivno/balancer/choice_text.hpp>
+
+#include "simulator/workload.hpp"
+
+namespace simulator {
+namespace {
+
+constexpr int most_ranks = 16384;
+constexpr std::int64_t usual_items_a_rank = 10'000;
+
+template <class T, class Parse>
+auto parsed_into(T& field, Parse parse) {
+  return [&field, parse](const std::string& text) {
+    const auto value = parse(text);
+    if (value) field = static_cast<T>(*value);
+    return value.has_value();
+  };
+}
+
+template <class Enum, std::size_t N>
+void add_choice(cli::CommandLine& line, const std::string& name, Enum& field,
+                const std::array<std::string_view, N>& names, const std::string& help) {
+  const auto parse = [&names](std::string_view text) { return balancer::parse_name(text, names); };
+  line.custom_flag(name, "NAME", parsed_into(field, parse),
+                   fmt::format("{}", fmt::join(names, ", ")), help);
+}
+
+void add_work_flags(cli::CommandLine& line, Scenario& scenario) {
+  line.flag("seconds", scenario.ideal_seconds, {1e-6, 3600}, "the ideal run time");
+  line.flag("items", scenario.items, {1, 1'000'000'000'000}, "how many (default 10000 a rank)");
+  scenario.spread.add_flags(line);
+  line.flag("tree", scenario.tree, tree_names(), "a UTS tree in place of items");
+  line.flag("slow-ranks", scenario.slow_ranks, {0, most_ranks - 1}, "the slow ranks");
+  line.flag("slowdown", scenario.slowdown, {1, 1000}, "how many times slower they are");
+}
+
+void add_balancer_flags(cli::CommandLine& line, Scenario& scenario) {
+  balancer::Plan& plan = scenario.plan;
+  add_choice(line, "balance", plan.balance, balancer::balance_names, "who gives work");
+  add_choice(line, "presplit", plan.presplit, balancer::presplit_names,
+             "how the root is first cut");
+  const auto parse_pieces = [](std::string_view text) {
+    return balancer::parse_count_or_auto(text, balancer::most_pieces);
+  };
+  line.custom_flag("pieces", "N", parsed_into(plan.pieces, parse_pieces),
+                   fmt::format("auto, or 1 to {}", balancer::most_pieces),
+                   "pieces a rank in the pre-split");
+  add_choice(line, "distribute", plan.distribute, balancer::distribute_names, "how they are dealt");
+  line.custom_flag("grain", "N", parsed_into(scenario.grain, balancer::parse_grain),
+                   "auto, guided, factoring, or a number of items from 1", "most items in a piece");
+}
+
+void add_network_flags(cli::CommandLine& line, NetworkPlan& plan) {
+  line.flag("network", plan.kind, {"fat-tree", "torus"}, "the network");
+  line.flag("platform", plan.platform_file, {}, "a SimGrid platform in its place, a rank a core");
+  line.custom_flag("hierarchy", "GxHxR", parsed_into(plan.hierarchy, balancer::parse_hierarchy),
+                   "counts from the widest level down to ranks, such as 4x8x16",
+                   "the tree's levels or the torus's sides");
+  line.flag("latency", plan.latency_seconds, {0, 1},
+            "seconds that a message takes on top of its route; 0 with --platform");
+  line.flag("link-latency", plan.link_latency_seconds, {0, 1}, "seconds for each link");
+  line.flag("bandwidth", plan.link_bytes_a_second, {1e4, 1e15}, "bytes a second of each link");
+  line.flag("flow-bytes", plan.flow_bytes, {0, INT64_MAX}, "messages this long contend for links");
+}
+
+void add_cost_flags(cli::CommandLine& line, Costs& costs) {
+  line.flag("message-seconds", costs.message_seconds, {0, 1e-2}, "CPU a message, at each end");
+  line.flag("poll-seconds", costs.poll_seconds, {0, 1e-4}, "CPU to look for messages");
+  line.flag("piece-seconds", costs.piece_seconds, {0, 1e-2}, "CPU a piece, besides its items");
+  line.flag("wake-seconds", costs.wake_seconds, {0, 1e-4}, "CPU each time the attendant wakes");
+  line.flag("oversleep-seconds", costs.oversleep_seconds, {0, 1e-2}, "how late a nap ends");
+}
+
+void refuse_pairs(const cli::CommandLine& line, const std::string& flag,
+                  const std::vector<std::string>& others) {
+  for (const std::string& other : others) {
+    if (line.given(flag) && line.given(other)) {
+      throw cli::UsageError(fmt::format("--{} has no meaning with --{}", other, flag));
+    }
+  }
+}
+
+void check_limits(const Scenario& scenario) {
+  const auto reason =
+      balancer::objection(scenario.plan, scenario.network.hierarchy, scenario.ranks);
+  if (reason) throw cli::UsageError(*reason);
+  for (const std::int64_t rank : scenario.slow_ranks) {
+    if (rank < scenario.ranks) continue;
+    throw cli::UsageError(
+        fmt::format("--slow-ranks has {}, and the last rank is {}", rank, scenario.ranks - 1));
+  }
+  // The time to simulate follows the work: up to 20,000 slices for each second of a rank.
+  constexpr double most_serial_seconds = 250'000;
+  if (scenario.ranks * scenario.ideal_seconds > most_serial_seconds) {
+    throw cli::UsageError(fmt::format("--ranks times --seconds is {}; the limit is {}",
+                                      scenario.ranks * scenario.ideal_seconds,
+                                      most_serial_seconds));
+  }
+  const bool fixed = scenario.grain.rule == rivno::Grain::Rule::fixed;
+  if (fixed && double(scenario.items) / double(scenario.grain.items) > 1e9) {
+    throw cli::UsageError("--items over --grain is past the limit of 1e9 pieces");
+  }
+}
+
+}  // namespace
+
+Scenario read_scenario(cli::CommandLine& line, const std::vector<std::string>& arguments) {
+  Scenario scenario;
+  std::int64_t ranks = scenario.ranks;
+  line.flag("ranks", ranks, {1, most_ranks}, "how many");
+  add_work_flags(line, scenario);
+  add_balancer_flags(line, scenario);
+  add_network_flags(line, scenario.network);
+  add_cost_flags(line, scenario.costs);
+  line.parse(arguments);
+
+  refuse_pairs(line, "tree", {"items", "shape", "sigma", "alpha", "cap"});
+  refuse_pairs(line, "platform", {"network", "link-latency", "bandwidth"});
+  scenario.ranks = static_cast<int>(ranks);
+  if (!line.given("items")) scenario.items = usual_items_a_rank * ranks;
+  if (line.given("platform") && !line.given("latency")) scenario.network.latency_seconds = 0;
+  check_limits(scenario);
+  return scenario;
+}
+
+}  // namespace simulator

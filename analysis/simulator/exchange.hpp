@@ -1,0 +1,59 @@
+// Drives the balancer's protocol for one rank. It models the runtime's class of the same name.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <map>
+#include <optional>
+
+#include "pool.hpp"
+
+namespace simulator {
+
+inline constexpr double never = std::numeric_limits<double>::infinity();
+
+/// Each `clock` is that of the calling thread, and moves on by what the call costs.
+class Exchange {
+ public:
+  using Send = std::function<void(balancer::Message message, double now)>;
+
+  Exchange(const Setting& setting, const std::vector<balancer::Address>& addresses, Pool& pool,
+           Send send);
+
+  void expect(balancer::Message message, double arrival) {
+    mailbox_.emplace(arrival, std::move(message));
+  }
+
+  /// Receives, decides and sends. True if anything came.
+  bool poll(double& clock);
+  bool poll_as_worker(double& clock);
+  [[nodiscard]] double last_worker_poll() const { return last_worker_poll_; }
+
+  /// Unless the pool changes, a poll before this time finds nothing and sends nothing.
+  [[nodiscard]] double next_news() const;
+
+  void settle(balancer::Span span);
+  void close(const balancer::RankRecord& record, double& clock);
+
+  balancer::Job& job() { return job_; }
+  [[nodiscard]] const balancer::Job& job() const { return job_; }
+  /// On rank 0, once the job is decided.
+  [[nodiscard]] const Counts& result() const { return whole_->as<Counts>(); }
+
+ private:
+  void flush(double& clock);
+
+  const Setting& setting_;
+  Pool& pool_;
+  Send send_;
+  balancer::Seat seat_;
+  balancer::Job job_;
+  /// By arrival, which may be yet to come.
+  std::multimap<double, balancer::Message> mailbox_;
+  std::optional<balancer::Opaque> whole_;
+  double last_worker_poll_ = -never;
+  double advanced_at_ = 0;
+  bool has_unsent_ = true;
+};
+
+}  // namespace simulator

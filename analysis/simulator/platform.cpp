@@ -1,0 +1,130 @@
+#include "platform.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <simgrid/kernel/routing/NetPoint.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/NetZone.hpp>
+
+#include "command_line.hpp"
+
+namespace simulator {
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+// Switches have 16 ports down, and a torus is as near a cube as will hold the ranks.
+std::vector<int> usual_levels(const std::string& kind, int ranks) {
+  std::vector<int> levels;
+  for (int rest = ranks; rest > 1; rest = (rest - 1) / levels.front() + 1) {
+    const double side = std::ceil(std::pow(rest, 1.0 / double(3 - std::ssize(levels))) - 1e-9);
+    levels.insert(levels.begin(), kind == "torus" ? static_cast<int>(side) : std::min(rest, 16));
+  }
+  return levels;
+}
+
+Sites generate(const NetworkPlan& plan, int ranks) {
+  std::vector<int> levels =
+      plan.hierarchy.empty() ? usual_levels(plan.kind, ranks) : plan.hierarchy;
+  // SimGrid takes no level of one, nor a network of one host.
+  std::erase(levels, 1);
+  if (levels.empty()) levels = {2};
+  Sites sites{{}, balancer::declared_addresses(levels), std::vector<double>(ranks, 1)};
+
+  const s4u::ClusterCallbacks add_host(
+      [&](s4u::NetZone* zone, const std::vector<unsigned long>& /*place*/, unsigned long id) {
+        sites.hosts.push_back(zone->create_host(fmt::format("rank-{}", id), 1e9)->seal());
+        return std::pair<simgrid::kernel::routing::NetPoint*, simgrid::kernel::routing::NetPoint*>{
+            sites.hosts.back()->get_netpoint(), nullptr};
+      });
+  const auto duplex = s4u::Link::SharingPolicy::SPLITDUPLEX;
+  if (plan.kind == "torus") {
+    s4u::create_torus_zone("torus", nullptr, {levels.rbegin(), levels.rend()}, add_host,
+                           plan.link_bytes_a_second, plan.link_latency_seconds, duplex)
+        ->seal();
+  } else {
+    // A host has one link up, and a switch as many as it has down.
+    const std::vector<unsigned> down(levels.rbegin(), levels.rend());
+    std::vector<unsigned> up{1};
+    up.insert(up.end(), down.begin(), down.end() - 1);
+    const auto height = static_cast<unsigned>(down.size());
+    s4u::create_fatTree_zone("fat-tree", nullptr, {height, down, up, std::vector(height, 1U)},
+                             add_host, plan.link_bytes_a_second, plan.link_latency_seconds, duplex)
+        ->seal();
+  }
+  sites.hosts.resize(ranks);
+  sites.addresses.resize(ranks);
+  return sites;
+}
+
+// Zones from the outermost in, and the host. Levels that all ranks share are left out.
+std::vector<balancer::Address> zone_addresses(const std::vector<s4u::Host*>& hosts) {
+  std::vector<balancer::Address> addresses;
+  std::size_t levels = 0;
+  for (const s4u::Host* host : hosts) {
+    balancer::Address& address = addresses.emplace_back();
+    if (host->get_core_count() > 1) address.push_back(-1 - int(host->get_netpoint()->id()));
+    for (s4u::NetZone* zone = host->get_englobing_zone(); zone->get_parent() != nullptr;
+         zone = zone->get_parent()) {
+      address.insert(address.begin(), 1 + int(zone->get_netpoint()->id()));
+    }
+    levels = std::max(levels, address.size());
+  }
+  for (balancer::Address& address : addresses) address.resize(levels);
+  const auto shares_top = [&](const auto& address) { return address[0] == addresses[0][0]; };
+  for (; levels > 0 && std::ranges::all_of(addresses, shares_top); --levels) {
+    for (balancer::Address& address : addresses) address.erase(address.begin());
+  }
+  return addresses;
+}
+
+// In the file's order, which SimGrid's own list, sorted by name, does not keep.
+void gather_hosts(const s4u::NetZone& zone, const std::vector<s4u::Host*>& all,
+                  std::vector<s4u::Host*>& ordered) {
+  const auto first = std::ssize(ordered);
+  std::ranges::copy_if(all, std::back_inserter(ordered),
+                       [&](const s4u::Host* host) { return host->get_englobing_zone() == &zone; });
+  std::ranges::sort(ordered.begin() + first, ordered.end(), {},
+                    [](const s4u::Host* host) { return host->get_netpoint()->id(); });
+  for (const s4u::NetZone* inner : zone.get_children()) gather_hosts(*inner, all, ordered);
+}
+
+Sites load(const s4u::Engine& engine, const NetworkPlan& plan, int ranks) {
+  engine.load_platform(plan.platform_file);
+  std::vector<s4u::Host*> hosts;
+  if (const s4u::NetZone* root = engine.get_netzone_root()) {
+    gather_hosts(*root, engine.get_all_hosts(), hosts);
+  }
+  Sites sites;
+  for (s4u::Host* host : hosts) {
+    for (int core = 0; core < host->get_core_count() && std::ssize(sites.hosts) < ranks; ++core) {
+      sites.hosts.push_back(host);
+      sites.speeds.push_back(host->get_speed() / hosts.front()->get_speed());
+      if (!(sites.speeds.back() >= 1e-6 && sites.speeds.back() <= 1e6)) {
+        throw cli::UsageError(
+            fmt::format("the speed of host '{}' is not within a million times that of the first",
+                        host->get_name()));
+      }
+    }
+  }
+  if (std::ssize(sites.hosts) < ranks) {
+    throw cli::UsageError(fmt::format("its {} hosts have {} cores, too few for --ranks={}",
+                                      hosts.size(), sites.hosts.size(), ranks));
+  }
+  sites.addresses = plan.hierarchy.empty() ? zone_addresses(sites.hosts)
+                                           : balancer::declared_addresses(plan.hierarchy);
+  return sites;
+}
+
+}  // namespace
+
+Sites make_platform(const s4u::Engine& engine, const NetworkPlan& plan, int ranks) {
+  Sites sites = plan.platform_file.empty() ? generate(plan, ranks) : load(engine, plan, ranks);
+  engine.seal_platform();
+  return sites;
+}
+
+}  // namespace simulator

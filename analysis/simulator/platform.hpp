@@ -1,0 +1,27 @@
+// The SimGrid platform, and where each rank sits in it.
+#pragma once
+
+#include <rivno/balancer/topology.hpp>
+#include <vector>
+
+#include "scenario.hpp"
+
+namespace simgrid::s4u {
+class Engine;
+class Host;
+}  // namespace simgrid::s4u
+
+namespace simulator {
+
+/// Each has one entry a rank.
+struct Sites {
+  std::vector<simgrid::s4u::Host*> hosts;
+  std::vector<balancer::Address> addresses;
+  /// Relative to rank 0's.
+  std::vector<double> speeds;
+};
+
+/// Builds or loads the platform, and seals it.
+Sites make_platform(const simgrid::s4u::Engine& engine, const NetworkPlan& plan, int ranks);
+
+}  // namespace simulator

@@ -1,0 +1,76 @@
+#include "pool.hpp"
+
+#include <rivno/balancer/donor.hpp>
+#include <rivno/balancer/waiting.hpp>
+
+namespace simulator {
+
+Pool::Pool(const Setting& setting)
+    : setting_(setting),
+      inbox_(setting.workload, setting.cut_maker(0)),
+      reserve_(setting.workload, setting.cut_maker(1)),
+      stack_(setting.workload, setting.cut_maker(2)) {}
+
+void Pool::seed(balancer::Hand& hand) {
+  inbox_.add(std::move(hand.work));
+  reserve_.add(std::move(hand.reserve));
+}
+
+bool Pool::refill() {
+  balancer::Loan loan = inbox_.take_all();
+  if (loan.empty()) loan = take_from_reserve();
+  idle_ = loan.empty();
+  in_demand_ |= idle_;
+  stack_.add(std::move(loan));
+  return !idle_;
+}
+
+void Pool::note_pace(double item_seconds, double now) {
+  item_seconds_ = item_seconds;
+  piece_began_ = now;
+}
+
+// A stack shows its pieces only by giving them up, so they are taken and put back.
+double Pool::least_seconds() {
+  constexpr std::size_t most_pieces = 32;
+  if (!stack_.is_open()) return 0;
+  std::vector<balancer::Piece> pieces;
+  pieces.reserve(most_pieces);
+  double seconds = 0;
+  while (pieces.size() < most_pieces) {
+    std::optional<balancer::Piece> piece = stack_.pop();
+    if (!piece) break;
+    seconds += setting_.workload.least_seconds(*piece);
+    pieces.push_back(std::move(*piece));
+  }
+  stack_.push(pieces, 0);
+  return seconds * setting_.slowness;
+}
+
+bool Pool::has_spare() const {
+  in_demand_ = true;
+  return reserve_.pieces() > 0 || (idle_ ? inbox_.spare() : inbox_.pieces()) > 0 || pays_to_lend();
+}
+
+balancer::Loan Pool::lend(double share) {
+  balancer::Loan loan = take_from_reserve();
+  if (balancer::has_single_donor(setting_.scenario.plan.balance)) return loan;
+  in_demand_ = true;
+  if (loan.empty()) loan = inbox_.take_share(share, balancer::Reach::remote, !idle_);
+  if (loan.empty() && pays_to_lend()) loan = stack_.take_share(share, balancer::Reach::remote);
+  return loan;
+}
+
+balancer::Loan Pool::take_from_reserve() {
+  if (reserve_.pieces() == 0) return {};
+  const Scenario& scenario = setting_.scenario;
+  return balancer::hand_out(reserve_, setting_.workload, scenario.plan.balance, scenario.ranks);
+}
+
+bool Pool::pays_to_lend() const {
+  return stack_.spare() > 0 &&
+         (!setting_.workload.sized || balancer::worth_lending(stack_.items(), item_seconds_, 0) ||
+          now_ - piece_began_ > balancer::waiting::overdue_seconds);
+}
+
+}  // namespace simulator

@@ -1,0 +1,77 @@
+// What a simulation is asked, and what it answers.
+#pragma once
+
+#include <cstdint>
+#include <rivno/balancer/message.hpp>
+#include <rivno/balancer/plan.hpp>
+#include <string>
+#include <vector>
+
+#include "synthetic/profile.hpp"
+
+namespace simulator {
+
+namespace balancer = rivno::detail;
+
+/// What a rank's core spends on other things than the work itself.
+struct Costs {
+  /// At each end.
+  double message_seconds = 1e-6;
+  double poll_seconds = 0.2e-6;
+  double piece_seconds = 0.2e-6;
+  /// What the worker loses each time the attendant wakes.
+  double wake_seconds = 3e-6;
+  /// How much later than asked a nap ends. Linux's timer slack alone is 50 microseconds.
+  double oversleep_seconds = 55e-6;
+};
+
+struct NetworkPlan {
+  /// fat-tree or torus, unless there is a platform file.
+  std::string kind = "fat-tree";
+  std::string platform_file;
+  /// Empty to leave it to the network.
+  std::vector<int> hierarchy;
+  /// Paid by every message, on top of its route's.
+  double latency_seconds = 3e-6;
+  double link_latency_seconds = 0.1e-6;
+  double link_bytes_a_second = 12.5e9;
+  /// Shorter messages do not contend for links.
+  std::int64_t flow_bytes = 16384;
+};
+
+struct Scenario {
+  int ranks = 16;
+  /// The run time with perfect balance and no overhead.
+  double ideal_seconds = 1;
+  /// A UTS tree; where it is empty, `items` that cost as `spread` says.
+  std::string tree;
+  std::int64_t items = 0;
+  synthetic::Spread spread;
+  std::vector<std::int64_t> slow_ranks;
+  double slowdown = 10;
+  balancer::Plan plan;
+  rivno::Grain grain;
+  NetworkPlan network;
+  Costs costs;
+};
+
+/// A job's result: `count` is of items or of nodes.
+struct Counts {
+  std::uint64_t count = 0;
+  std::uint64_t leaves = 0;
+  std::uint64_t depth = 0;
+  double nominal_seconds = 0;
+  std::int64_t first_item = 0;
+};
+
+struct Outcome {
+  Counts counts;
+  double seconds = 0;
+  std::vector<balancer::RankRecord> records;
+  std::uint64_t remote_messages = 0;
+};
+
+/// Once in a process, since SimGrid has one engine.
+Outcome simulate(const Scenario& scenario);
+
+}  // namespace simulator

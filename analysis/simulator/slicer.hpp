@@ -1,0 +1,66 @@
+// The worker's progress through its stack. It models the runtime's class of the same name.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <rivno/balancer/fold.hpp>
+
+#include "exchange.hpp"
+
+namespace simulator {
+
+struct Workshop {
+  const Setting& setting;
+  Pool& pool;
+  Exchange& exchange;
+  /// When the worker's present step ends.
+  double& clock;
+};
+
+class Slicer {
+ public:
+  explicit Slicer(const Workshop& shop);
+  virtual ~Slicer() = default;
+
+  /// Starts the next slice. False when the stack is empty.
+  virtual bool begin() = 0;
+  /// Goes on with the slice, now that its operator has returned. False when none is under way.
+  virtual bool proceed() = 0;
+  /// The stack has new work.
+  virtual void restart() = 0;
+  /// The pieces that thieves cannot see take at least this long.
+  [[nodiscard]] virtual double private_seconds() const { return 0; }
+
+  /// The worker has spent time on something else since the last slice.
+  void resume() { lap_began_ = shop_.clock; }
+
+  [[nodiscard]] const balancer::RankRecord& record() const { return record_; }
+
+ protected:
+  std::optional<balancer::Piece> next_piece();
+  /// Replaces `piece` with its first part, and leaves the others in `other_parts()`.
+  bool split_off_first(balancer::Piece& piece);
+  void add_result(const balancer::Piece& piece);
+  void count_pieces(std::uint64_t pieces);
+  /// Moves the clock on by what the operators just called take.
+  void pay();
+  void poll_if_due();
+  double lap() { return shop_.clock - std::exchange(lap_began_, shop_.clock); }
+
+  [[nodiscard]] const Workshop& shop() const { return shop_; }
+  [[nodiscard]] double lap_began() const { return lap_began_; }
+  std::span<balancer::Piece> other_parts() { return std::span(parts_).subspan(1); }
+
+ private:
+  Workshop shop_;
+  balancer::Fold fold_;
+  balancer::CutMaker cuts_;
+  std::vector<balancer::Piece> parts_;
+  balancer::RankRecord record_{.workers = 1};
+  double lap_began_ = 0;
+};
+
+std::unique_ptr<Slicer> slicer_by_size(const Workshop& shop);
+std::unique_ptr<Slicer> slicer_by_steps(const Workshop& shop);
+
+}  // namespace simulator
