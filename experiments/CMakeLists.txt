@@ -1,6 +1,21 @@
 # The benchmarks and their baselines. They are not installed.
-foreach(name cells idle latency rows serial)
+foreach(name cells idle latency rows)
   add_executable(bench-${name} ${name}.cpp)
   rivno_own_target(bench-${name})
   target_link_libraries(bench-${name} PRIVATE rivno_apps_common rivno_workloads)
 endforeach()
+
+add_executable(bench-baseline baselines/main.cpp baselines/methods.cpp baselines/problems.cpp)
+rivno_own_target(bench-baseline)
+target_compile_options(bench-baseline PRIVATE -ffp-contract=off)
+target_link_libraries(bench-baseline PRIVATE rivno_cli rivno_kernels fmt::fmt TBB::tbb)
+
+if(RIVNO_BUILD_TESTS)
+  find_package(Python3 3.11 COMPONENTS Interpreter)
+  if(Python3_FOUND)
+    rivno_test(comparison ${Python3_EXECUTABLE} -B -m unittest discover -s tests -t .)
+    set_tests_properties(comparison PROPERTIES
+      WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+      ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:$<TARGET_FILE_DIR:bench-baseline>")
+  endif()
+endif()

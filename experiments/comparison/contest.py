@@ -1,0 +1,105 @@
+"""Programs that solve one problem, run in turns so that a change of load falls on all alike."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from .launch import Command, ComparisonError, Sample
+
+Launcher = Callable[[Command], Sample]
+Samples = dict[str, list[Sample]]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    command: Command
+    # A long run, which is made only in the middle round.
+    once: bool = False
+    # It stops once it has taken half as long again as the quickest contender.
+    may_drop_out: bool = False
+    # It solves only a part of the problem, so its answer is not compared.
+    partial: bool = False
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """`factor` times the seconds of the quickest of `references`, over those of `subject`."""
+
+    name: str
+    subject: str
+    references: Sequence[str]
+    factor: float = 1
+
+
+@dataclass(frozen=True)
+class Contest:
+    title: str
+    contenders: Sequence[Contender]
+    ratios: Sequence[Ratio]
+
+
+@dataclass(frozen=True)
+class Figure:
+    median: float
+    least: float
+    most: float
+
+
+def hold(contest: Contest, rounds: int, launcher: Launcher) -> Samples:
+    contenders = list(contest.contenders)
+    samples: Samples = {contender.name: [] for contender in contenders}
+    answers: list[tuple[str, Sample]] = []
+    for number in range(rounds):
+        # Each round starts with another contender, in case a place in the order is worth something.
+        first = number % len(contenders)
+        for contender in contenders[first:] + contenders[:first]:
+            if contender.once and number != rounds // 2:
+                continue
+            if contender.may_drop_out and _is_far_behind(contender.name, samples):
+                continue
+            sample = launcher(contender.command)
+            samples[contender.name].append(sample)
+            if not contender.partial:
+                for earlier in answers:
+                    _check_agreement(earlier, (contender.name, sample))
+                answers.append((contender.name, sample))
+    return samples
+
+
+def seconds(samples: Sequence[Sample]) -> Figure:
+    times = [sample.seconds for sample in samples]
+    return Figure(median(times), min(times), max(times))
+
+
+def evaluate(ratio: Ratio, samples: Samples) -> tuple[str, Figure]:
+    """The quickest reference, and the ratio of medians with its range over the rounds."""
+    best = min(ratio.references, key=lambda name: seconds(samples[name]).median)
+    above, below = samples[best], samples[ratio.subject]
+    if len(above) == len(below):
+        pairs = list(zip(above, below, strict=True))
+    else:
+        pairs = [(a, b) for a in above for b in below]
+    each = [ratio.factor * a.seconds / b.seconds for a, b in pairs]
+    value = ratio.factor * seconds(above).median / seconds(below).median
+    return best, Figure(value, min(each), max(each))
+
+
+def _is_far_behind(name: str, samples: Samples) -> bool:
+    best = {other: seconds(runs).least for other, runs in samples.items() if runs}
+    return name in best and best[name] > 1.5 * min(best.values())
+
+
+def _check_agreement(one: tuple[str, Sample], other: tuple[str, Sample]) -> None:
+    left, right = one[1].result, other[1].result
+    shared = left.keys() & right.keys()
+    if not shared or not all(_agree(left[field], right[field]) for field in shared):
+        raise ComparisonError(f"answers differ: {one[0]} gave {left}, and {other[0]} gave {right}")
+
+
+def _agree(left: float, right: float) -> bool:
+    if isinstance(left, int) and isinstance(right, int):
+        return left == right
+    # One running sum of billions of terms loses this much.
+    return math.isclose(left, right, rel_tol=1e-10)

@@ -1,0 +1,1 @@
+"""Tests of the baselines and of the command that runs them."""
