@@ -29,7 +29,7 @@ double serve(const Sum& sum, std::int64_t chunk) {
     int asked = 0;
     MPI_Status status;
     MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &asked, &status);
-    // MPICH's probe looks before it makes progress, so a request shows only at the second.
+    // A probe may look before it makes progress, and then only a second one sees the request.
     if (asked == 0) MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &asked, &status);
     if (asked != 0) {
       MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
