@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iterator>
 #include <rivno/balancer/presplit.hpp>
 
@@ -24,6 +25,16 @@ std::vector<Piece> descend(const Problem& problem, std::vector<Piece> level, std
   return level;
 }
 
+// Where pieces have no size, splitting is the work itself, and every rank repeats what is done
+// here. Thieves spread a few pieces in far less time than it takes to make one for each rank.
+std::size_t wanted_pieces(const Problem& problem, const Plan& plan, std::size_t planned) {
+  constexpr std::size_t enough_to_steal_from = 32;
+  const bool all_to_all = plan.balance == Balance::all || plan.balance == Balance::all_topo;
+  const bool thieves_spread =
+      !problem.sized && problem.splits_on_any_thread && all_to_all && plan.pieces == 0;
+  return thieves_spread ? std::min(planned, enough_to_steal_from) : planned;
+}
+
 }  // namespace
 
 std::vector<Piece> presplit(const Problem& problem, Piece root, const Plan& plan, int ranks) {
@@ -31,7 +42,8 @@ std::vector<Piece> presplit(const Problem& problem, Piece root, const Plan& plan
   const auto rounds = static_cast<std::size_t>(pieces_per_rank(plan, ranks));
   std::vector<Piece> rest;
   rest.push_back(std::move(root));
-  if (plan.presplit == Presplit::equal) return descend(problem, std::move(rest), width * rounds);
+  if (plan.presplit == Presplit::equal)
+    return descend(problem, std::move(rest), wanted_pieces(problem, plan, width * rounds));
 
   // Each round takes the left half of what remains, in about one piece a rank; the last takes all.
   std::vector<Piece> pieces;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <rivno/balancer/plan.hpp>
 #include <rivno/balancer/thief.hpp>
@@ -56,7 +57,7 @@ void Thief::hunt(double now, Outbox& outbox) {
   const int rings = neighbours_.rings();
   const int tries = std::min(std::max(tries_before_quiet, rings), neighbours_.ranks() - 1);
   while (tries_made_ < tries && now >= patient_until_) {
-    ask(neighbours_.pick(tries_made_++ * rings / tries, random_), now, outbox);
+    ask(neighbours_.pick(next_ring(tries), random_), now, outbox);
   }
   if (now < patient_until_) return;
 
@@ -66,6 +67,14 @@ void Thief::hunt(double now, Outbox& outbox) {
   if (quiet_seconds_ > 0) ask(neighbours_.pick(random_.below(rings), random_), now, outbox);
   quiet_seconds_ = std::clamp(2 * quiet_seconds_, first_quiet_seconds, longest_quiet_seconds);
   quiet_until_ = now + quiet_seconds_;
+}
+
+// A group that always asks at home first shares out its last work down to crumbs, again after each
+// loan from outside. So every second hunt starts one ring further out, every fourth two, and so on.
+int Thief::next_ring(int tries) {
+  const int rings = neighbours_.rings();
+  const int attempt = tries_made_++;
+  return attempt == 0 ? std::min(std::countr_zero(++hunts_), rings - 1) : attempt * rings / tries;
 }
 
 void Thief::ask(int victim, double now, Outbox& outbox) {

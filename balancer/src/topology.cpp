@@ -42,8 +42,18 @@ Neighbourhood::Neighbourhood(const std::vector<Address>& addresses, int rank)
     }
   }
 
-  for (int bit = 1; bit < ranks(); bit *= 2) {
-    if ((place ^ bit) < ranks()) lifelines_.push_back(at(place ^ bit));
+  // Work that reaches one of four neighbours soon reaches the others, so they share out their edges
+  // to the widest ring. The last few ranks may not make four, and keep all of theirs.
+  constexpr int sharers = 4;
+  const Bounds group = bounds_[rings() > 1 ? rings() - 1 : rings()];
+  for (int dimension = 0; (1 << dimension) < ranks(); ++dimension) {
+    const int other = place ^ (1 << dimension);
+    const bool shared = (other < group.begin || other >= group.end) &&
+                        (1 << dimension) >= sharers &&
+                        (std::max(place, other) | (sharers - 1)) < ranks();
+    if (other < ranks() && (!shared || dimension % sharers == place % sharers)) {
+      lifelines_.push_back(at(other));
+    }
   }
 }
 

@@ -53,6 +53,17 @@ TEST_F(Stages, EqualPresplitStopsAtTheFirstDepthWithEnoughPieces) {
   EXPECT_THAT(sizes(cut(3, Presplit::equal, 8, 8)), ElementsAre(1, 1, 1));
 }
 
+TEST_F(Stages, ATreeIsCutOnlyFarEnoughForThievesToSpreadIt) {
+  const auto pieces = [&](Plan plan) {
+    return presplit(problem, problem.piece({0, 4096}), plan, 1024).size();
+  };
+  EXPECT_EQ(pieces({Balance::all}), 1024);
+  problem.sized = false;
+  EXPECT_EQ(pieces({Balance::all}), 32);
+  EXPECT_EQ(pieces({.balance = Balance::all, .pieces = 1}), 1024);
+  EXPECT_EQ(pieces({Balance::none}), 4096);
+}
+
 TEST_F(Stages, MixedPresplitGivesLargePiecesFirst) {
   EXPECT_THAT(sizes(cut(64, Presplit::mixed, 4, 2)), ElementsAre(16, 16, 8, 8, 4, 4, 4, 4));
 }

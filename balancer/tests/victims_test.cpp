@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <rivno/balancer/thief.hpp>
+#include <set>
 
 namespace rivno::detail {
 namespace {
@@ -26,14 +27,50 @@ TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreWatched) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     Thief thief({Balance::all_topo}, rank, neighbours, seed);
     const std::vector<Message> said = refuse_all(thief, 0);
-    ASSERT_EQ(said.size(), 4 + 9);
+    // Seven lifelines within the group of 128. The two that leave it fall to neighbours.
+    ASSERT_EQ(said.size(), 4 + 7);
     EXPECT_NE(said[0].to, rank);
     EXPECT_EQ(said[0].to / 16, rank / 16);
     EXPECT_EQ(said[1].to / 16, rank / 16);
     EXPECT_NE(said[2].to / 16, rank / 16);
     EXPECT_EQ(said[2].to / 128, rank / 128);
     EXPECT_NE(said[3].to / 128, rank / 128);
-    EXPECT_EQ(std::ranges::count(said, Kind::watch, &Message::kind), 9);
+    EXPECT_EQ(std::ranges::count(said, Kind::watch, &Message::kind), 7);
+  }
+}
+
+TEST(Victims, AreSoughtFurtherOutAtEverySecondHunt) {
+  const Neighbourhood neighbours(declared_addresses({4, 8, 16}), 0);
+  Thief thief({Balance::all_topo}, 0, neighbours, 1);
+  std::vector<int> rings;
+  for (int hunt = 0; hunt < 8; ++hunt) {
+    Outbox outbox(0, 0);
+    thief.advance(true, 0, outbox);
+    const int victim = outbox.take().at(0).to;
+    thief.on_loan(victim);
+    rings.push_back(int{victim >= 16} + int{victim >= 128});
+  }
+  EXPECT_THAT(rings, testing::ElementsAre(0, 1, 0, 2, 0, 1, 0, 2));
+}
+
+TEST(Lifelines, LeadFromEveryRankToRankZeroAndBack) {
+  for (const std::vector<int>& hierarchy : std::vector<std::vector<int>>{
+           {37}, {64, 2}, {7, 3}, {5, 16}, {33, 5}, {3, 5, 7}, {16, 4, 4}}) {
+    const std::vector<Address> addresses = declared_addresses(hierarchy);
+    std::set<int> fed{0};
+    std::set<int> feeding{0};
+    for (std::size_t before = 0;
+         std::exchange(before, fed.size() + feeding.size()) < fed.size() + feeding.size();) {
+      for (int rank = 0; rank < std::ssize(addresses); ++rank) {
+        const Neighbourhood neighbours(addresses, rank);
+        for (const int lifeline : neighbours.lifelines()) {
+          if (fed.contains(lifeline)) fed.insert(rank);
+          if (feeding.contains(rank)) feeding.insert(lifeline);
+        }
+      }
+    }
+    EXPECT_EQ(fed.size(), addresses.size()) << testing::PrintToString(hierarchy);
+    EXPECT_EQ(feeding.size(), addresses.size()) << testing::PrintToString(hierarchy);
   }
 }
 

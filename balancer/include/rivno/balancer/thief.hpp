@@ -31,6 +31,7 @@ class Thief {
 
  private:
   [[nodiscard]] bool hunts() const;
+  int next_ring(int tries);
   void hunt(double now, Outbox& outbox);
   void ask(int victim, double now, Outbox& outbox);
   void start_afresh();
@@ -48,6 +49,7 @@ class Thief {
   std::vector<int> unwatched_;
   bool asked_root_ = false;
   int tries_made_ = 0;
+  std::uint64_t hunts_ = 0;
   double quiet_seconds_ = 0;
   double quiet_until_ = 0;
 };

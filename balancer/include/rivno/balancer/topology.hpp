@@ -22,7 +22,8 @@ class Neighbourhood {
   [[nodiscard]] int rings() const { return static_cast<int>(bounds_.size()) - 1; }
   int pick(int ring, Random& random) const;
 
-  /// This rank's edges in a hypercube laid over the ranks in address order, the nearest first.
+  /// This rank's edges in a hypercube laid over the ranks in address order, the nearest first. Of
+  /// those that reach the widest ring, it has only a share.
   [[nodiscard]] const std::vector<int>& lifelines() const { return lifelines_; }
 
  private:
