@@ -33,3 +33,7 @@ target_sources(rivno-tool PRIVATE
 target_link_libraries(rivno-tool PRIVATE
   rivno::balancer rivno_profiles rivno_workloads
   fmt::fmt nlohmann_json::nlohmann_json PkgConfig::rivno_simgrid)
+
+if(RIVNO_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -64,7 +64,9 @@ std::string last_words(const std::string& log) {
   std::istringstream words(log.substr(0, std::min(log.find("Backtrace"), most_letters)));
   std::string line;
   for (std::string word; words >> word;) line += (line.empty() ? "" : " ") + word;
-  return line.empty() ? "SimGrid stopped without giving a reason" : line;
+  std::erase_if(line, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; });
+  const bool crashed = line.empty() || line.starts_with("Segmentation fault");
+  return crashed ? "SimGrid could not follow it; check that every two hosts have a route" : line;
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ class Cluster {
     std::vector<balancer::Piece> pieces =
         balancer::presplit(*workload_, workload_->root(), scenario_.plan, scenario_.ranks);
     const double presplit_seconds =
-        workload_->take_seconds() + double(pieces.size()) * scenario_.costs.piece_seconds;
+        workload_->take_seconds() + double(pieces.size()) * scenario_.costs.split_seconds;
     std::vector<balancer::Hand> hands =
         balancer::deal_all(std::move(pieces), scenario_.plan, workload_->mode,
                            std::vector<double>(scenario_.ranks, 1));

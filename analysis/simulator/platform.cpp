@@ -7,6 +7,7 @@
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/Link.hpp>
 #include <simgrid/s4u/NetZone.hpp>
 
 #include "command_line.hpp"
@@ -61,14 +62,14 @@ Sites generate(const NetworkPlan& plan, int ranks) {
 }
 
 // Zones from the outermost in, and the host. Levels that all ranks share are left out.
-std::vector<balancer::Address> zone_addresses(const std::vector<s4u::Host*>& hosts) {
+std::vector<balancer::Address> zone_addresses(const std::vector<s4u::Host*>& hosts,
+                                              const s4u::NetZone* root) {
   std::vector<balancer::Address> addresses;
   std::size_t levels = 0;
   for (const s4u::Host* host : hosts) {
     balancer::Address& address = addresses.emplace_back();
     if (host->get_core_count() > 1) address.push_back(-1 - int(host->get_netpoint()->id()));
-    for (s4u::NetZone* zone = host->get_englobing_zone(); zone->get_parent() != nullptr;
-         zone = zone->get_parent()) {
+    for (s4u::NetZone* zone = host->get_englobing_zone(); zone != root; zone = zone->get_parent()) {
       address.insert(address.begin(), 1 + int(zone->get_netpoint()->id()));
     }
     levels = std::max(levels, address.size());
@@ -92,12 +93,24 @@ void gather_hosts(const s4u::NetZone& zone, const std::vector<s4u::Host*>& all,
   for (const s4u::NetZone* inner : zone.get_children()) gather_hosts(*inner, all, ordered);
 }
 
+// The same limits as the flags have. Past them, idle ranks would ask for work almost without end.
+void check_links(const s4u::Engine& engine) {
+  for (const s4u::Link* link : engine.get_all_links()) {
+    if (link->get_latency() >= 0 && link->get_latency() <= 1 && link->get_bandwidth() >= 1e4)
+      continue;
+    throw cli::UsageError(
+        fmt::format("link '{}' has a latency of {} s and {} bytes a second; allowed: 0 to 1 s, and "
+                    "10000 or more",
+                    link->get_name(), link->get_latency(), link->get_bandwidth()));
+  }
+}
+
 Sites load(const s4u::Engine& engine, const NetworkPlan& plan, int ranks) {
   engine.load_platform(plan.platform_file);
+  check_links(engine);
   std::vector<s4u::Host*> hosts;
-  if (const s4u::NetZone* root = engine.get_netzone_root()) {
-    gather_hosts(*root, engine.get_all_hosts(), hosts);
-  }
+  const s4u::NetZone* root = engine.get_netzone_root();
+  if (root != nullptr) gather_hosts(*root, engine.get_all_hosts(), hosts);
   Sites sites;
   for (s4u::Host* host : hosts) {
     for (int core = 0; core < host->get_core_count() && std::ssize(sites.hosts) < ranks; ++core) {
@@ -114,7 +127,7 @@ Sites load(const s4u::Engine& engine, const NetworkPlan& plan, int ranks) {
     throw cli::UsageError(fmt::format("its {} hosts have {} cores, too few for --ranks={}",
                                       hosts.size(), sites.hosts.size(), ranks));
   }
-  sites.addresses = plan.hierarchy.empty() ? zone_addresses(sites.hosts)
+  sites.addresses = plan.hierarchy.empty() ? zone_addresses(sites.hosts, root)
                                            : balancer::declared_addresses(plan.hierarchy);
   return sites;
 }

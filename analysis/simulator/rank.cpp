@@ -68,7 +68,7 @@ void Rank::work() {
     begin_wait(Phase::closing);
   } else if (job.ledger().has_merge()) {
     exchange_.settle(job.ledger().take_merge().value().run(setting_.workload));
-    clock_ += setting_.scenario.costs.piece_seconds;
+    clock_ += setting_.scenario.costs.split_seconds;
   } else if (slicer_->begin()) {
     return;
   } else if (pool_.refill()) {

@@ -19,6 +19,8 @@ struct Costs {
   double message_seconds = 1e-6;
   double poll_seconds = 0.2e-6;
   double piece_seconds = 0.2e-6;
+  /// For each piece of the pre-split, and for each merge of two spans.
+  double split_seconds = 0.1e-6;
   /// What the worker loses each time the attendant wakes.
   double wake_seconds = 3e-6;
   /// How much later than asked a nap ends. Linux's timer slack alone is 50 microseconds.
