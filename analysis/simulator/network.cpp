@@ -8,6 +8,8 @@
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 
+#include "command_line.hpp"
+
 namespace simulator {
 namespace {
 
@@ -75,13 +77,17 @@ void Network::send(Message message, double now) {
   const s4u::Host* target = sites_.hosts[message.to];
   now += plan_.latency_seconds;
   if (source == target) return deliver_(std::move(message), now);
+  std::vector<s4u::Link*> links;
+  double latency = 0;
+  source->route_to(target, links, &latency);
+  if (links.empty() && latency == 0) {
+    throw cli::UsageError("there is no route from '" + source->get_name() + "' to '" +
+                          target->get_name() + "'");
+  }
   if (bytes >= static_cast<double>(plan_.flow_bytes)) {
     leaving_.emplace(now, std::move(message));
     return;
   }
-  std::vector<s4u::Link*> links;
-  double latency = 0;
-  source->route_to(target, links, &latency);
   double slowest = 0;
   for (const s4u::Link* link : links) slowest = std::max(slowest, bytes / link->get_bandwidth());
   deliver_(std::move(message), now + latency + slowest);

@@ -98,10 +98,10 @@ void check_links(const s4u::Engine& engine) {
   for (const s4u::Link* link : engine.get_all_links()) {
     if (link->get_latency() >= 0 && link->get_latency() <= 1 && link->get_bandwidth() >= 1e4)
       continue;
-    throw cli::UsageError(
-        fmt::format("link '{}' has a latency of {} s and {} bytes a second; allowed: 0 to 1 s, and "
-                    "10000 or more",
-                    link->get_name(), link->get_latency(), link->get_bandwidth()));
+    throw cli::UsageError(fmt::format(
+        "link '{}' has a latency of {:g} s and {:g} bytes a second; allowed: 0 to 1 s, and "
+        "10000 or more",
+        link->get_name(), link->get_latency(), link->get_bandwidth()));
   }
 }
 

@@ -94,6 +94,9 @@ TEST_F(Tool, ABadPlatformFileIsRefusedWithTheCause) {
   expect_refusal(command, "platform.xml:8");
   write_platform("<zoneRoute", "</zone>");
   expect_refusal(command, "route");
+  write_platform("<cluster", "</zone>",
+                 R"(<host id="a" core="4" speed="1f"/><host id="b" core="4" speed="1f"/>)");
+  expect_refusal(command, "there is no route from");
   write_platform("50us", "\"", "-1s");
   expect_refusal(command, "link 'between' has a latency of -1 s");
 }
