@@ -45,7 +45,7 @@ Json run_of(const Scenario& scenario, const Outcome& outcome) {
   Json ranks = Json::array();
   for (const RankRecord& record : outcome.records) {
     ranks.push_back({{"threads", record.workers},
-                     {"gpus", record.gpus},
+                     {"gpus", 0},
                      {"busy_seconds", record.busy_seconds},
                      {"pieces", record.pieces},
                      {"messages", record.messages},

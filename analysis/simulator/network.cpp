@@ -19,7 +19,8 @@ using balancer::Message;
 std::uint64_t bytes_of(const Message& message) {
   constexpr std::uint64_t header_bytes = 32;
   constexpr std::uint64_t piece_bytes = 64;
-  std::uint64_t bytes = header_bytes + message.records.size() * sizeof(balancer::RankRecord) +
+  constexpr std::uint64_t record_bytes = 48;
+  std::uint64_t bytes = header_bytes + message.records.size() * record_bytes +
                         message.spans.size() * (2 * sizeof(balancer::Cut) + sizeof(Counts));
   for (const balancer::Stretch& stretch : message.loan) {
     bytes += 2 * sizeof(balancer::Cut) + stretch.pieces.size() * piece_bytes;
