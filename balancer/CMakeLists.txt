@@ -5,8 +5,10 @@ rivno_library(rivno_balancer balancer
   src/distribution.cpp
   src/donor.cpp
   src/fold.cpp
+  src/gpu_owners.cpp
   src/grain.cpp
   src/job.cpp
+  src/layout.cpp
   src/ledger.cpp
   src/piece.cpp
   src/plan.cpp

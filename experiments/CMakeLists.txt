@@ -1,9 +1,19 @@
 # The benchmarks and their baselines. They are not installed.
-foreach(name cells idle latency rows)
+foreach(name cells ending idle latency memory rows solver)
   add_executable(bench-${name} ${name}.cpp)
   rivno_own_target(bench-${name})
   target_link_libraries(bench-${name} PRIVATE rivno_apps_common rivno_workloads)
 endforeach()
+
+add_executable(bench-empty empty.cpp)
+rivno_own_target(bench-empty)
+target_link_libraries(bench-empty PRIVATE MPI::MPI_CXX)
+
+if(RIVNO_HAS_CUDA)
+  add_executable(bench-gpu gpu.cu)
+  rivno_own_target(bench-gpu)
+  target_link_libraries(bench-gpu PRIVATE rivno_apps_common rivno_kernels rivno::gpu)
+endif()
 
 add_executable(bench-baseline baselines/main.cpp baselines/methods.cpp baselines/problems.cpp)
 rivno_own_target(bench-baseline)

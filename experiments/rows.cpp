@@ -19,9 +19,7 @@ int main(int argc, char** argv) {
         [&](std::int64_t i, const Row& row) {
           if (i != next++ || row[3] != i + 3) throw std::logic_error("a row out of order");
         });
-    double peak_mib = bench::peak_mib();
-    MPI_Allreduce(MPI_IN_PLACE, &peak_mib, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    program.result("largest_peak_mib", peak_mib);
+    program.result("largest_peak_mib", bench::most_of_any_rank(bench::peak_mib()));
     program.result("rows_a_second", static_cast<double>(next) / runtime.last_run().seconds);
   });
 }

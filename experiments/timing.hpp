@@ -9,15 +9,19 @@
 
 namespace bench {
 
+/// Collective.
+inline double most_of_any_rank(double value) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return value;
+}
+
 /// The seconds that `action` takes on its slowest rank, from a common start.
 template <class Action>
 double timed(const Action& action) {
   MPI_Barrier(MPI_COMM_WORLD);
   const double began = MPI_Wtime();
   action();
-  double seconds = MPI_Wtime() - began;
-  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  return seconds;
+  return most_of_any_rank(MPI_Wtime() - began);
 }
 
 inline double quantile(std::vector<double> values, double share) {

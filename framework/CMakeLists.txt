@@ -6,18 +6,26 @@ rivno_library(rivno rivno
   src/engine.cpp
   src/exchange.cpp
   src/flag_values.cpp
+  src/first_hand.cpp
   src/flags.cpp
+  src/frontier_slicer.cpp
   src/guard.cpp
   src/job_runner.cpp
   src/large_buffer.cpp
   src/mpi_session.cpp
+  src/outfitter.cpp
+  src/pacing_board.cpp
   src/placement.cpp
   src/pool.cpp
   src/progress.cpp
+  src/records.cpp
   src/report.cpp
+  src/run_record.cpp
   src/runtime.cpp
+  src/size_slicer.cpp
   src/slicer.cpp
   src/staff.cpp
+  src/step_slicer.cpp
   src/transport.cpp
   src/wire.cpp
   src/work.cpp

@@ -1,4 +1,5 @@
 // rivno-mandelbrot: uneven items, on the CPU or the GPU.
+#include <numeric>
 #include <rivno/gpu.hpp>
 
 #include "kernel_flag.hpp"
@@ -31,9 +32,16 @@ int main(int argc, char** argv) {
     }
     if (size > 32768) throw apps::UsageError("--size must be at most 32768 with --output");
     program.check_writable(output);
-    const mandelbrot::Strip image = runtime.run(mandelbrot::Picture{escape}, pixels, options);
+    const auto draw = [&](const auto& picture) {
+      const auto counts = runtime.run(rivno::gpu::Image{picture}, pixels, options);
+      return runtime.from_root([&] {
+        mandelbrot::write_png(output, size, picture.shades(counts));
+        return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
+      });
+    };
+    program.result("iterations", iterations <= UINT16_MAX
+                                     ? draw(mandelbrot::Picture<std::uint16_t>{escape})
+                                     : draw(mandelbrot::Picture<std::uint32_t>{escape}));
     kernel_flag.report(kernel);
-    runtime.from_root([&] { mandelbrot::write_png(output, size, image.shades); });
-    program.result("iterations", image.iterations);
   });
 }

@@ -1,5 +1,5 @@
-// rivno-queens: a backtracking search.
-#include <rivno/rivno.hpp>
+// rivno-queens: a backtracking search, on the CPU or the GPU.
+#include <rivno/gpu.hpp>
 
 #include "program.hpp"
 #include "queens.hpp"

@@ -1,5 +1,5 @@
 // rivno-uts: counts a tree whose shape nobody knows until it has been walked.
-#include <rivno/rivno.hpp>
+#include <rivno/gpu.hpp>
 
 #include "kernel_flag.hpp"
 #include "program.hpp"
@@ -36,7 +36,9 @@ int main(int argc, char** argv) {
     if (program.given("r")) parameters.r = own.r;
 
     const auto search = [&](const auto& tree) {
-      return runtime.search(tree, tree.root(), {.name = "uts"});
+      const uts::Counts counts = runtime.search(tree, tree.root(), {.name = "uts"});
+      runtime.from_root([&] { tree.check_depth(static_cast<std::int64_t>(counts.depth)); });
+      return counts;
     };
     const kernels::Kernel& kernel = kernel_flag.choose();
     // A reproducible search takes one node at a time.

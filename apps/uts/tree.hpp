@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <rivno/gpu/table.hpp>
 #include <rivno/tree.hpp>
 #include <stdexcept>
 
@@ -38,32 +39,39 @@ class Tree {
 
   void children(const Node& node, rivno::Children<Node>& out) const {
     check_depth(node.depth);
-    const Digest& s = node.state;
-    for (std::uint32_t i = 0; i < node.children; ++i) {
-      out.push(make(sha1<6>({s[0], s[1], s[2], s[3], s[4], i}), node.depth + 1));
-    }
+    for (std::uint32_t i = 0; i < node.children; ++i) out.push(child(node, i));
   }
 
-  [[nodiscard]] static Counts value(const Node& node) {
+  /// A GPU cannot throw, so it cuts an endless tree short, for `check_depth` to notice afterwards.
+  [[nodiscard]] RIVNO_HOST_DEVICE std::uint32_t child_count(const Node& node) const {
+    return node.depth > depth_limit_ ? 0 : node.children;
+  }
+
+  [[nodiscard]] RIVNO_HOST_DEVICE Node child(const Node& node, std::uint32_t index) const {
+    const Digest& s = node.state;
+    return make(sha1<6>({s[0], s[1], s[2], s[3], s[4], index}), node.depth + 1);
+  }
+
+  [[nodiscard]] RIVNO_HOST_DEVICE static Counts value(const Node& node) {
     return {1, node.children == 0 ? 1U : 0U, node.depth};
   }
 
-  [[nodiscard]] static Counts merge(Counts left, Counts right) {
+  [[nodiscard]] RIVNO_HOST_DEVICE static Counts merge(Counts left, Counts right) {
     return {left.nodes + right.nodes, left.leaves + right.leaves,
             std::max(left.depth, right.depth)};
   }
 
- protected:
   // A binomial tree can be infinite, and would fill the memory.
   void check_depth(std::int64_t depth) const {
     if (depth > depth_limit_) throw std::length_error("the tree seems endless; lower q or m");
   }
 
-  [[nodiscard]] Node make(const Digest& state, std::uint32_t depth) const {
+ protected:
+  [[nodiscard]] RIVNO_HOST_DEVICE Node make(const Digest& state, std::uint32_t depth) const {
     return {state, depth, branching_.children(depth, state[4] & 0x7fffffff)};
   }
 
-  Branching branching_;
+  BasicBranching<rivno::gpu::Table<std::uint32_t>> branching_;
   std::uint32_t seed_;
   std::int64_t depth_limit_;
 };

@@ -27,6 +27,12 @@ std::vector<int> in_blocks(std::span<const Piece> pieces, int ranks) {
   return owners;
 }
 
+std::vector<int> in_turn(std::size_t pieces, int ranks) {
+  std::vector<int> owners(pieces);
+  for (std::size_t i = 0; i < pieces; ++i) owners[i] = static_cast<int>(i % ranks);
+  return owners;
+}
+
 // The largest piece first, each to the rank with the least load for its capacity. Half of a mean
 // piece is added to every load, so that among empty ranks the most capable goes first.
 std::vector<int> by_capacity(std::span<const Piece> pieces, std::span<const double> capacities) {
@@ -91,8 +97,9 @@ std::vector<Lot> make_lots(const std::vector<int>& owners, std::size_t count, Me
 // `hand_of` gives null for a rank whose hand is not wanted.
 void deal_to(const std::function<Hand*(int)>& hand_of, std::vector<Piece>& pieces, const Plan& plan,
              MergeMode mode, std::span<const double> capacities) {
+  const std::size_t able = capacities.size() - std::ranges::count(capacities, 0.0);
   const std::size_t dealt =
-      has_single_donor(plan.balance) ? std::min(pieces.size(), capacities.size()) : pieces.size();
+      has_single_donor(plan.balance) ? std::min(pieces.size(), able) : pieces.size();
   const std::vector<Lot> lots =
       make_lots(assign(std::span(pieces).first(dealt), plan.distribute, capacities), pieces.size(),
                 mode, static_cast<int>(capacities.size()));
@@ -124,11 +131,18 @@ void deal_to(const std::function<Hand*(int)>& hand_of, std::vector<Piece>& piece
 
 std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
                         std::span<const double> capacities) {
-  const auto ranks = static_cast<int>(capacities.size());
-  if (rule == Distribute::block) return in_blocks(pieces, ranks);
-  if (rule == Distribute::weighted) return by_capacity(pieces, capacities);
-  std::vector<int> owners(pieces.size());
-  for (std::size_t i = 0; i < pieces.size(); ++i) owners[i] = static_cast<int>(i % ranks);
+  std::vector<int> able;
+  std::vector<double> their_capacities;
+  for (int rank = 0; rank < std::ssize(capacities); ++rank) {
+    if (capacities[rank] == 0) continue;
+    able.push_back(rank);
+    their_capacities.push_back(capacities[rank]);
+  }
+  const auto ranks = static_cast<int>(able.size());
+  std::vector<int> owners = rule == Distribute::block    ? in_blocks(pieces, ranks)
+                            : rule == Distribute::cyclic ? in_turn(pieces.size(), ranks)
+                                                         : by_capacity(pieces, their_capacities);
+  for (int& owner : owners) owner = able[owner];
   return owners;
 }
 

@@ -3,7 +3,8 @@
 
 namespace rivno::detail {
 
-Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks) {
+Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks,
+              double share) {
   if (balance == Balance::single) return reserve.take_front(0, false);
 
   // A quarter of an even share of what is left: a loan cannot be taken back, and items that cost
@@ -14,8 +15,11 @@ Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int r
     while (reserve.pieces() < parts && reserve.refine()) {
     }
   }
-  return reserve.take_front(static_cast<double>(reserve.items()) / static_cast<double>(parts),
-                            problem.sized && may_split);
+  // A rank slower than the donor gets less, and a faster one asks more often.
+  const double speed = std::min(share / (1 - share), 1.0);
+  return reserve.take_front(
+      static_cast<double>(reserve.items()) * speed / static_cast<double>(parts),
+      problem.sized && may_split);
 }
 
 bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_bytes) {

@@ -31,7 +31,7 @@ void WorkStack::add(Loan loan) {
 }
 
 std::optional<Piece> WorkStack::pop() {
-  if (stretches_.empty() || stretches_.back().pieces.empty()) return std::nullopt;
+  if (peek() == nullptr) return std::nullopt;
   std::vector<Piece>& pieces = stretches_.back().pieces;
   std::optional<Piece> piece = std::move(pieces.back());
   pieces.pop_back();
@@ -39,6 +39,11 @@ std::optional<Piece> WorkStack::pop() {
   open_ = true;
   held_right_order_ = piece->right_order;
   return piece;
+}
+
+const Piece* WorkStack::peek() const {
+  if (stretches_.empty() || stretches_.back().pieces.empty()) return nullptr;
+  return &stretches_.back().pieces.back();
 }
 
 void WorkStack::push(std::span<Piece> parts, std::uint64_t held_right_order) {
@@ -103,6 +108,7 @@ Loan WorkStack::take_front(double items, bool may_split) {
 }
 
 Loan WorkStack::take_all() {
+  open_ = false;
   pieces_ = 0;
   items_ = 0;
   return std::exchange(stretches_, {});

@@ -62,8 +62,9 @@ Sum queens_sum(int n) {
   std::vector<queens::Board> boards{{}};
   for (int row = 0; row < 4 && !tree.is_leaf(boards.front()); ++row) {
     std::vector<queens::Board> longer;
-    rivno::Children<queens::Board> out(longer);
-    for (const queens::Board& board : boards) tree.children(board, out);
+    for (const queens::Board& board : boards) {
+      for (int i = 0; i < tree.child_count(board); ++i) longer.push_back(tree.child(board, i));
+    }
     boards = std::move(longer);
   }
   const std::int64_t count = std::ssize(boards);

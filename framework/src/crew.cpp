@@ -43,10 +43,9 @@ class TbbCrew final : public Crew {
   tbb::task_arena arena_;
 };
 
-// TBB cannot resize the stacks of the threads that a program has already made it start.
-class LargeStackCrew final : public Crew {
+class OwnCrew final : public Crew {
  public:
-  LargeStackCrew(int threads, std::uint64_t stack_bytes) {
+  OwnCrew(int threads, std::uint64_t stack_bytes) {
     for (int index = 1; index < threads; ++index) {
       const auto errand = [this, index] {
         (*body_)(index);
@@ -73,8 +72,13 @@ class LargeStackCrew final : public Crew {
 
 }  // namespace
 
+std::unique_ptr<Crew> Crew::of_own_threads(int threads, std::uint64_t stack_bytes) {
+  return std::make_unique<OwnCrew>(threads, stack_bytes);
+}
+
 std::unique_ptr<Crew> Crew::hire(int threads, std::uint64_t stack_bytes) {
-  if (stack_bytes > 0) return std::make_unique<LargeStackCrew>(threads, stack_bytes);
+  // TBB cannot resize the stacks of the threads that a program has already made it start.
+  if (stack_bytes > 0) return of_own_threads(threads, stack_bytes);
   return std::make_unique<TbbCrew>(threads);
 }
 

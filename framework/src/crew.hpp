@@ -13,6 +13,8 @@ class Crew {
 
   /// `stack_bytes` is 0 for the default.
   static std::unique_ptr<Crew> hire(int threads, std::uint64_t stack_bytes);
+  /// Threads that start at once, however many TBB has.
+  static std::unique_ptr<Crew> of_own_threads(int threads, std::uint64_t stack_bytes);
   virtual ~Crew() = default;
 
   /// Runs `body(0)` on this thread and the other indices beside it. One may start late, even after

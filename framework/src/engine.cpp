@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <boost/core/demangle.hpp>
-#include <iostream>
 #include <rivno/error.hpp>
 #include <system_error>
 
 #include "clock.hpp"
 #include "flags.hpp"
 #include "rank_jobs.hpp"
+#include "records.hpp"
 
 namespace rivno {
 
@@ -21,11 +21,6 @@ void serialize(Archive& archive, Options& options) {
 
 namespace detail {
 namespace {
-
-// Launches of milliseconds hide the cost of starting one and of its ragged end.
-constexpr double gpu_slice_seconds = 10e-3;
-constexpr double gpu_parts_of_share = 4;
-constexpr std::size_t gpu_batch_pieces = 32768;
 
 std::string name_of_run(const Work& work, const RunOptions& run_options) {
   if (!run_options.name.empty()) return run_options.name;
@@ -52,17 +47,6 @@ void check_stacks(const Communicator& comm, int threads, std::uint64_t bytes) {
   }
 }
 
-void learn(Experience& experience, const std::vector<WorkerRecord>& workers) {
-  constexpr double brief_seconds = 5e-3;
-  if (std::ranges::all_of(workers, [](const WorkerRecord& w) { return w.pieces == 0; })) return;
-  experience = {0, true};
-  for (const WorkerRecord& worker : workers) {
-    experience.worst_item_seconds =
-        std::max(experience.worst_item_seconds, worker.worst_item_seconds);
-    experience.brief_pieces &= worker.longest_slice_seconds < brief_seconds;
-  }
-}
-
 }  // namespace
 
 Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
@@ -82,6 +66,8 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   if (placement.several_hosts && ranks_ == world_ranks) MpiSession::note_several_hosts();
   runner_ = std::make_unique<JobRunner>(std::make_unique<Transport>(std::move(comm)), options_,
                                         std::move(placement), rank_);
+  outfitter_.emplace(options_, runner_->placement(), rank_,
+                     [this](Work& work) { return merge_ranks(work).result; });
   session_->before_finalize([this] { leave(); });
 }
 
@@ -136,14 +122,16 @@ Opaque Engine::run(Work& work, const RunOptions& run_options) {
   order.plan = plan_for(work);
   order.name = name_of_run(work, run_options);
   if (options_.progress) order.progress = &progress_;
-  if (work.start == Start::own_root) order.experience = experience_[work.type_name];
-  choose_executor(work, order);
+  outfitter_->equip(work, order);
 
-  std::string name = order.name;
-  const Balance balance = order.plan.balance;
-  JobResult job = runner_->run(work, std::move(order));
-  RunRecord record = record_of(job, balance);
-  if (work.start == Start::own_root) learn(experience_[work.type_name], job.workers);
+  RunRecord record;
+  record.name = order.name;
+  record.count = 1;
+  record.balance = name_of(order.plan.balance);
+  record.backend = name_of(order.backend);
+  record.startup_seconds = now_seconds() - began;
+  JobResult job = runner_->run(work, std::move(order), memory_.of(work.fingerprint));
+  if (rank_ == 0) list_ranks(record, job.records);
   if (work.tallies) {
     TallySum sum(work, job.workers);
     JobResult summed = merge_ranks(sum);
@@ -154,7 +142,6 @@ Opaque Engine::run(Work& work, const RunOptions& run_options) {
     job.result = std::move(summed.result);
   }
 
-  record.name = std::move(name);
   record.seconds = now_seconds() - began;
   last_run_ = std::move(record);
   if (report_) report_->add(last_run_);
@@ -172,63 +159,11 @@ Plan Engine::plan_for(const Work& work) const {
   return plan;
 }
 
-void Engine::choose_executor(Work& work, JobOrder& order) {
-  const Placement& placement = runner_->placement();
-  for (const int threads : placement.threads) {
-    order.capacities.push_back(work.thread_safe ? threads : 1);
-  }
-  const bool demanded = options_.backend == Backend::cuda;
-  if (!demanded && (options_.backend != Backend::automatic || !work.has_gpu_form)) return;
-
-  GpuOffer offer;
-  try {
-    offer = work.open_gpu(placement.rank_on_machine, gpu_cache_);
-  } catch (...) {
-    offer.obstacle = current_text();
-    offer.deserves_warning = true;
-  }
-  if (demanded && !offer.lane) {
-    order.refusal = "--backend=cuda cannot be used: " + offer.obstacle;
-  } else if (offer.deserves_warning && !std::exchange(warned_of_gpu_, true) &&
-             placement.rank_on_machine == 0) {
-    std::cerr << "rivno: warning: rank " + std::to_string(rank_) +
-                     " uses the CPU: " + offer.obstacle + '\n';
-  }
-
-  if (options_.reproducible || order.plan.distribute == Distribute::weighted) {
-    GpuCensus census(offer.lane ? offer.capacity : 0);
-    const auto gpus = std::move(merge_ranks(census).result.as<std::vector<double>>());
-    // The CPU and the GPU may round differently.
-    if (options_.reproducible && std::ranges::count(gpus, 0.0) > 0) return;
-    for (std::size_t i = 0; i < gpus.size(); ++i) {
-      if (gpus[i] > 0) order.capacities[i] = gpus[i];
-    }
-  }
-  if (!offer.lane) return;
-  order.gpu = {std::move(offer.lane),
-               {gpu_slice_seconds, offer.width, gpu_parts_of_share},
-               gpu_batch_pieces};
-}
-
 JobResult Engine::merge_ranks(Work& work) {
   JobOrder order;
   order.plan.balance = Balance::none;
-  return runner_->run(work, std::move(order));
-}
-
-RunRecord Engine::record_of(const JobResult& job, Balance balance) const {
-  RunRecord record;
-  record.count = 1;
-  record.balance = name_of(balance);
-  const auto gpus = std::ranges::count(job.records, 1, &RankRecord::gpus);
-  const char* cpu = options_.backend == Backend::serial ? "serial" : "tbb";
-  record.backend = gpus == 0 ? cpu : gpus == std::ssize(job.records) ? "cuda" : "mixed";
-  if (rank_ > 0) return record;
-  for (const RankRecord& rank : job.records) {
-    record.per_rank.push_back(
-        {rank.workers, rank.gpus, rank.busy_seconds, rank.pieces, rank.messages, rank.steals});
-  }
-  return record;
+  Experience none;
+  return runner_->run(work, std::move(order), none);
 }
 
 }  // namespace detail

@@ -7,11 +7,11 @@
 #include <rivno/options.hpp>
 #include <rivno/run_record.hpp>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "job_runner.hpp"
 #include "mpi_session.hpp"
+#include "outfitter.hpp"
 #include "report.hpp"
 
 namespace rivno::detail {
@@ -38,9 +38,7 @@ class Engine {
   void agree_on_options(const Communicator& comm, const std::vector<std::string>& flags);
   Opaque run(Work& work, const RunOptions& run_options);
   [[nodiscard]] Plan plan_for(const Work& work) const;
-  void choose_executor(Work& work, JobOrder& order);
   JobResult merge_ranks(Work& work);
-  [[nodiscard]] RunRecord record_of(const JobResult& job, Balance balance) const;
   void leave();
 
   std::shared_ptr<MpiSession> session_;
@@ -51,10 +49,8 @@ class Engine {
   std::optional<Report> report_;
   Progress progress_;
   RunRecord last_run_;
-  Opaque gpu_cache_;
-  bool warned_of_gpu_ = false;
-  /// By the type of a `for_each`'s function, since a simulation's steps resemble one another.
-  std::unordered_map<const char*, Experience> experience_;
+  std::optional<Outfitter> outfitter_;
+  Memory memory_;
   std::atomic<bool> running_ = false;
   /// Null once this rank has left.
   std::unique_ptr<JobRunner> runner_;

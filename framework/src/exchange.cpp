@@ -33,11 +33,11 @@ void Exchange::attempt(const Step& step) {
   }
 }
 
-void Exchange::open(Work& work, Pool& pool, Supply supply, Progress* progress, bool caller_leads) {
+void Exchange::open(Work& work, Pool& pool, Supply supply, Setting setting) {
   const std::lock_guard lock(mutex_);
   active_ = std::make_unique<Active>(mailroom_.open(), seat_, supply, work, pool);
-  active_->progress = progress;
-  active_->caller_bell = caller_leads ? &worker_bell_ : &attendant_bell_;
+  active_->caller_bell = setting.caller_leads ? &worker_bell_ : &attendant_bell_;
+  active_->setting = std::move(setting);
   early_ = mailroom_.collect(active_->job.id());
   if (auto failure = departure_.dooms(active_->job.id())) active_->job.abandon(std::move(*failure));
   publish();
@@ -81,7 +81,7 @@ bool Exchange::turn() {
     conclude();
     active_->job.advance(now);
   });
-  if (active_->progress != nullptr) share_progress(now);
+  if (active_->setting.progress != nullptr) share_progress(now);
   flush();
   publish();
   return news;
@@ -105,6 +105,7 @@ void Exchange::sort(Arrival arrival) {
     attempt([&] {
       Message message = decode(arrival, &active_->work);
       for (Span& span : message.spans) absorb(span);
+      active_->findings.add(std::move(message.findings));
       job.receive(std::move(message));
     });
   }
@@ -124,9 +125,10 @@ void Exchange::conclude() {
   if (active.stream_items > 0 && active.work.delivery()->items_consumed() < active.stream_items) {
     return;
   }
+  active.lesson = active.setting.teach(std::move(active.findings));
   Letter result;
   if (!seat_.family.children.empty()) {
-    result = encode_result(active.job.id(), *active.whole, active.work);
+    result = encode_result(active.job.id(), active.lesson, *active.whole, active.work);
     // The other ranks load it only after the verdict, too late to fail together.
     constexpr std::size_t most_tried_bytes = 1 << 20;
     if (result->size() < most_tried_bytes) decode_result(result, active.work);
@@ -141,13 +143,15 @@ void Exchange::share_progress(double now) {
   active_->next_progress = now + interval_seconds;
   if (just_began) return;
   const std::uint64_t items = active_->job.share_progress(active_->pool.items_done());
-  if (seat_.rank == 0) active_->progress->update(items, now);
+  if (seat_.rank == 0) active_->setting.progress->update(items, now);
 }
 
 void Exchange::flush() {
   // A failure to pack a message is itself a message.
   for (std::vector<Message> messages; !(messages = active_->job.take_messages()).empty();) {
-    for (const Message& message : messages) {
+    for (Message& message : messages) {
+      if (message.kind == Kind::repayment && seat_.rank > 0)
+        message.findings = std::exchange(active_->findings, {});
       attempt([&] {
         const Letter letter = encode(message, &active_->work);
         transport_->send(message.to, letter);
@@ -168,8 +172,9 @@ void Exchange::publish() {
   if (update(has_merge_, active_->job.ledger().has_merge()) || stop) worker_bell_.ring();
 }
 
-void Exchange::settle(std::vector<Span> spans) {
+void Exchange::settle(std::vector<Span> spans, Findings findings) {
   const std::lock_guard lock(mutex_);
+  active_->findings.add(std::move(findings));
   const Delivery* delivery = active_->work.delivery();
   for (Span& span : spans) {
     const int to =
@@ -207,7 +212,7 @@ std::optional<Ending> Exchange::try_close(const RankRecord& record) {
   // The parent waits for this letter, and may not get it unless this rank goes on calling MPI. Any
   // other letter can wait for the next run: its addressee may have returned already.
   if (!job.closing().over() || transport_->is_sending(active_->last_word)) return std::nullopt;
-  Ending ending{job.closing().verdict(), {}, job.closing().records()};
+  Ending ending{job.closing().verdict(), {}, std::move(active_->lesson), job.closing().records()};
   if (active_->whole) ending.result = std::move(*active_->whole);
   active_.reset();
   return ending;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <rivno/balancer/roster.hpp>
 
 #include "doorbell.hpp"
+#include "experience.hpp"
 #include "pool.hpp"
 #include "progress.hpp"
 #include "transport.hpp"
@@ -17,8 +19,9 @@ namespace rivno::detail {
 /// How a job ended on this rank.
 struct Ending {
   Verdict verdict;
-  /// On rank 0, where the result need not be unpacked.
+  // These two are set on rank 0, where they need not be unpacked.
   Opaque result;
+  Lesson lesson;
   std::vector<RankRecord> records;
 };
 
@@ -30,8 +33,16 @@ class Exchange {
  public:
   Exchange(std::unique_ptr<Transport> transport, const Seat& seat);
 
-  /// Letters for the job wait until it is started. `progress` is null when it is off.
-  void open(Work& work, Pool& pool, Supply supply, Progress* progress, bool caller_leads);
+  struct Setting {
+    /// Null when it is off.
+    Progress* progress = nullptr;
+    bool caller_leads = true;
+    /// Rank 0 calls it with the findings of all ranks.
+    std::function<Lesson(Findings)> teach;
+  };
+
+  /// Letters for the job wait until it is started.
+  void open(Work& work, Pool& pool, Supply supply, Setting setting);
   /// The pool is seeded. On rank 0, the job cannot end until `stream_items` have been consumed.
   void start(std::vector<Span> done, std::uint64_t stream_items);
 
@@ -40,7 +51,7 @@ class Exchange {
   /// The same for a worker, which does not wait while another thread is at it.
   bool try_poll(double now);
 
-  void settle(std::vector<Span> spans);
+  void settle(std::vector<Span> spans, Findings findings = {});
   std::optional<PendingMerge> take_merge();
   /// Fails the job with the exception that is being handled.
   void fail();
@@ -73,7 +84,7 @@ class Exchange {
     Job job;
     Work& work;
     Pool& pool;
-    Progress* progress = nullptr;
+    Setting setting;
     /// Wakes the calling thread, which consumes a stream.
     Doorbell* caller_bell = nullptr;
     bool started = false;
@@ -81,6 +92,10 @@ class Exchange {
     std::uint64_t stream_items = 0;
     double next_progress = 0;
     std::optional<Opaque> whole;
+    /// They leave with the next repayment. Findings come only with a span, so a rank that holds any
+    /// will make one, and all reach rank 0 by the time the result is whole.
+    Findings findings;
+    Lesson lesson;
     Letter last_word;
   };
 

@@ -208,13 +208,14 @@ void validate(const Options& options, int ranks) {
         "--stack-size cannot resize the calling thread, which --backend=serial uses; use ulimit "
         "-s");
   }
-  if (options.backend == Backend::hybrid) {
-    throw Error("--backend=hybrid is not available yet; allowed: auto, tbb, cuda, serial");
-  }
 }
 
 std::string_view name_of(Balance balance) {
   return balance_names.at(static_cast<std::size_t>(balance));
+}
+
+std::string_view name_of(Backend backend) {
+  return backend_names.at(static_cast<std::size_t>(backend));
 }
 
 }  // namespace detail

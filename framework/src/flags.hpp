@@ -19,5 +19,6 @@ Options apply_flags(Options options, const std::vector<std::string>& flags);
 void validate(const Options& options, int ranks);
 
 std::string_view name_of(Balance balance);
+std::string_view name_of(Backend backend);
 
 }  // namespace rivno::detail

@@ -1,10 +1,11 @@
 #include "job_runner.hpp"
 
 #include <numeric>
-#include <rivno/balancer/presplit.hpp>
 #include <rivno/error.hpp>
 
 #include "clock.hpp"
+#include "first_hand.hpp"
+#include "records.hpp"
 #include "wire.hpp"
 
 namespace rivno::detail {
@@ -14,23 +15,23 @@ Delivery* stream_of(Work& work, int rank) {
   return work.start == Start::streamed_root && rank == 0 ? work.delivery() : nullptr;
 }
 
-Hand first_hand(Work& work, Piece root, const JobOrder& order, const JobShape& shape) {
+void learn(Experience& experience, Lesson lesson, const Work& work, const JobShape& shape,
+           const std::vector<WorkerRecord>& workers) {
+  constexpr double brief_seconds = 5e-3;
+  constexpr int most_runs = 64;
+  Experience own{{}, 0, true, std::min(experience.runs + 1, most_runs)};
+  bool worked = false;
+  for (int index = 0; index < shape.workers(); ++index) {
+    double& worst = shape.posts[index].device == Post::cpu ? own.lesson.worst_item_seconds
+                                                           : own.worst_gpu_item_seconds;
+    worst = std::max(worst, workers[index].worst_item_seconds);
+    own.brief_pieces &= workers[index].longest_slice_seconds < brief_seconds;
+    worked |= workers[index].pieces > 0;
+  }
+  if (work.start == Start::own_root && worked) experience = std::move(own);
   if (work.start == Start::shared_root) {
-    return deal(presplit(work, std::move(root), order.plan, shape.ranks), order.plan, work.mode,
-                order.capacities, shape.rank);
+    experience = {std::move(lesson), own.worst_gpu_item_seconds, false, own.runs};
   }
-  const bool streamed = work.start == Start::streamed_root;
-  std::vector<Piece> mine;
-  Opaque result;
-  if (work.start == Start::own_result) {
-    result = std::move(root.value);
-  } else if (root.size > 0 && (!streamed || shape.rank == 0)) {
-    mine.push_back(std::move(root));
-  }
-  Hand hand = own_hand(std::move(mine), shape.rank, shape.ranks);
-  if (result) hand.done.front().result = std::move(result);
-  if (streamed) std::swap(hand.work, hand.reserve);
-  return hand;
 }
 
 }  // namespace
@@ -45,34 +46,38 @@ JobRunner::JobRunner(std::unique_ptr<Transport> transport, const Options& option
       exchange_(std::move(transport), seat_),
       staff_(exchange_, options, placement_, rank) {}
 
-JobResult JobRunner::run(Work& work, JobOrder order) {
+JobResult JobRunner::run(Work& work, JobOrder order, Experience& experience) {
   const JobShape shape = shape_of(work, order);
   Pool pool(work, shape, exchange_.worker_bell());
-  Workshop shop{work, pool, exchange_, shape};
-  const Staff::Roles roles = staff_.roles(order.experience.brief_pieces && work.thread_safe);
+  Workshop shop{work, pool, exchange_, shape, experience};
+  const Staff::Roles roles = staff_.roles(experience.brief_pieces && work.thread_safe);
   shop.pollers = roles.pollers;
   shop.polls_while_busy = shape.ranks > 1 || order.progress != nullptr;
   shop.spin_seconds = staff_.spin_seconds();
   shop.grain_rule = options_.grain.rule;
-  shop.trusted_item_seconds = order.experience.worst_item_seconds;
 
   JobResult outcome;
-  outcome.workers.resize(shape.workers);
-  RankRecord record{.workers = shape.workers, .gpus = order.gpu.lane ? 1 : 0};
-  exchange_.open(work, pool, shape.supply, order.progress, roles.caller_leads);
+  outcome.workers.resize(shape.workers());
+  const auto teach = [&](Findings findings) {
+    Lesson lesson{{}, findings.worst_item_seconds};
+    if (shape.learns_layout) {
+      lesson.layout =
+          improved_layout(experience.lesson.layout, std::move(findings.costs), order.capacities);
+    }
+    return lesson;
+  };
+  exchange_.open(work, pool, shape.supply, {order.progress, roles.caller_leads, teach});
   Delivery* const stream = stream_of(work, shape.rank);
   const auto leader = [&] {
     lead(shop, order, roles.caller_leads ? stream : nullptr, outcome.workers);
   };
   staff_.lead(roles, leader, pool, stream);
-  for (const WorkerRecord& worker : outcome.workers) {
-    record.busy_seconds += worker.busy_seconds;
-    record.pieces += worker.pieces;
-  }
 
-  Ending ending = close(record);
+  Ending ending = close(record_of_rank(shape, pool, order.gpus, outcome.workers));
   if (ending.verdict.failure) throw Error(ending.verdict.failure->text);
   outcome.records = std::move(ending.records);
+  if (shape.rank > 0) ending.lesson = decode_lesson(ending.verdict.result);
+  learn(experience, std::move(ending.lesson), work, shape, outcome.workers);
   try {
     outcome.result =
         shape.rank == 0 ? std::move(ending.result) : decode_result(ending.verdict.result, work);
@@ -88,23 +93,35 @@ JobShape JobRunner::shape_of(const Work& work, const JobOrder& order) const {
   shape.supply = {order.plan.balance, work.start == Start::streamed_root};
   shape.rank = seat_.rank;
   shape.ranks = static_cast<int>(threads.size());
-  const bool one_worker = !work.thread_safe || order.gpu.lane || work.start == Start::own_result;
-  shape.workers = one_worker ? 1 : threads[seat_.rank];
-  shape.all_workers = one_worker ? shape.ranks : std::reduce(threads.begin(), threads.end());
+  shape.posts.resize(order.threads);
+  for (const Gpu& gpu : order.gpus) {
+    const std::size_t lanes = gpu.offer.lanes.size();
+    shape.posts.insert(shape.posts.end(), lanes, {gpu.number, gpu.offer.worth / double(lanes)});
+  }
+  if (shape.posts.empty()) shape.posts.push_back({Post::cpu, 0});
+  shape.all_workers = work.thread_safe ? std::reduce(threads.begin(), threads.end()) : shape.ranks;
+  shape.all_worth = std::reduce(order.capacities.begin(), order.capacities.end());
+  shape.has_gpus = order.backend == Backend::cuda || order.backend == Backend::hybrid;
+  // Seconds on a GPU say nothing of what the same items would cost elsewhere.
+  shape.learns_layout = shape.ranks > 1 && !shape.has_gpus && allows_layout(work, order.plan);
   return shape;
 }
 
 // On worker 0's thread, as is everything that runs the user's operators.
 void JobRunner::lead(Workshop& shop, JobOrder& order, Delivery* stream,
                      std::vector<WorkerRecord>& workers) {
-  Executor first = std::move(order.gpu);
   try {
     if (order.refusal) throw Error(*order.refusal);
-    if (!first.lane) first.lane = shop.work.open_cpu();
+    std::vector<Executor> executors(order.threads);
+    if (order.threads > 0) executors.front().lane = shop.work.open_cpu();
+    for (Gpu& gpu : order.gpus) {
+      for (auto& lane : gpu.offer.lanes) executors.push_back({std::move(lane), &gpu});
+    }
+    executors.resize(workers.size());
     seed(shop, order);
-    staff_.crew().run(shop.shape.workers, [&](int index) {
-      workers[index] = index == 0 ? Worker(shop, 0, std::move(first), stream).run()
-                                  : Worker(shop, index, {}, nullptr).run();
+    staff_.work(order.threads, shop.shape.workers(), [&](int index) {
+      workers[index] =
+          Worker(shop, index, std::move(executors[index]), index == 0 ? stream : nullptr).run();
     });
   } catch (...) {
     exchange_.fail();
@@ -113,6 +130,7 @@ void JobRunner::lead(Workshop& shop, JobOrder& order, Delivery* stream,
 
 void JobRunner::seed(Workshop& shop, const JobOrder& order) {
   Work& work = shop.work;
+  const JobShape& shape = shop.shape;
   Piece root = work.root();
   const std::uint64_t items = work.sized ? root.size : 0;
   root.leaf = work.sized && items == 0;
@@ -122,13 +140,24 @@ void JobRunner::seed(Workshop& shop, const JobOrder& order) {
     work.leaf_size = reproducible_leaf_size(items, work.large_result);
   }
   const bool own_root = work.start == Start::own_root;
-  if (work.start == Start::shared_root) work.stamp_value(items);
-  shop.share =
-      static_cast<double>(items) / (own_root ? shop.shape.workers : shop.shape.all_workers);
-  if (order.progress != nullptr)
+  if (items > 0) {
+    shop.items_a_thread = static_cast<double>(items) / (own_root ? order.threads : shape.all_worth);
+  }
+  if (order.progress != nullptr) {
     order.progress->begin(order.name, own_root ? 0 : items, now_seconds());
+  }
 
-  Hand hand = first_hand(work, std::move(root), order, shop.shape);
+  Layout layout;
+  if (shape.learns_layout) layout = shop.experience.lesson.layout;
+  if (shape.has_gpus && allows_layout(work, order.plan)) {
+    layout = layout_by_capacity(order.capacities);
+  }
+  if (work.start == Start::shared_root) work.stamp_value(items);
+  // Ranks that differed here would lose or repeat items.
+  if (!layout.empty()) work.stamp(std::as_bytes(std::span(layout)));
+
+  Hand hand = first_hand(work, std::move(root), order.plan, layout, order.capacities, shape.rank,
+                         shape.ranks);
   shop.pool.seed(hand);
   exchange_.start(std::move(hand.done), stream_of(work, seat_.rank) != nullptr ? items : 0);
 }

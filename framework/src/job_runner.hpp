@@ -1,34 +1,31 @@
 // Takes one job through its life on this rank: seeding, working and closing.
 #pragma once
 
+#include <list>
 #include <optional>
 #include <rivno/balancer/plan.hpp>
 #include <rivno/options.hpp>
 #include <string>
 #include <vector>
 
+#include "experience.hpp"
 #include "staff.hpp"
 #include "worker.hpp"
 
 namespace rivno::detail {
 
-/// What a rank saw of the same work the last time it ran any.
-struct Experience {
-  double worst_item_seconds = 0;
-  /// No piece took long enough to keep a thief waiting.
-  bool brief_pieces = false;
-};
-
 /// What is settled about a job before it starts.
 struct JobOrder {
   Plan plan;
-  /// Of every rank, for the first distribution.
+  /// Of every rank, in CPU threads, for the first distribution. A rank with 0 computes nothing.
   std::vector<double> capacities;
-  /// With a lane, it is this rank's only executor.
-  Executor gpu;
+  /// This rank's executors.
+  int threads = 1;
+  std::list<Gpu> gpus;
+  /// What the ranks use between them; never `automatic`.
+  Backend backend = Backend::tbb;
   /// Why this rank cannot take part, which fails the job on all.
   std::optional<std::string> refusal;
-  Experience experience;
   /// Null where it is off.
   Progress* progress = nullptr;
   std::string name;
@@ -46,8 +43,9 @@ class JobRunner {
   JobRunner(std::unique_ptr<Transport> transport, const Options& options, Placement placement,
             int rank);
 
-  /// Collective. Throws Error on every rank or on none.
-  JobResult run(Work& work, JobOrder order);
+  /// Collective. Throws Error on every rank or on none. It starts from `experience`, and adds to
+  /// it.
+  JobResult run(Work& work, JobOrder order, Experience& experience);
 
   std::unique_ptr<Transport> leave() { return exchange_.leave(); }
   [[nodiscard]] const Placement& placement() const { return placement_; }

@@ -19,11 +19,12 @@ CutMaker cut_maker(const Work& work, const JobShape& shape, int index) {
 Pool::Pool(Work& work, const JobShape& shape, Doorbell& bell)
     : work_(work),
       shape_(shape),
+      pacing_(shape),
       bell_(bell),
       began_(now_seconds()),
       inbox_(work, cut_maker(work, shape, 0)),
       reserve_(work, cut_maker(work, shape, 1)) {
-  for (int worker = 0; worker < shape.workers; ++worker) {
+  for (int worker = 0; worker < shape.workers(); ++worker) {
     slots_.emplace_back(work, cut_maker(work, shape, 2 + 2 * worker));
   }
 }
@@ -53,6 +54,23 @@ Pool::Next Pool::pop(int worker) {
   return next;
 }
 
+std::uint64_t Pool::pop_more(int worker, std::uint64_t most_items, std::size_t most_pieces,
+                             std::vector<Piece>& pieces) {
+  Slot& slot = slots_[worker];
+  const std::lock_guard lock(slot.mutex);
+  std::uint64_t items = 0;
+  while (pieces.size() < most_pieces) {
+    const Piece* next = slot.stack.peek();
+    if (next == nullptr || next->size > most_items - items) break;
+    // Such a leaf may be a tree node's own value, which a walk would take for its whole subtree.
+    if (next->leaf && !work_.sized) break;
+    items += next->size;
+    pieces.push_back(std::move(*slot.stack.pop()));
+  }
+  publish(slot);
+  return items;
+}
+
 void Pool::push(int worker, std::span<Piece> parts, std::uint64_t held_right_order) {
   Slot& slot = slots_[worker];
   const std::lock_guard lock(slot.mutex);
@@ -65,19 +83,56 @@ std::optional<std::pair<Cut, Cut>> Pool::close_finished(int worker) {
   return slots_[worker].stack.close_finished();
 }
 
+bool Pool::stands_aside(int worker) const {
+  return pacing_.could_hold_up(worker) && pacing_.stands_aside(worker, items_left());
+}
+
+std::optional<std::pair<Cut, Cut>> Pool::surrender(int worker) {
+  Slot& slot = slots_[worker];
+  std::unique_lock lock(slot.mutex);
+  std::optional<std::pair<Cut, Cut>> finished;
+  if (slot.stack.is_open()) {
+    finished = slot.stack.peek() != nullptr ? slot.stack.close_finished() : slot.stack.close();
+  }
+  Loan rest = slot.stack.take_all();
+  publish(slot);
+  lock.unlock();
+  // Even with nothing, since another worker may have stood aside for this one.
+  accept(std::move(rest));
+  return finished;
+}
+
+std::uint64_t Pool::fair_items(int worker, std::uint64_t items) const {
+  if (!pacing_.could_hold_up(worker)) return items;
+  const double fair = pacing_.fair_part(worker, items_left());
+  return fair < static_cast<double>(items) ? static_cast<std::uint64_t>(fair) : items;
+}
+
+double Pool::items_left() const {
+  double items =
+      double(inbox_.items_left.load(relaxed)) + double(reserve_.items_left.load(relaxed));
+  for (const Slot& slot : slots_) items += double(slot.items_left.load(relaxed));
+  return items;
+}
+
 bool Pool::refill(int worker) {
   Slot& slot = slots_[worker];
+  if (!has_work_for(worker)) {
+    // A worker that computes nothing does not make its rank hungry.
+    if (shape_.posts[worker].worth > 0) set_state(slot, State::idle);
+    return false;
+  }
   // Not idle while it looks, or the rank would seem hungry with a loan in this worker's hands.
-  if (has_work()) set_state(slot, State::searching);
+  set_state(slot, State::searching);
   Loan loan;
   if (inbox_pieces_ > 0) {
     const std::lock_guard lock(inbox_.mutex);
     loan = inbox_.stack.take_all();
     publish(inbox_);
   }
-  if (loan.empty()) loan = take_from_reserve();
+  if (loan.empty()) loan = take_from_reserve(0.5);
   if (const int victim = richest(Reach::local); loan.empty() && victim >= 0) {
-    loan = take_share(slots_[victim], 0.5, Reach::local);
+    loan = take_share(slots_[victim], pacing_.share(worker, victim), Reach::local);
   }
   set_state(slot, loan.empty() ? State::idle : State::working);
   if (loan.empty()) return false;
@@ -85,6 +140,10 @@ bool Pool::refill(int worker) {
   slot.stack.add(std::move(loan));
   publish(slot);
   return true;
+}
+
+bool Pool::has_work_for(int worker) const {
+  return shape_.posts[worker].worth > 0 && has_work() && !stands_aside(worker);
 }
 
 bool Pool::has_work() const {
@@ -115,7 +174,7 @@ bool Pool::has_spare() const {
 }
 
 Loan Pool::lend(double share) {
-  Loan loan = take_from_reserve();
+  Loan loan = take_from_reserve(share);
   if (has_single_donor(shape_.supply.balance)) return loan;
   ++demand_;
   if (loan.empty() && inbox_pieces_ > 0) loan = take_share(inbox_, share, Reach::remote);
@@ -161,12 +220,12 @@ Loan Pool::take_share(Slot& slot, double share, Reach reach) {
   return loan;
 }
 
-Loan Pool::take_from_reserve() {
+Loan Pool::take_from_reserve(double share) {
   if (reserve_.wealth == 0) return {};
   const std::lock_guard lock(reserve_.mutex);
   Loan loan;
   if (!shape_.supply.streamed) {
-    loan = hand_out(reserve_.stack, work_, shape_.supply.balance, shape_.ranks);
+    loan = hand_out(reserve_.stack, work_, shape_.supply.balance, shape_.ranks, share);
   } else if (const double items = stream_allowance(); items > 0) {
     const std::uint64_t before = reserve_.stack.items();
     loan = reserve_.stack.take_front(items, true);
@@ -198,7 +257,7 @@ bool Pool::pays_to_lend(const Slot& slot) const {
 int Pool::richest(Reach reach) const {
   int best = -1;
   int most = 0;
-  for (int worker = 0; worker < shape_.workers; ++worker) {
+  for (int worker = 0; worker < shape_.workers(); ++worker) {
     const int wealth = slots_[worker].wealth;
     if (wealth > most && (reach == Reach::local || pays_to_lend(slots_[worker]))) {
       best = worker;

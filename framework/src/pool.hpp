@@ -13,18 +13,10 @@
 #include <rivno/detail/work.hpp>
 
 #include "doorbell.hpp"
+#include "job_shape.hpp"
+#include "pacing_board.hpp"
 
 namespace rivno::detail {
-
-/// What every part of the runtime needs to know about a job.
-struct JobShape {
-  Supply supply;
-  int rank = 0;
-  int ranks = 1;
-  int workers = 1;
-  /// On all ranks.
-  double all_workers = 1;
-};
 
 /// Safe for all threads. A worker passes its own index.
 class Pool final : public Stock {
@@ -45,10 +37,22 @@ class Pool final : public Stock {
     std::uint64_t items_left = 0;
   };
   Next pop(int worker);
+  /// Appends further pieces of the open stretch while they fit, and returns their items.
+  std::uint64_t pop_more(int worker, std::uint64_t most_items, std::size_t most_pieces,
+                         std::vector<Piece>& pieces);
   void push(int worker, std::span<Piece> parts, std::uint64_t held_right_order);
 
   /// Between pieces: the cuts of the finished part of the open stretch, which goes on without it.
   std::optional<std::pair<Cut, Cut>> close_finished(int worker);
+
+  /// Whether the worker is too slow for what is left on this rank, and should leave it to others.
+  [[nodiscard]] bool stands_aside(int worker) const;
+  /// Between pieces: leaves the worker's stack to the others, and gives the cuts of what it
+  /// finished.
+  std::optional<std::pair<Cut, Cut>> surrender(int worker);
+  /// The part of `items`, in the worker's stack, that it will have time for.
+  [[nodiscard]] std::uint64_t fair_items(int worker, std::uint64_t items) const;
+  PacingBoard& pacing() { return pacing_; }
 
   /// Changes whenever a worker or another rank wants work.
   [[nodiscard]] const std::atomic<std::uint32_t>& demand() const { return demand_; }
@@ -57,14 +61,18 @@ class Pool final : public Stock {
   /// as idle until it does find some.
   bool refill(int worker);
   /// Whether `refill` is worth a try.
-  [[nodiscard]] bool has_work() const;
+  [[nodiscard]] bool has_work_for(int worker) const;
 
   /// What a worker's last piece took, and when it began the present one.
   void note_pace(int worker, double item_seconds, double now);
   void note_done(int worker, std::uint64_t items);
+  [[nodiscard]] std::uint64_t items_done(int worker) const { return slots_[worker].items_done; }
   [[nodiscard]] std::uint64_t items_done() const;
+  [[nodiscard]] std::uint64_t items_of(int worker) const { return slots_[worker].items_left; }
 
   [[nodiscard]] bool all_idle() const { return working_ == 0; }
+  [[nodiscard]] bool has_idle_worker() const { return idle_ > 0; }
+  [[nodiscard]] Speed speed() const override { return pacing_.of_rank(); }
   [[nodiscard]] bool hungry() const override { return idle_ > 0 && !has_work(); }
   [[nodiscard]] bool has_spare() const override;
   Loan lend(double share) override;
@@ -92,7 +100,9 @@ class Pool final : public Stock {
   void publish(Slot& slot);
   void set_state(Slot& slot, State state);
   Loan take_share(Slot& slot, double share, Reach reach);
-  Loan take_from_reserve();
+  Loan take_from_reserve(double share);
+  [[nodiscard]] bool has_work() const;
+  [[nodiscard]] double items_left() const;
   [[nodiscard]] double stream_allowance() const;
   [[nodiscard]] bool reserve_is_open() const;
   [[nodiscard]] bool all_busy() const { return idle_ == 0 && working_ > 0; }
@@ -100,7 +110,8 @@ class Pool final : public Stock {
   [[nodiscard]] int richest(Reach reach) const;
 
   Work& work_;
-  JobShape shape_;
+  const JobShape& shape_;
+  PacingBoard pacing_;
   Doorbell& bell_;
   double began_;
   std::deque<Slot> slots_;

@@ -8,15 +8,16 @@
 
 namespace rivno::detail {
 
-/// Lists each rank's GPU capacity, 0 for none.
-class GpuCensus final : public RankWork<std::vector<double>> {
+/// Lists a value from each rank.
+template <class T>
+class Census final : public RankWork<std::vector<T>> {
  public:
-  explicit GpuCensus(double capacity) { mine = Opaque::of(std::vector{capacity}); }
+  explicit Census(T value) { this->mine = Opaque::of(std::vector<T>(1, std::move(value))); }
 
  private:
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
-    auto& all = left.as<std::vector<double>>();
-    for (const double capacity : right.as<std::vector<double>>()) all.push_back(capacity);
+    auto& all = left.as<std::vector<T>>();
+    for (T& value : right.as<std::vector<T>>()) all.push_back(std::move(value));
     return left;
   }
 };

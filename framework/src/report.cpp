@@ -7,80 +7,11 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <nlohmann/json.hpp>
 #include <rivno/error.hpp>
 
-namespace rivno {
-namespace {
+#include "record_json.hpp"
 
-using Json = nlohmann::ordered_json;
-
-constexpr int report_version = 1;
-
-template <class T>
-T total(const RunRecord& run, T RunRecord::Rank::* field) {
-  T sum{};
-  for (const RunRecord::Rank& rank : run.per_rank) sum += rank.*field;
-  return sum;
-}
-
-Json as_json(const RunRecord& run) {
-  Json ranks = Json::array();
-  for (const RunRecord::Rank& rank : run.per_rank) {
-    ranks.push_back({{"threads", rank.threads},
-                     {"gpus", rank.gpus},
-                     {"busy_seconds", rank.busy_seconds},
-                     {"pieces", rank.pieces},
-                     {"messages", rank.messages},
-                     {"steals", rank.steals}});
-  }
-  return {{"name", run.name},
-          {"count", run.count},
-          {"seconds", run.seconds},
-          {"ranks", run.per_rank.size()},
-          {"balance", run.balance},
-          {"backend", run.backend},
-          {"efficiency", run.efficiency()},
-          {"pieces", total(run, &RunRecord::Rank::pieces)},
-          {"messages", total(run, &RunRecord::Rank::messages)},
-          {"steals", total(run, &RunRecord::Rank::steals)},
-          {"per_rank", std::move(ranks)}};
-}
-
-std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
-}  // namespace
-
-double RunRecord::efficiency() const {
-  const double available = total(*this, &Rank::threads) * seconds;
-  return available > 0 ? total(*this, &Rank::busy_seconds) / available : 0;
-}
-
-std::string RunRecord::json() const { return dump(as_json(*this), -1); }
-
-RunRecord& RunRecord::operator+=(const RunRecord& more) {
-  const auto keep_if_same = [this](std::string& mine, const std::string& theirs) {
-    mine = count == 0 || mine == theirs ? theirs : "mixed";
-  };
-  keep_if_same(name, more.name);
-  keep_if_same(balance, more.balance);
-  keep_if_same(backend, more.backend);
-  count += more.count;
-  seconds += more.seconds;
-  per_rank.resize(std::max(per_rank.size(), more.per_rank.size()));
-  for (std::size_t i = 0; i < more.per_rank.size(); ++i) {
-    Rank& sum = per_rank[i];
-    const Rank& part = more.per_rank[i];
-    sum = {std::max(sum.threads, part.threads),  std::max(sum.gpus, part.gpus),
-           sum.busy_seconds + part.busy_seconds, sum.pieces + part.pieces,
-           sum.messages + part.messages,         sum.steals + part.steals};
-  }
-  return *this;
-}
-
-namespace detail {
+namespace rivno::detail {
 
 Report::Report(const Options& options) : stats_(options.stats) {
   if (options.report.empty()) return;
@@ -112,6 +43,7 @@ void Report::finish() const {
 }
 
 std::string Report::json() const {
+  constexpr int report_version = 1;
   Json runs = Json::array();
   for (const RunRecord& run : runs_) runs.push_back(as_json(run));
   return dump({{"format", "rivno-report"}, {"version", report_version}, {"runs", runs}}, 2);
@@ -127,9 +59,13 @@ std::string Report::table() const {
         total(run, &RunRecord::Rank::threads), run.per_rank.size(), run.backend, run.balance,
         total(run, &RunRecord::Rank::pieces), total(run, &RunRecord::Rank::steals),
         total(run, &RunRecord::Rank::messages));
+    if (run.gpu_share() > 0) {
+      text +=
+          fmt::format("rivno: {}: GPUs computed {:.1f}% of the items, after {:.3g} s of start-up\n",
+                      run.name, 100 * run.gpu_share(), run.startup_seconds);
+    }
   }
   return text;
 }
 
-}  // namespace detail
-}  // namespace rivno
+}  // namespace rivno::detail

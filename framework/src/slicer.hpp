@@ -1,4 +1,5 @@
-// One worker's progress through its own stack, a timed slice at a time.
+// One worker's progress through its own stack, a timed slice at a time. Each kind of work has its
+// own way to cut a slice; this is what they share.
 #pragma once
 
 #include <cstdint>
@@ -9,17 +10,11 @@
 #include <vector>
 
 #include "exchange.hpp"
+#include "executor.hpp"
+#include "experience.hpp"
 #include "pool.hpp"
 
 namespace rivno::detail {
-
-/// A lane, and how it likes to be fed.
-struct Executor {
-  std::unique_ptr<Lane> lane;
-  Appetite appetite = cpu_appetite;
-  /// Pieces in one call, where the job fixes their size.
-  std::size_t batch_pieces = 1;
-};
 
 /// Which workers may call MPI.
 enum class Pollers : std::uint8_t { all, leader, none };
@@ -29,15 +24,14 @@ struct Workshop {
   Work& work;
   Pool& pool;
   Exchange& exchange;
-  JobShape shape;
+  const JobShape& shape;
+  const Experience& experience;
   Pollers pollers = Pollers::all;
   /// Not where there is nobody to answer and no progress to show.
   bool polls_while_busy = true;
   double spin_seconds = 0;
-  /// A worker's even share of the items.
-  double share = 0;
-  /// From the last run of this work; 0 where there is nothing to go by.
-  double trusted_item_seconds = 0;
+  /// The job's items, or this rank's where it has its own, over the worth of their workers.
+  double items_a_thread = 0;
   Grain::Rule grain_rule = Grain::Rule::automatic;
 
   [[nodiscard]] bool polls(int worker) const {
@@ -45,34 +39,40 @@ struct Workshop {
   }
 };
 
-class Slicer final : private Pace {
+class Slicer {
  public:
-  Slicer(const Workshop& shop, int worker, Executor executor);
+  virtual ~Slicer() = default;
 
   /// False when the worker's stack is empty.
-  bool slice();
+  virtual bool slice() = 0;
   /// The stack has new work.
-  void restart();
+  virtual void restart() { resume(); }
   /// The worker has spent time on something else since the last slice.
-  void resume();
+  void resume() { lap_began_ = now_seconds(); }
 
   [[nodiscard]] double busy_seconds() const { return busy_seconds_; }
   [[nodiscard]] double longest_seconds() const { return longest_seconds_; }
   [[nodiscard]] std::uint64_t pieces() const { return pieces_; }
-  [[nodiscard]] double worst_item_seconds() const { return grain_.worst_item_seconds(); }
+  [[nodiscard]] virtual double worst_item_seconds() const { return 0; }
   Lane& lane() { return *executor_.lane; }
 
- private:
+ protected:
+  Slicer(const Workshop& shop, int worker, Executor executor);
+
   std::optional<Piece> next_piece();
-  void slice_by_size(Piece piece);
-  void slice_by_steps(Piece piece);
+  /// Hands over the result of what the worker has finished between these cuts.
+  void settle(const std::pair<Cut, Cut>& cuts);
+  virtual Findings take_findings() { return {}; }
+
+  /// Goes left until the piece is small enough, and leaves each right part where thieves can get
+  /// it.
   void descend(Piece& piece, std::uint64_t most_items);
-  void walk_leaves(Piece piece);
-  bool renew() override;
-  void begin_steps(std::uint64_t steps);
-  void hand_over_rows();
+  /// The leftmost leaf of `unwalked_`, which is kept from right to left.
+  Piece next_leaf();
   void compute_batch();
   void fold_results();
+
+  /// To be called with a piece in hand, so that a lender never gives away its last.
   void poll_if_due();
   /// The seconds since the last lap, which count as the user's if `busy`.
   double lap(bool busy = true);
@@ -80,28 +80,28 @@ class Slicer final : private Pace {
   const Workshop& shop_;
   int worker_;
   Executor executor_;
-  GrainControl grain_;
-  StepControl steps_;
   Fold fold_;
-  CutMaker cuts_;
-
-  std::uint64_t left_order_ = 0;
+  /// In the stack, when the piece in hand was still there.
   std::uint64_t items_left_ = 0;
-  std::uint64_t steps_allowed_ = 0;
-  bool walking_ = false;
-  /// When thieves could last see all of this worker's pieces, and when one last wanted any.
-  double shown_at_ = 0;
-  double wanted_at_ = 0;
-  double rows_handed_at_ = 0;
   std::vector<Piece> parts_;
   std::vector<Piece> unwalked_;
   std::vector<Piece> batch_;
-  std::vector<Opaque> results_;
-
   double lap_began_ = 0;
+  std::uint64_t pieces_ = 0;
+
+ private:
+  CutMaker cuts_;
+  std::uint64_t left_order_ = 0;
+  std::vector<Opaque> results_;
   double busy_seconds_ = 0;
   double longest_seconds_ = 0;
-  std::uint64_t pieces_ = 0;
 };
+
+/// For pieces that have a size.
+std::unique_ptr<Slicer> slicer_by_size(const Workshop& shop, int worker, Executor executor);
+/// For pieces that have none.
+std::unique_ptr<Slicer> slicer_by_steps(const Workshop& shop, int worker, Executor executor);
+/// For a lane that explores a tree on its device.
+std::unique_ptr<Slicer> slicer_of_frontier(const Workshop& shop, int worker, Executor executor);
 
 }  // namespace rivno::detail

@@ -15,7 +15,7 @@ Staff::Staff(Exchange& exchange, const Options& options, const Placement& placem
                     MpiSession::allows_any_thread()),
       caller_leads_(options.backend == Backend::serial ||
                     (workers_poll_ && options.stack_size == 0)),
-      sets_stack_(options.stack_size > 0),
+      stack_bytes_(options.stack_size),
       spin_seconds_(waiting::spin_seconds(placement.crowded)),
       crew_(Crew::hire(placement.threads[rank], options.stack_size)) {
   if (!caller_leads_) {
@@ -37,7 +37,8 @@ Staff::~Staff() { exchange_.attendant_bell().ring(); }
 
 Staff::Roles Staff::roles(bool brief_pieces) const {
   if (workers_poll_) return {caller_leads_, Pollers::all};
-  return brief_pieces && !sets_stack_ ? Roles{true, Pollers::leader} : Roles{false, Pollers::none};
+  return brief_pieces && stack_bytes_ == 0 ? Roles{true, Pollers::leader}
+                                           : Roles{false, Pollers::none};
 }
 
 void Staff::lead(Roles roles, const std::function<void()>& leader, const Pool& pool,
@@ -51,6 +52,19 @@ void Staff::lead(Roles roles, const std::function<void()>& leader, const Pool& p
   } else {
     attend(&pool, stream);
   }
+}
+
+void Staff::work(int threads, int workers, const Crew::Body& body) {
+  const int in_crew = std::max(threads, 1);
+  const int drivers = workers - in_crew;
+  if (drivers == 0) return crew_->run(in_crew, body);
+  if (drivers > most_drivers_) {
+    drivers_ = Crew::of_own_threads(1 + drivers, stack_bytes_);
+    most_drivers_ = drivers;
+  }
+  drivers_->run(1 + drivers, [&](int index) {
+    index == 0 ? crew_->run(in_crew, body) : body(in_crew - 1 + index);
+  });
 }
 
 void Staff::attend(const Pool* pool, Delivery* stream) {

@@ -38,7 +38,9 @@ class Staff {
   void lead(Roles roles, const std::function<void()>& leader, const Pool& pool, Delivery* stream);
 
   [[nodiscard]] double spin_seconds() const { return spin_seconds_; }
-  Crew& crew() { return *crew_; }
+  /// For the leader: runs all the workers. The first `threads` are on the CPU, and the rest drive
+  /// GPUs.
+  void work(int threads, int workers, const Crew::Body& body);
 
  private:
   void attend(const Pool* pool, Delivery* stream);
@@ -46,9 +48,11 @@ class Staff {
   Exchange& exchange_;
   bool workers_poll_;
   bool caller_leads_;
-  bool sets_stack_;
+  std::uint64_t stack_bytes_;
   double spin_seconds_;
   std::unique_ptr<Crew> crew_;
+  std::unique_ptr<Crew> drivers_;
+  int most_drivers_ = 0;
   const std::function<void()>* leader_ = nullptr;
   std::atomic<bool> leading_ = false;
   std::optional<Companion> companion_;

@@ -14,6 +14,22 @@ void serialize(Archive& archive, Failure& failure) {
   archive(failure.rank, failure.text);
 }
 
+template <class Archive>
+void serialize(Archive& archive, GpuRecord& gpu) {
+  archive(gpu.number, gpu.model, gpu.busy_seconds, gpu.items);
+}
+
+template <class Archive>
+void serialize(Archive& archive, RankRecord& record) {
+  archive(record.rank, record.workers, record.busy_seconds, record.items, record.gpus,
+          record.pieces, record.messages, record.steals);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Findings& findings) {
+  archive(findings.costs, findings.worst_item_seconds);
+}
+
 namespace {
 
 template <class T>
@@ -79,8 +95,8 @@ Letter encode(const Message& message, const Work* work) {
   bytes->reserve(256);
   Writer writer(*bytes);
   writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0},
-         message.failure, message.records, message.items_done, message.speed, message.loan.size(),
-         message.spans.size());
+         message.failure, message.records, message.items_done, message.speed, message.findings,
+         message.loan.size(), message.spans.size());
   for (const Stretch& stretch : message.loan) save_stretch(writer, stretch, *work);
   for (const Span& span : message.spans) {
     writer(span.left, span.right);
@@ -101,7 +117,7 @@ Message decode(const Arrival& arrival, const Work* work) {
     message.result = arrival.letter;
     return message;
   }
-  reader(message.failure, message.records, message.items_done, message.speed);
+  reader(message.failure, message.records, message.items_done, message.speed, message.findings);
   load_count(reader, message.loan);
   load_count(reader, message.spans);
   for (Stretch& stretch : message.loan) load_stretch(reader, stretch, *work);
@@ -112,18 +128,26 @@ Message decode(const Arrival& arrival, const Work* work) {
   return message;
 }
 
-Letter encode_result(JobId job, const Opaque& result, const Work& work) {
+Letter encode_result(JobId job, const Lesson& lesson, const Opaque& result, const Work& work) {
   auto bytes = std::make_shared<Bytes>();
   Writer writer(*bytes);
-  writer(Header{job, Kind::finish, true, work.fingerprint});
+  writer(Header{job, Kind::finish, true, work.fingerprint}, lesson);
   save_result(writer, result, work);
   return bytes;
+}
+
+Lesson decode_lesson(const Letter& letter) {
+  Header header;
+  Lesson lesson;
+  Reader{*letter}(header, lesson);
+  return lesson;
 }
 
 Opaque decode_result(const Letter& letter, const Work& work) {
   Reader reader(*letter);
   Header header;
-  reader(header);
+  Lesson lesson;
+  reader(header, lesson);
   return load_result(reader, work);
 }
 

@@ -4,6 +4,7 @@
 #include <rivno/balancer/message.hpp>
 #include <rivno/detail/work.hpp>
 
+#include "experience.hpp"
 #include "transport.hpp"
 
 namespace rivno::detail {
@@ -23,7 +24,8 @@ Header header_of(const Letter& letter);
 Letter encode(const Message& message, const Work* work);
 Message decode(const Arrival& arrival, const Work* work);
 
-Letter encode_result(JobId job, const Opaque& result, const Work& work);
+Letter encode_result(JobId job, const Lesson& lesson, const Opaque& result, const Work& work);
+Lesson decode_lesson(const Letter& letter);
 Opaque decode_result(const Letter& letter, const Work& work);
 
 }  // namespace rivno::detail

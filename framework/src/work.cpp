@@ -5,8 +5,13 @@
 
 namespace rivno::detail {
 
-void Lane::walk(Piece& /*piece*/, Pace& /*pace*/, Opaque& /*total*/, std::vector<Piece>& /*rest*/) {
+void Lane::walk(std::span<Piece> /*pieces*/, Pace& /*pace*/, Opaque& /*total*/,
+                std::vector<Piece>& /*rest*/) {
   throw std::logic_error("this executor cannot walk a tree");
+}
+
+Opaque Lane::explore(Piece /*piece*/, Frontier& /*frontier*/) {
+  throw std::logic_error("this executor cannot explore a tree");
 }
 
 void Work::stamp(std::span<const std::byte> bytes) {
@@ -19,10 +24,10 @@ void Work::stamp(const std::type_info& type) {
   stamp(std::as_bytes(std::span(std::string_view(type.name()))));
 }
 
-GpuOffer Work::open_gpu(int /*rank_on_host*/, Opaque& /*cache*/) {
-  GpuOffer offer;
-  offer.obstacle = "this task has no GPU form, or the program was built without CUDA";
-  return offer;
+GpuList Work::list_gpus() const {
+  return {{}, "this task has no GPU form, or the program was built without CUDA"};
 }
+
+GpuOffer Work::open_gpu(int /*number*/, Opaque& /*cache*/) { return {}; }
 
 }  // namespace rivno::detail

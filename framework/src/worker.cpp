@@ -19,7 +19,15 @@ bool consume(Delivery& stream, Exchange& exchange) {
 
 Worker::Worker(const Workshop& shop, int index, Executor executor, Delivery* stream)
     : shop_(shop), index_(index), stream_(stream) {
-  if (executor.lane) slicer_.emplace(shop, index, std::move(executor));
+  if (executor.lane) begin_slicing(std::move(executor));
+}
+
+void Worker::begin_slicing(Executor executor) {
+  const bool explores = executor.gpu != nullptr && executor.gpu->offer.explores;
+  const auto make = shop_.work.sized ? slicer_by_size
+                    : explores       ? slicer_of_frontier
+                                     : slicer_by_steps;
+  slicer_ = make(shop_, index_, std::move(executor));
 }
 
 WorkerRecord Worker::run() {
@@ -51,7 +59,7 @@ void Worker::step() {
   } else if (slicer_ && slicer_->slice()) {
     return;
   } else if (shop_.pool.refill(index_)) {
-    if (!slicer_) slicer_.emplace(shop_, index_, Executor{shop_.work.open_cpu()});
+    if (!slicer_) begin_slicing({shop_.work.open_cpu()});
     slicer_->restart();
     return;
   } else {
@@ -80,7 +88,7 @@ void Worker::wait() {
   for (Backoff backoff(shop_.spin_seconds);;) {
     const Doorbell::Ticket ticket = exchange.worker_bell().ticket();
     if (shop_.polls(index_) && exchange.try_poll(now_seconds()) && keeps_watch()) backoff.reset();
-    if (exchange.stopping() || exchange.has_merge() || shop_.pool.has_work()) return;
+    if (exchange.stopping() || exchange.has_merge() || shop_.pool.has_work_for(index_)) return;
     if (stream_ != nullptr && exchange.worker_bell().ticket() != arrived) return;
     if (backoff.spinning(keeps_watch() && exchange.is_transferring())) {
       std::this_thread::yield();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <exception>
-#include <optional>
+#include <memory>
 
 #include "slicer.hpp"
 
@@ -21,7 +21,7 @@ struct WorkerRecord {
 
 class Worker {
  public:
-  /// Without an executor the worker opens a CPU lane when it first has work. `stream` is given to
+  /// Without a lane the worker opens a CPU lane when it first has work. `stream` is given to
   /// the worker that is rank 0's calling thread.
   Worker(const Workshop& shop, int index, Executor executor, Delivery* stream);
 
@@ -29,6 +29,7 @@ class Worker {
   WorkerRecord run();
 
  private:
+  void begin_slicing(Executor executor);
   void step();
   void merge();
   void wait();
@@ -38,7 +39,7 @@ class Worker {
   const Workshop& shop_;
   int index_;
   Delivery* stream_;
-  std::optional<Slicer> slicer_;
+  std::unique_ptr<Slicer> slicer_;
   double merge_seconds_ = 0;
 };
 

@@ -1,8 +1,8 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 rivno_test_program(framework-tests
-  core_share_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp requirements_test.cpp
-  values_test.cpp)
+  core_share_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp pacing_test.cpp
+  requirements_test.cpp values_test.cpp)
 target_include_directories(framework-tests PRIVATE ../src)
 target_link_libraries(framework-tests PRIVATE rivno::rivno GTest::gmock_main)
 rivno_test(framework $<TARGET_FILE:framework-tests>)
@@ -13,8 +13,8 @@ target_include_directories(rivno_test_support PUBLIC .)
 target_link_libraries(rivno_test_support PUBLIC rivno::rivno GTest::gmock)
 
 rivno_test_program(mpi-tests
-  failure_test.cpp for_each_test.cpp map_test.cpp report_test.cpp run_test.cpp search_test.cpp
-  tally_test.cpp threading_test.cpp transport_test.cpp)
+  failure_test.cpp for_each_test.cpp hybrid_test.cpp map_test.cpp repeat_test.cpp report_test.cpp
+  run_test.cpp search_test.cpp tally_test.cpp threading_test.cpp transport_test.cpp)
 target_include_directories(mpi-tests PRIVATE ../src)
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)

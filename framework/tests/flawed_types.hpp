@@ -104,6 +104,10 @@ struct BatchesInOrder : NoValue {
   double value(int) const;
   double visit_batch(std::span<const int>, rivno::Children<int>&) const;
 };
+struct CountsWithoutChild : NoValue {
+  int value(int) const;
+  int child_count(int) const;
+};
 struct ValuesDoNotAdd : NoValue {
   bool value(int) const;
 };

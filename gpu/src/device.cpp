@@ -1,3 +1,6 @@
+#include <nvtx3/nvToolsExt.h>
+
+#include <array>
 #include <rivno/gpu/detail/device.hpp>
 
 #include "check.hpp"
@@ -5,60 +8,82 @@
 namespace rivno::detail {
 namespace {
 
-/// What a Runtime remembers of its GPU, since asking again would cost every run microseconds.
-struct Found {
-  std::unique_ptr<gpu::Stream> stream;
-  std::string absence;
+/// What a Runtime keeps of a GPU from run to run.
+struct OpenGpu {
+  explicit OpenGpu(int number) : streams{gpu::Stream(number), gpu::Stream(number)} {
+    check(cudaGetDeviceProperties(&properties, number), "cudaGetDeviceProperties");
+  }
+
+  std::array<gpu::Stream, 2> streams;
   cudaDeviceProp properties{};
 };
 
-Found look_for_gpu(int rank_on_host) {
-  Found found;
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess || count == 0) {
-    static_cast<void>(cudaGetLastError());
-    found.absence = std::string("no GPU was found (") +
-                    cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status) + ")";
-    return found;
-  }
-  const int device = rank_on_host % count;
-  check(cudaGetDeviceProperties(&found.properties, device), "cudaGetDeviceProperties");
-  found.stream = std::make_unique<gpu::Stream>(device);
-  return found;
-}
-
 }  // namespace
 
-gpu::Stream* find_gpu(const void* kernel, int rank_on_host, Opaque& cache, GpuOffer& offer) {
-  if (!cache) cache = Opaque::of(look_for_gpu(rank_on_host));
-  const Found& found = cache.as<Found>();
-  if (!found.stream) {
-    offer.obstacle = found.absence;
-    return nullptr;
+// This makes no context, so a rank that will drive no GPU takes none of its memory.
+GpuList visible_gpus() {
+  const ProfileRange range("rivno: list the GPUs");
+  GpuList list;
+  int count = 0;
+  cudaError_t status = cudaGetDeviceCount(&count);
+  for (int number = 0; status == cudaSuccess && number < count; ++number) {
+    cudaDeviceProp gpu{};
+    status = cudaGetDeviceProperties(&gpu, number);
+    list.identities.emplace_back(std::begin(gpu.uuid.bytes), std::end(gpu.uuid.bytes));
   }
-  found.stream->begin();
-  const cudaDeviceProp& gpu = found.properties;
+  if (status == cudaSuccess && count > 0) return list;
+  static_cast<void>(cudaGetLastError());
+  const char* reason = cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status);
+  return {{}, std::string("no GPU was found (") + reason + ")"};
+}
+
+std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cache,
+                                    GpuOffer& offer) {
+  const ProfileRange range("rivno: open a GPU");
+  if (!cache) cache = Opaque::of(std::make_unique<OpenGpu>(number));
+  OpenGpu& open = *cache.as<std::unique_ptr<OpenGpu>>();
+  open.streams.front().begin();
+  const cudaDeviceProp& gpu = open.properties;
   cudaFuncAttributes attributes{};
-  if (const cudaError_t status = kernel ? cudaFuncGetAttributes(&attributes, kernel) : cudaSuccess;
-      status != cudaSuccess) {
+  const cudaError_t status = kernel ? cudaFuncGetAttributes(&attributes, kernel) : cudaSuccess;
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
+      status == cudaErrorUnsupportedPtxVersion) {
     static_cast<void>(cudaGetLastError());
     const std::string architecture = std::to_string(10 * gpu.major + gpu.minor);
     offer.obstacle = std::string("the program has no code that runs on the ") + gpu.name + " (" +
                      cudaGetErrorString(status) +
                      "); build it with CMAKE_CUDA_ARCHITECTURES=" + architecture;
     offer.deserves_warning = true;
-    return nullptr;
+    return {};
   }
+  check(status, "loading a kernel");
+  constexpr double threads_a_multiprocessor = 4;
+  offer.name = gpu.name;
   offer.width = std::uint64_t(gpu.multiProcessorCount) * gpu.maxThreadsPerMultiProcessor;
-  offer.capacity = gpu.multiProcessorCount;
-  return found.stream.get();
+  offer.worth = threads_a_multiprocessor * gpu.multiProcessorCount;
+  return open.streams;
 }
 
-std::shared_ptr<void> device_zeros(std::size_t bytes, gpu::Stream& stream) {
-  std::shared_ptr<void> memory = device_memory(bytes);
-  check(cudaMemsetAsync(memory.get(), 0, bytes, stream.handle()), "cudaMemsetAsync");
-  return memory;
+unsigned resident_blocks(const void* kernel, unsigned threads, int device) {
+  int multiprocessors = 0;
+  int blocks = 0;
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device),
+        "cudaDeviceGetAttribute");
+  check(
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(threads), 0),
+      "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  if (blocks == 0)
+    throw std::runtime_error("the kernel needs more of a multiprocessor than there is");
+  return static_cast<unsigned>(blocks * multiprocessors);
 }
+
+std::shared_ptr<void> device_memory(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), ("cudaMalloc of " + std::to_string(bytes) + " bytes").c_str());
+  return {memory, cudaFree};
+}
+
+ProfileRange::ProfileRange(const char* name) { nvtxRangePushA(name); }
+ProfileRange::~ProfileRange() { nvtxRangePop(); }
 
 }  // namespace rivno::detail

@@ -1,10 +1,18 @@
 #include <algorithm>
+#include <cstring>
+#include <rivno/gpu/detail/device.hpp>
 #include <rivno/gpu/stream.hpp>
 #include <vector>
 
 #include "check.hpp"
 
 namespace rivno::gpu {
+namespace {
+
+// Only a copy to or from pinned memory runs beside a kernel. Longer ones go through it in parts.
+constexpr std::size_t pinned_bytes = 4 << 20;
+
+}  // namespace
 
 using detail::check;
 
@@ -12,6 +20,9 @@ struct Stream::State {
   int device = 0;
   std::shared_ptr<CUstream_st> stream;
   std::shared_ptr<CUevent_st> finished;
+  std::shared_ptr<std::byte> pinned;
+  /// By copies to the device that are still queued.
+  std::size_t pinned_used = 0;
   /// Scratch comes from the last block. Those before it were outgrown during this launch.
   std::vector<std::shared_ptr<void>> blocks;
   std::size_t capacity = 0;
@@ -28,6 +39,11 @@ Stream::Stream(int device) : state_(std::make_unique<State>()) {
   check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
         "cudaEventCreate");
   state_->finished = {event, cudaEventDestroy};
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, pinned_bytes), "cudaMallocHost");
+  state_->pinned = {static_cast<std::byte*>(pinned), cudaFreeHost};
+  // Enough for most launches, which then never wait for an allocation.
+  scratch<std::byte>(4 << 20);
 }
 
 Stream::~Stream() = default;
@@ -47,14 +63,18 @@ void Stream::wait() {
   check(cudaGetLastError(), "a kernel launch");
   check(cudaEventRecord(state_->finished.get(), handle()), "a kernel");
   check(cudaEventSynchronize(state_->finished.get()), "a kernel");
+  state_->pinned_used = 0;
 }
 
-void* Stream::scratch_bytes(std::size_t bytes) {
+void* Stream::scratch_bytes(std::size_t count, std::size_t each) {
   constexpr std::size_t alignment = 256;
+  // Far beyond any device, and far from overflow.
+  constexpr std::size_t most_bytes = std::size_t{1} << 60;
+  const std::size_t bytes = std::min(count, most_bytes / each) * each;
   const std::size_t rounded = (bytes / alignment + 1) * alignment;
   if (state_->used + rounded > state_->capacity) {
     // Room for all that this launch has asked for, so that the next needs one block.
-    const std::size_t capacity = std::max<std::size_t>(state_->capacity + rounded, 1 << 20);
+    const std::size_t capacity = state_->capacity + rounded;
     state_->blocks.push_back(detail::device_memory(capacity));
     state_->capacity = capacity;
     state_->used = 0;
@@ -64,8 +84,31 @@ void* Stream::scratch_bytes(std::size_t bytes) {
   return memory;
 }
 
-void Stream::copy(void* to, const void* from, std::size_t bytes) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle()), "cudaMemcpyAsync");
+void Stream::put_bytes(void* to, std::span<const std::byte> from) {
+  for (std::size_t at = 0, part = 0; at < from.size(); at += part) {
+    part = std::min(from.size() - at, pinned_bytes);
+    if (state_->pinned_used + part > pinned_bytes) wait();
+    std::byte* const staged = state_->pinned.get() + state_->pinned_used;
+    state_->pinned_used += part;
+    std::memcpy(staged, &from[at], part);
+    check(cudaMemcpyAsync(static_cast<std::byte*>(to) + at, staged, part, cudaMemcpyHostToDevice,
+                          handle()),
+          "a copy to the device");
+  }
+}
+
+void Stream::fetch_bytes(std::span<std::byte> to, const void* from) {
+  const detail::ProfileRange range("rivno: wait and fetch");
+  check(cudaGetLastError(), "a kernel launch");
+  if (to.empty()) wait();
+  for (std::size_t at = 0, part = 0; at < to.size(); at += part) {
+    part = std::min(to.size() - at, pinned_bytes);
+    check(cudaMemcpyAsync(state_->pinned.get(), static_cast<const std::byte*>(from) + at, part,
+                          cudaMemcpyDeviceToHost, handle()),
+          "a copy from the device");
+    wait();
+    std::memcpy(&to[at], state_->pinned.get(), part);
+  }
 }
 
 }  // namespace rivno::gpu

@@ -1,8 +1,7 @@
-// The GPU forms. Each test runs on the CPU, and again on the GPU, where it skips if there is none.
-#include <rivno/gpu.hpp>
+// The GPU forms over an Interval.
 #include <rivno/random.hpp>
 
-#include "support.hpp"
+#include "backends.hpp"
 
 namespace gpu_test {
 
@@ -45,6 +44,21 @@ struct Scatter {
   }
 };
 
+struct Particle {
+  std::int16_t charge;
+  std::int32_t mass;
+  std::int64_t speed;
+};
+
+template <rivno::gpu::Layout Layout>
+struct Momentum {
+  rivno::gpu::Table<Particle, Layout> particles;
+  RIVNO_HOST_DEVICE std::int64_t operator()(std::int64_t i) const {
+    const Particle particle = particles[i % particles.size()];
+    return particle.mass * particle.speed + particle.charge * i;
+  }
+};
+
 #ifdef __CUDACC__
 __global__ void write_indices(std::int64_t first, std::int64_t* out) {
   out[blockIdx.x] = first + blockIdx.x;
@@ -54,11 +68,13 @@ __global__ void write_indices(std::int64_t first, std::int64_t* out) {
 struct OwnKernel : support::Listing {
   /// More than a block can have makes the launch fail.
   unsigned threads = 1;
+  std::size_t spare_bytes = 0;
 
 #ifdef __CUDACC__
   std::vector<std::int64_t> launch(Interval piece, rivno::gpu::Stream& stream) const {
     std::vector<std::int64_t> list(piece.size());
     if (list.empty()) return list;
+    stream.scratch<std::byte>(spare_bytes);
     auto* const out = stream.scratch<std::int64_t>(list.size());
     write_indices<<<unsigned(list.size()), threads, 0, stream.handle()>>>(piece.begin, out);
     stream.fetch<std::int64_t>(list, out);
@@ -67,7 +83,6 @@ struct OwnKernel : support::Listing {
 #endif
 };
 
-// Why the ranks cannot use a GPU; empty if they can.
 const std::string& obstacle() {
   static const std::string text = []() -> std::string {
     try {
@@ -80,22 +95,14 @@ const std::string& obstacle() {
   return text;
 }
 
-class Forms : public testing::TestWithParam<Backend> {
- protected:
-  void SetUp() override {
-    if (GetParam() == Backend::cuda && !obstacle().empty()) GTEST_SKIP() << obstacle();
-  }
-};
-
 TEST_P(Forms, AReductionKeepsItsItemsInOrder) {
   const rivno::gpu::Reduction task{Affine{}, RandomAffine{}, Compose{}};
   for (const bool reproducible : {false, true}) {
     rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam(), .reproducible = reproducible});
-    for (const std::int64_t items :
-         {0, 1, 3, 257, GetParam() == Backend::cuda ? 30'000'001 : 9001}) {
+    for (const std::int64_t items : {0, 1, 3, 257, on_gpu() ? 30'000'001 : 9001}) {
       EXPECT_EQ(runtime.run(task, Interval{-5, items - 5}), task.compute({-5, items - 5}));
     }
-    EXPECT_EQ(runtime.last_run().backend, GetParam() == Backend::cuda ? "cuda" : "tbb");
+    EXPECT_EQ(runtime.last_run().backend == "tbb", !on_gpu());
   }
 }
 
@@ -104,13 +111,13 @@ TEST_P(Forms, AReductionCountsWith64Bits) {
   const rivno::gpu::Reduction sum{std::uint64_t{0}, Index{}};
   const Interval top{INT64_MAX - 1000, INT64_MAX};
   EXPECT_EQ(runtime.run(sum, top), sum.compute(top));
-  const std::int64_t items = GetParam() == Backend::cuda ? 10'000'000'000 : 100'000;
+  const std::int64_t items = on_gpu() ? 10'000'000'000 : 100'000;
   EXPECT_EQ(runtime.run(sum, Interval{0, items}), std::uint64_t(items / 2) * (items - 1));
 }
 
 TEST_P(Forms, AReproducibleSumHasTheSameBitsOnOneRankAsOnAll) {
   const rivno::gpu::Reduction sum{0.0, Wild{}};
-  const Interval range{0, GetParam() == Backend::cuda ? 3'000'000'001 : 300'001};
+  const Interval range{0, on_gpu() ? 3'000'000'001 : 300'001};
   rivno::Runtime alone(MPI_COMM_SELF, {.backend = GetParam(), .reproducible = true});
   const double expected = alone.run(sum, range);
   for (const rivno::Balance balance : support::strategies) {
@@ -133,25 +140,62 @@ TEST_P(Forms, ATallyLosesNoScoreAndRefusesOneOutsideItsBins) {
   }
 }
 
+TEST_P(Forms, AnImageHasEveryPixelInItsPlace) {
+  const rivno::gpu::Image image{Index{}};
+  for (const rivno::Grain grain : {rivno::Grain{}, rivno::Grain{1000}}) {
+    for (const bool reproducible : {false, true}) {
+      rivno::Runtime runtime(MPI_COMM_WORLD,
+                             {.backend = GetParam(), .grain = grain, .reproducible = reproducible});
+      // The longest fills more than two tiles.
+      for (const std::int64_t pixels : {0, 1, 257, on_gpu() ? 9'000'001 : 9001}) {
+        EXPECT_TRUE(runtime.run(image, Interval{7, 7 + pixels}) == image.compute({7, 7 + pixels}));
+      }
+    }
+  }
+}
+
+TEST_P(Forms, ATableReadsAlikeInEitherLayoutAndFromRunToRun) {
+  using rivno::gpu::Layout;
+  using rivno::gpu::Table;
+  std::vector<Particle> particles(on_gpu() ? 400'003 : 1003);
+  for (std::size_t i = 0; i < particles.size(); ++i) {
+    particles[i] = {std::int16_t(i % 7), std::int32_t(i % 1000), std::int64_t(i) << 12};
+  }
+  const rivno::gpu::Reduction plain{std::int64_t{0}, Momentum<Layout::elements>{Table(particles)}};
+  const rivno::gpu::Reduction by_fields{
+      std::int64_t{0}, Momentum<Layout::fields>{Table<Particle, Layout::fields>(particles)}};
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam()});
+  for (const std::int64_t passes : {1, 3}) {
+    const Interval range{0, passes * std::ssize(particles)};
+    EXPECT_EQ(runtime.run(plain, range), plain.compute(range));
+    EXPECT_EQ(runtime.run(by_fields, range), plain.compute(range));
+  }
+}
+
 TEST_P(Forms, ATaskMayLaunchItsOwnKernel) {
   rivno::Runtime runtime(MPI_COMM_WORLD,
                          {.distribute = rivno::Distribute::weighted, .backend = GetParam()});
   if (GetParam() == Backend::cuda) {
     support::expect_error([&] { runtime.run(OwnKernel{{}, 5000}, Interval{0, 10}); },
                           {"launch threw on rank", "a kernel launch: invalid"});
+    support::expect_error(
+        [&] { runtime.run(OwnKernel{{}, 1, std::size_t{1} << 45}, Interval{0, 10}); },
+        {"out of memory"});
   }
   EXPECT_EQ(runtime.run(OwnKernel{}, Interval{0, 1'000'000}), support::numbers({0, 1'000'000}));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Forms, testing::Values(Backend::tbb, Backend::cuda),
-                         [](const auto& test) { return test.index == 0 ? "Cpu" : "Gpu"; });
+INSTANTIATE_TEST_SUITE_P(On, Forms, testing::Values(Backend::tbb, Backend::cuda, Backend::hybrid),
+                         [](const auto& test) {
+                           return test.index == 0 ? "Cpu" : test.index == 1 ? "Gpu" : "GpuAndCpu";
+                         });
 
 TEST(Auto, UsesAGpuWhereThereIsOneAndCudaOtherwiseSaysWhyNot) {
   for (const bool reproducible : {false, true}) {
     rivno::Runtime runtime(MPI_COMM_WORLD, {.reproducible = reproducible});
     EXPECT_EQ(runtime.run(rivno::gpu::Reduction{std::uint64_t{0}, Index{}}, Interval{0, 100}),
               4950);
-    EXPECT_EQ(runtime.last_run().backend, obstacle().empty() ? "cuda" : "tbb");
+    EXPECT_EQ(runtime.last_run().backend == "tbb", !obstacle().empty());
   }
   EXPECT_THAT(obstacle(),
               testing::AnyOf("", testing::ContainsRegex("no GPU|without CUDA|no code")));

@@ -34,27 +34,30 @@ std::vector<std::uint32_t> geometric_thresholds(double mean) {
     }
     thresholds.push_back(low);
   }
-  thresholds.push_back(random_limit);
   return thresholds;
 }
 
 }  // namespace
 
-Branching::Branching(const Parameters& parameters) {
+BranchingRules::BranchingRules(const Parameters& parameters) {
   if (parameters.kind != "geometric") {
-    binomial_below_ = static_cast<std::uint32_t>(std::ceil(parameters.q * random_limit));
-    binomial_children_ = static_cast<std::uint32_t>(parameters.m);
+    binomial_below = static_cast<std::uint32_t>(std::ceil(parameters.q * random_limit));
+    binomial_children = static_cast<std::uint32_t>(parameters.m);
   }
-  if (parameters.kind == "binomial") {
-    thresholds_.emplace_back(static_cast<std::size_t>(parameters.b), 0).push_back(random_limit);
-    return;
-  }
+  const bool binomial = parameters.kind == "binomial";
   const std::int64_t d = parameters.d;
-  const std::int64_t levels = parameters.kind == "hybrid"    ? (d + 1) / 2
-                              : parameters.shape == "cyclic" ? 5 * d + 1
-                                                             : d;
-  for (std::int64_t depth = 0; depth < levels; ++depth) {
-    thresholds_.push_back(geometric_thresholds(mean_children(parameters, depth)));
+  levels = static_cast<std::uint32_t>(binomial                       ? 1
+                                      : parameters.kind == "hybrid"  ? (d + 1) / 2
+                                      : parameters.shape == "cyclic" ? 5 * d + 1
+                                                                     : d);
+  table.resize(levels);
+  for (std::uint32_t depth = 0; depth < levels; ++depth) {
+    table[depth] = static_cast<std::uint32_t>(table.size());
+    const auto thresholds = binomial
+                                ? std::vector<std::uint32_t>(static_cast<std::size_t>(parameters.b))
+                                : geometric_thresholds(mean_children(parameters, depth));
+    table.insert(table.end(), thresholds.begin(), thresholds.end());
+    table.push_back(random_limit);
   }
 }
 

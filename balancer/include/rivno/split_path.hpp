@@ -6,6 +6,10 @@
 
 namespace rivno {
 
+namespace detail {
+struct Extent;
+}
+
 /// Exact for the first 64 turns. Deeper, the turns are kept as a 64-bit checksum, so that a path
 /// costs the same at any depth.
 class SplitPath {
@@ -20,6 +24,7 @@ class SplitPath {
   friend constexpr bool operator==(SplitPath, SplitPath) = default;
 
  private:
+  friend struct detail::Extent;
   [[nodiscard]] constexpr SplitPath turn(std::uint64_t bit) const {
     constexpr std::uint64_t crc64_polynomial = 0x42f0e1eba9ea3693;
     SplitPath next;

@@ -8,8 +8,18 @@
 namespace rivno {
 
 struct RunRecord {
+  struct Device {
+    /// "cpu" for a rank's threads together, or "gpu0" and so on in the rank's own numbering.
+    std::string name;
+    /// Of a GPU.
+    std::string model;
+    /// Or steps of a walk, where pieces have no size.
+    std::uint64_t items = 0;
+    double busy_seconds = 0;
+  };
+
   struct Rank {
-    /// Workers: CPU threads, or one for each GPU.
+    /// Workers: CPU threads, and one for each GPU.
     int threads = 0;
     int gpus = 0;
     /// Time in the user's operators, summed over the workers.
@@ -17,6 +27,7 @@ struct RunRecord {
     std::uint64_t pieces = 0;
     std::uint64_t messages = 0;
     std::uint64_t steals = 0;
+    std::vector<Device> devices;
   };
 
   std::string name;
@@ -26,10 +37,15 @@ struct RunRecord {
   std::uint64_t count = 0;
   /// From entry to return.
   double seconds = 0;
+  /// The part of `seconds` before any work, which on a first run with GPUs is CUDA's start-up.
+  double startup_seconds = 0;
   std::vector<Rank> per_rank;
 
   /// Time in the user's operators over workers times `seconds`.
   [[nodiscard]] double efficiency() const;
+
+  /// The part of the items that GPUs computed.
+  [[nodiscard]] double gpu_share() const;
 
   /// Sums runs. A name, strategy or back end that differs becomes "mixed".
   RunRecord& operator+=(const RunRecord& more);

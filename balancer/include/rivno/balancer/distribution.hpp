@@ -17,7 +17,7 @@ struct Hand {
   std::vector<Span> done;
 };
 
-/// The rank of each piece, given every rank's capacity.
+/// The rank of each piece, given every rank's capacity. One with none gets no piece.
 std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
                         std::span<const double> capacities);
 

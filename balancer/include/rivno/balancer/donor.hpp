@@ -8,7 +8,9 @@
 namespace rivno::detail {
 
 /// The next loan, for another rank or for the donor's own workers. Empty when the reserve is.
-Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks);
+/// `share` is the asker's `loan_share`.
+Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks,
+              double share = 0.5);
 
 /// Whether lending half of `items` saves more time than the loan costs.
 bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_bytes);

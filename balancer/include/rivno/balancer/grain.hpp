@@ -21,6 +21,12 @@ struct Appetite {
 
 inline constexpr Appetite cpu_appetite{100e-6, 1, 1024};
 
+/// Launches of milliseconds hide the cost of starting one and of its ragged end. `width` items fill
+/// the device. One that is `alone` in its job can keep nobody waiting.
+constexpr Appetite gpu_appetite(std::uint64_t width, bool alone) {
+  return {10e-3, width, alone ? 1.0 : 16.0};
+}
+
 /// Guided self-scheduling (Polychronopoulos and Kuck) and factoring (Hummel, Schonberg and Flynn),
 /// over one stack that `workers` may draw on. Neither looks at time.
 class ClassicGrain {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <rivno/balancer/cut.hpp>
+#include <rivno/balancer/layout.hpp>
 #include <rivno/balancer/speed.hpp>
 #include <string>
 #include <vector>
@@ -20,7 +21,7 @@ enum class Kind : std::uint8_t {
   refusal,    ///< "I have none to spare."
   watch,      ///< To a lifeline: "Tell me when you have work."
   offer,      ///< To a watcher, once: "I have work now."
-  repayment,  ///< Carries `spans` to the home of a cut.
+  repayment,  ///< Carries `spans`, and any `findings`, to the home of a cut.
   failure,    ///< Carries `failure` to rank 0, which alone decides a job's outcome.
   finish,     ///< Down the family tree, with `result` or `failure`.
   closed,     ///< Up the family tree, with the `records` of a subtree that has stopped.
@@ -37,12 +38,21 @@ struct Failure {
   std::string text;
 };
 
+struct GpuRecord {
+  int number = 0;
+  std::string model;
+  double busy_seconds = 0;
+  std::uint64_t items = 0;
+};
+
 /// One rank's part in one job.
 struct RankRecord {
   int rank = 0;
+  // These three are of its CPU threads.
   int workers = 0;
-  int gpus = 0;
   double busy_seconds = 0;
+  std::uint64_t items = 0;
+  std::vector<GpuRecord> gpus{};
   std::uint64_t pieces = 0;
   std::uint64_t messages = 0;
   std::uint64_t steals = 0;
@@ -55,6 +65,7 @@ struct Message {
   int to = 0;
   Loan loan;
   std::vector<Span> spans;
+  Findings findings;
   std::shared_ptr<const Bytes> result;
   std::optional<Failure> failure;
   std::vector<RankRecord> records;

@@ -23,6 +23,9 @@ class WorkStack {
   /// is used up or there is none.
   std::optional<Piece> pop();
 
+  /// The piece that `pop` would give, or null.
+  [[nodiscard]] const Piece* peek() const;
+
   /// Returns the unfinished parts, given from left to right, of the piece that was popped last.
   /// `held_right_order` is the `right_order` of the part that the owner keeps, or has finished.
   void push(std::span<Piece> parts, std::uint64_t held_right_order);
@@ -40,6 +43,7 @@ class WorkStack {
 
   /// For a stack that no one pops: the leftmost pieces up to `items`, and at least one.
   Loan take_front(double items, bool may_split);
+  /// The finished part of an open stretch must have been closed.
   Loan take_all();
 
   /// For a stack that no one pops: splits every piece once. False when none would split.

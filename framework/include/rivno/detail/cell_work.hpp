@@ -191,8 +191,6 @@ class CellWork final : public Work, private Delivery {
     return result.as<Parcels>().owner;
   }
 
-  void absorb(Opaque /*result*/) override {}
-
   std::span<In> input_;
   std::span<Product> output_;
   const F& f_;

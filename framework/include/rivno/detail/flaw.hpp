@@ -30,6 +30,7 @@ enum class Flaw : std::uint8_t {
   value,
   tree_merge,
   visit_batch,
+  child_count,
   cell_function,
   cell_output,
   row_function,
@@ -59,10 +60,11 @@ constexpr bool explain() {
   static_assert(F != Flaw::accumulate, "rivno: a tally needs both `R identity() const` and `void accumulate(S, R&) const`, and no compute.");
   static_assert(F != Flaw::tally_order, "rivno: a task with accumulate must declare `static constexpr bool commutative = true;`.");
   static_assert(F != Flaw::launch, "rivno: a task's launch must be a public `R launch(S, rivno::gpu::Stream&) const`, with <rivno/gpu.hpp> included.");
-  static_assert(F != Flaw::children, "rivno: a tree needs a public `void children(const Node&, rivno::Children<Node>&) const`.");
+  static_assert(F != Flaw::children, "rivno: a tree needs a public `void children(const Node&, rivno::Children<Node>&) const`, or else child_count and child.");
   static_assert(F != Flaw::value, "rivno: a tree needs a public `R value(const Node&) const`.");
   static_assert(F != Flaw::tree_merge, "rivno: a tree needs a public `R merge(R left, R right) const`, or no merge and values that add with +.");
   static_assert(F != Flaw::visit_batch, "rivno: visit_batch must be a public `R visit_batch(std::span<const Node>, rivno::Children<Node>&) const`, in a commutative tree.");
+  static_assert(F != Flaw::child_count, "rivno: child_count must be a public `std::uint32_t child_count(const Node&) const`, beside `Node child(const Node&, std::uint32_t) const`.");
   static_assert(F != Flaw::cell_function, "rivno: for_each needs cells that are not const and a function that takes `Cell&` and is not mutable.");
   static_assert(F != Flaw::cell_output, "rivno: for_each needs a function that takes `const In&`, returns an Out and is not mutable.");
   static_assert(F != Flaw::row_function, "rivno: map needs a function that takes a std::int64_t, returns a value and is not mutable.");

@@ -28,6 +28,8 @@ struct BothBases : T, Twin {
 // NOLINTEND(bugprone-macro-parentheses)
 
 RIVNO_DETAIL_NAMES(NamesAccumulate, accumulate);
+RIVNO_DETAIL_NAMES(NamesChildCount, child_count);
+RIVNO_DETAIL_NAMES(NamesChildren, children);
 RIVNO_DETAIL_NAMES(NamesCommutative, commutative);
 RIVNO_DETAIL_NAMES(NamesCompute, compute);
 RIVNO_DETAIL_NAMES(NamesLaunch, launch);

@@ -42,12 +42,14 @@ class TaskLane final : public Lane {
     }
   }
 
-  void walk(Piece& piece, Pace& pace, Opaque& total, std::vector<Piece>& rest) override {
+  void walk(std::span<Piece> pieces, Pace& pace, Opaque& total, std::vector<Piece>& rest) override {
     if constexpr (!Tally<T>) {
       if (total) total_ = std::move(total.as<R>());
     }
 
-    stack_.push_back({std::move(piece.value.as<S>()), piece.path});
+    for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
+      stack_.push_back({std::move(piece->value.as<S>()), piece->path});
+    }
     do {
       Entry& top = stack_.back();
       if (auto halves = split_piece(task_, top.piece, top.path)) {

@@ -40,11 +40,19 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
     return std::make_unique<TaskLane<T, S>>(task_, this->tallies);
   }
 
-  GpuOffer open_gpu(int rank_on_host, Opaque& cache) override {
+  [[nodiscard]] GpuList list_gpus() const override {
     if constexpr (GpuForm<T, S>::exists) {
-      return GpuForm<T, S>::open(task_, *this, rank_on_host, cache);
+      return GpuForm<T, S>::list(task_);
     } else {
-      return Work::open_gpu(rank_on_host, cache);
+      return Work::list_gpus();
+    }
+  }
+
+  GpuOffer open_gpu(int number, Opaque& cache) override {
+    if constexpr (GpuForm<T, S>::exists) {
+      return GpuForm<T, S>::open(task_, *this, number, cache);
+    } else {
+      return Work::open_gpu(number, cache);
     }
   }
 

@@ -37,11 +37,25 @@ concept VisitsBatches = CommutativeTree<T, Node> &&
                         };
 
 template <class T, class Node>
+concept ListsChildren = requires(const T& tree, const Node& node, Children<Node>& out) {
+  { tree.children(node, out) } -> std::same_as<void>;
+};
+
+template <class T, class Node>
+concept CountsChildren = requires(const T& tree, const Node& node, std::uint32_t index) {
+  { tree.child_count(node) } -> std::integral;
+  { tree.child(node, index) } -> std::same_as<Node>;
+};
+
+/// Stands for the subproblem of a search, in `GpuForm`.
+template <class Node>
+struct SearchOf;
+
+template <class T, class Node>
 constexpr Flaw tree_flaw() {
   using R = TreeResult<T, Node>;
-  constexpr bool has_children = requires(const T& tree, const Node& node, Children<Node>& out) {
-    { tree.children(node, out) } -> std::same_as<void>;
-  };
+  constexpr bool has_children =
+      ListsChildren<T, Node> || (CountsChildren<T, Node> && !NamesChildren<T>);
   // Booleans and small integers would add as int, and then be cut back without a word.
   constexpr bool adds = requires(R left, R right) {
     { std::move(left) + std::move(right) } -> std::same_as<R>;
@@ -50,7 +64,8 @@ constexpr Flaw tree_flaw() {
                      subproblem_flaw<Node>(), result_flaw<R>(),
                      unless(Merges<T, R> || (adds && !NamesMerge<T>), Flaw::tree_merge),
                      switch_flaw<T>(),
-                     unless(VisitsBatches<T, Node> || !NamesVisitBatch<T>, Flaw::visit_batch)});
+                     unless(VisitsBatches<T, Node> || !NamesVisitBatch<T>, Flaw::visit_batch),
+                     unless(CountsChildren<T, Node> || !NamesChildCount<T>, Flaw::child_count)});
 }
 
 template <class T, class Node>
@@ -62,9 +77,22 @@ template <class T, class Node>
 struct TreeCalls {
   using R = TreeResult<T, Node>;
 
-  void children(const Node& node, std::vector<Node>& nodes) const {
-    Children<Node> out(nodes);
-    guarded("children", [&] { tree.children(node, out); });
+  [[gnu::always_inline]] void children(const Node& node, std::vector<Node>& nodes) const {
+    if constexpr (ListsChildren<T, Node>) {
+      Children<Node> out(nodes);
+      // Not through `guarded`, which the compiler keeps as a call of its own for each node.
+      try {
+        tree.children(node, out);
+      } catch (...) {
+        blame("children");
+      }
+    } else {
+      const std::uint32_t count = guarded("child_count", [&] { return tree.child_count(node); });
+      for (std::uint32_t index = 0; index < count; ++index) nodes.push_back(child(node, index));
+    }
+  }
+  [[nodiscard]] Node child(const Node& node, std::uint32_t index) const {
+    return guarded("child", [&] { return tree.child(node, index); });
   }
   [[nodiscard]] R visit_batch(const std::vector<Node>& batch, std::vector<Node>& nodes) const {
     Children<Node> out(nodes);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <rivno/detail/task_traits.hpp>
 #include <rivno/detail/tree_traits.hpp>
 #include <rivno/detail/typed_work.hpp>
 #include <typeinfo>
@@ -24,10 +25,12 @@ class TreeLane final : public Lane {
 
   // This is the loop that a serial search would be. It keeps no split paths: only a reproducible
   // job needs them, and that does not come this way.
-  void walk(Piece& piece, Pace& pace, Opaque& total, std::vector<Piece>& rest) override {
+  void walk(std::span<Piece> pieces, Pace& pace, Opaque& total, std::vector<Piece>& rest) override {
     std::vector<Node> stack = std::move(stack_);
     const TreeCalls<T, Node> calls = calls_;
-    stack.push_back(std::move(piece.value.as<Node>()));
+    for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
+      stack.push_back(std::move(piece->value.as<Node>()));
+    }
 
     std::int64_t steps = 1;
     R sum = visit(calls, stack, steps);
@@ -72,6 +75,7 @@ class TreeLane final : public Lane {
 template <class T, class Node>
 class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
   using R = TreeResult<T, Node>;
+  using Form = GpuForm<T, SearchOf<Node>>;
 
  public:
   TreeWork(const T& tree, const Node& root) : calls_{tree}, root_(root) {
@@ -81,12 +85,30 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
     this->user_splits = true;
     this->mode = CommutativeTree<T, Node> ? MergeMode::commutative : MergeMode::ordered;
     this->thread_safe = this->splits_on_any_thread = !SingleThreaded<T>;
+    this->walk_pieces = VisitsBatches<T, Node> ? most_batch_nodes : 1;
+    this->has_gpu_form = Form::exists;
   }
 
   Piece root() override { return piece_of(root_); }
 
   std::unique_ptr<Lane> open_cpu() override {
     return std::make_unique<TreeLane<T, Node>>(calls_.tree);
+  }
+
+  [[nodiscard]] GpuList list_gpus() const override {
+    if constexpr (Form::exists) {
+      return Form::list(calls_.tree);
+    } else {
+      return Work::list_gpus();
+    }
+  }
+
+  GpuOffer open_gpu(int number, Opaque& cache) override {
+    if constexpr (Form::exists) {
+      return Form::open(calls_.tree, *this, number, cache);
+    } else {
+      return Work::open_gpu(number, cache);
+    }
   }
 
  private:

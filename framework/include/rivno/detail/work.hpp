@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <rivno/balancer/piece.hpp>
-#include <rivno/context.hpp>
-#include <rivno/detail/pace.hpp>
+#include <rivno/detail/lane.hpp>
 #include <span>
 #include <string>
 #include <typeinfo>
@@ -18,48 +17,6 @@ class Reader;
 class Writer;
 }  // namespace archive
 
-/// What one worker computes with: a CPU thread's loop over the user's types, or a GPU stream.
-class Lane {
- public:
-  virtual ~Lane() = default;
-
-  /// Appends one result for each piece of the batch.
-  virtual void compute(std::span<const Piece> batch, std::vector<Opaque>& results) = 0;
-
-  /// Where pieces have no size: goes depth first through `piece` until `pace` stops it, merging
-  /// into `total`. Appends what is unfinished to `rest`, from left to right.
-  virtual void walk(Piece& piece, Pace& pace, Opaque& total, std::vector<Piece>& rest);
-
-  /// Where `Work::tallies`: the worker's accumulator, at the job's end.
-  virtual Opaque take_tally() { return {}; }
-
-  void seat(int rank, int worker) {
-    context_.rank_ = rank;
-    context_.worker_ = worker;
-  }
-
- protected:
-  Context& context_at(SplitPath path) {
-    context_.path_ = path;
-    return context_;
-  }
-
- private:
-  Context context_;
-};
-
-/// A lane on a GPU, or the reason why there is none.
-struct GpuOffer {
-  std::unique_ptr<Lane> lane;
-  /// How many items fill the device.
-  std::uint64_t width = 0;
-  /// Its worth in CPU threads, for `--distribute=weighted`.
-  double capacity = 0;
-  std::string obstacle;
-  /// The user probably meant the GPU to be used.
-  bool deserves_warning = false;
-};
-
 /// For work whose results are not merged, but each taken to a rank that wants it.
 class Delivery {
  public:
@@ -67,7 +24,7 @@ class Delivery {
 
   [[nodiscard]] virtual int addressee(const Opaque& result) const = 0;
   /// On the addressee, from any thread, one call at a time.
-  virtual void absorb(Opaque result) = 0;
+  virtual void absorb(Opaque /*result*/) {}
 
   // The rest concerns a streamed root, on rank 0.
   /// Passes on what it can, on the calling thread. True if there was anything.
@@ -90,8 +47,9 @@ class Work : public Problem {
 
   /// Called once by each worker, on its own thread.
   virtual std::unique_ptr<Lane> open_cpu() = 0;
-  /// `cache` is the GPU layer's own, and lasts as long as the Runtime.
-  virtual GpuOffer open_gpu(int rank_on_host, Opaque& cache);
+  [[nodiscard]] virtual GpuList list_gpus() const;
+  /// `cache` is the GPU layer's own for that device, and lasts as long as the Runtime.
+  virtual GpuOffer open_gpu(int number, Opaque& cache);
   virtual Delivery* delivery() { return nullptr; }
 
   virtual void save_piece(archive::Writer& writer, const Opaque& piece) const = 0;
@@ -117,6 +75,8 @@ class Work : public Problem {
   const char* misuse = nullptr;
   /// What travels with each item that is lent, there and back.
   std::uint64_t item_bytes = 0;
+  /// How many pieces a walk would like to start from.
+  std::size_t walk_pieces = 1;
   bool thread_safe = true;
   bool has_gpu_form = false;
   /// Time in `split` is the user's, and not Rivno's.

@@ -27,21 +27,19 @@ class Stream {
   template <class T>
     requires std::is_trivially_copyable_v<T>
   T* scratch(std::size_t count) {
-    return static_cast<T*>(scratch_bytes(count * sizeof(T)));
+    return static_cast<T*>(scratch_bytes(count, sizeof(T)));
   }
 
-  /// Queues a copy to the device. `values` must last until the next `wait` or `fetch`.
+  /// Queues a copy to the device.
   template <class T>
   void put(T* device_memory, std::span<const T> values) {
-    copy(device_memory, values.data(), values.size_bytes());
+    put_bytes(device_memory, std::as_bytes(values));
   }
 
   /// Waits for what is queued, and copies from the device.
   template <class T>
   void fetch(std::span<T> values, const T* device_memory) {
-    wait();
-    copy(values.data(), device_memory, values.size_bytes());
-    wait();
+    fetch_bytes(std::as_writable_bytes(values), device_memory);
   }
 
   /// Sleeps until what is queued has finished.
@@ -52,8 +50,9 @@ class Stream {
   void begin();
 
  private:
-  void* scratch_bytes(std::size_t bytes);
-  void copy(void* to, const void* from, std::size_t bytes);
+  void* scratch_bytes(std::size_t count, std::size_t each);
+  void put_bytes(void* to, std::span<const std::byte> from);
+  void fetch_bytes(std::span<std::byte> to, const void* from);
 
   struct State;
   std::unique_ptr<State> state_;

@@ -5,14 +5,29 @@
 #include <memory>
 #include <rivno/detail/work.hpp>
 #include <rivno/gpu/stream.hpp>
+#include <span>
 
 namespace rivno::detail {
 
-/// Fills in everything but the lane, and returns the rank's stream; null, with the obstacle set,
-/// where there is no GPU, or none that has code for `kernel`.
-gpu::Stream* find_gpu(const void* kernel, int rank_on_host, Opaque& cache, GpuOffer& offer);
+GpuList visible_gpus();
 
-/// Zeroed device memory that frees itself.
-std::shared_ptr<void> device_zeros(std::size_t bytes, gpu::Stream& stream);
+/// Fills in everything but the lanes, and returns the device's two streams; none, with the obstacle
+/// set, where it has no code for `kernel`.
+std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cache, GpuOffer& offer);
+
+/// How many blocks of a kernel a device can run at once.
+unsigned resident_blocks(const void* kernel, unsigned threads, int device);
+
+/// On the current device. It frees itself.
+std::shared_ptr<void> device_memory(std::size_t bytes);
+
+/// Marks its own lifetime on a profiler's timeline, through NVTX.
+class ProfileRange {
+ public:
+  explicit ProfileRange(const char* name);
+  ProfileRange(const ProfileRange&) = delete;
+  ProfileRange& operator=(const ProfileRange&) = delete;
+  ~ProfileRange();
+};
 
 }  // namespace rivno::detail

@@ -8,23 +8,42 @@
 #include <rivno/gpu/tally.hpp>
 
 #if defined(RIVNO_HAS_CUDA) && defined(__CUDACC__)
+#include <rivno/gpu/detail/image_lane.cuh>
 #include <rivno/gpu/detail/reduction_lane.cuh>
+#include <rivno/gpu/detail/search_lane.cuh>
 #include <rivno/gpu/detail/tally_lane.cuh>
 #endif
 
 namespace rivno::detail {
 
-template <class GpuLane, class T>
-GpuOffer offer_lane([[maybe_unused]] const T& task, [[maybe_unused]] const Work& work,
-                    [[maybe_unused]] int rank_on_host, [[maybe_unused]] Opaque& cache) {
-  GpuOffer offer;
+/// A form whose lanes are `GpuLane`s, one for each of up to `Lanes` streams.
+template <class T, class GpuLane, std::size_t Lanes = 2>
+struct FormWithLane {
+  static constexpr bool exists = true;
+
 #ifdef RIVNO_HAS_CUDA
-  if (gpu::Stream* stream = find_gpu(GpuLane::kernel(), rank_on_host, cache, offer)) {
-    offer.lane = std::make_unique<GpuLane>(task, work, *stream);
+  static GpuList list(const T& /*task*/) { return visible_gpus(); }
+
+  static GpuOffer open(const T& task, const Work& work, int number, Opaque& cache) {
+    GpuOffer offer;
+    for (gpu::Stream& stream : open_streams(GpuLane::kernel(), number, cache, offer)) {
+      if (offer.lanes.size() == Lanes) break;
+      offer.lanes.push_back(std::make_unique<GpuLane>(task, work, stream));
+    }
+    if constexpr (requires { GpuLane::batch_pieces; }) offer.batch_pieces = GpuLane::batch_pieces;
+    return offer;
   }
 #else
-  offer.obstacle = "the program was built without CUDA";
+  static GpuList list(const T& /*task*/) { return {{}, "the program was built without CUDA"}; }
+  static GpuOffer open(const T& /*task*/, const Work& /*work*/, int /*number*/, Opaque& /*cache*/) {
+    return {};
+  }
 #endif
+};
+
+inline GpuOffer no_lanes_since(const char* obstacle) {
+  GpuOffer offer;
+  offer.obstacle = obstacle;
   return offer;
 }
 
@@ -56,6 +75,7 @@ class LaunchLane final : public Lane {
 
   void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
     for (const Piece& piece : batch) {
+      const ProfileRange range("rivno: launch");
       const S& subproblem = piece.value.as<S>();
       results.push_back(guarded("launch", subproblem, piece.path, [&] {
         stream_.begin();
@@ -71,14 +91,6 @@ class LaunchLane final : public Lane {
   gpu::Stream& stream_;
 };
 
-template <class T, class GpuLane>
-struct FormWithLane {
-  static constexpr bool exists = true;
-  static GpuOffer open(const T& task, const Work& work, int rank_on_host, Opaque& cache) {
-    return offer_lane<GpuLane>(task, work, rank_on_host, cache);
-  }
-};
-
 template <class T, class S>
   requires Launches<T, S>
 struct GpuForm<T, S> : FormWithLane<T, LaunchLane<T, S>> {};
@@ -89,16 +101,32 @@ struct GpuForm<gpu::Reduction<R, Item, Merge>, Interval>
     : FormWithLane<gpu::Reduction<R, Item, Merge>,
                    ReductionLane<gpu::Reduction<R, Item, Merge>, R>> {};
 
+template <class Function>
+struct GpuForm<gpu::Image<Function>, Interval>
+    : FormWithLane<gpu::Image<Function>, ImageLane<Function>> {};
+
 template <class Count, class Score>
-struct GpuForm<gpu::Tally<Count, Score>, Interval> {
-  static constexpr bool exists = true;
-  static GpuOffer open(const gpu::Tally<Count, Score>& task, const Work& work, int rank_on_host,
+struct GpuForm<gpu::Tally<Count, Score>, Interval>
+    : FormWithLane<gpu::Tally<Count, Score>, TallyLane<Count, Score>> {
+  static GpuOffer open(const gpu::Tally<Count, Score>& task, const Work& work, int number,
                        Opaque& cache) {
-    if (std::integral<Count> || work.mode != MergeMode::reproducible) {
-      return offer_lane<TallyLane<Count, Score>>(task, work, rank_on_host, cache);
+    if (std::floating_point<Count> && work.mode == MergeMode::reproducible) {
+      return no_lanes_since("atomic additions of floating-point numbers are not reproducible");
     }
-    GpuOffer offer;
-    offer.obstacle = "atomic additions of floating-point numbers are not reproducible";
+    return GpuForm::FormWithLane::open(task, work, number, cache);
+  }
+};
+
+// One lane, since its launch takes the whole device.
+template <class T, class Node>
+  requires CountsChildren<T, Node> && CommutativeTree<T, Node>
+struct GpuForm<T, SearchOf<Node>> : FormWithLane<T, SearchLane<T, Node>, 1> {
+  static GpuOffer open(const T& tree, const Work& work, int number, Opaque& cache) {
+    if (work.mode == MergeMode::reproducible) {
+      return no_lanes_since("a search on a GPU merges in any order, which is not reproducible");
+    }
+    GpuOffer offer = GpuForm::FormWithLane::open(tree, work, number, cache);
+    offer.explores = true;
     return offer;
   }
 };

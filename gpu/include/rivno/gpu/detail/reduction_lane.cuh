@@ -3,27 +3,28 @@
 
 #include <algorithm>
 #include <cub/block/block_reduce.cuh>
-#include <rivno/detail/typed_work.hpp>
-#include <rivno/gpu/stream.hpp>
+#include <rivno/gpu/detail/item_lane.hpp>
+#include <rivno/gpu/reduction.hpp>
 #include <vector>
 
 namespace rivno::detail {
 
-inline constexpr unsigned block_threads = 256;
-
 /// A piece, cut into tiles of one block each.
 struct TiledPiece {
   Interval items;
-  std::uint64_t tiles;
-  /// Where its tiles' results start.
-  std::uint64_t first_tile;
+  unsigned first_tile;
+  unsigned tiles;
+  unsigned tiles_done = 0;
 };
 
 /// Merges `value(0)` to `value(count - 1)`. The result is valid in thread 0.
-template <bool Commutative, class T, class R, class Value>
-__device__ R reduce_in_block(const T& task, R total, std::uint64_t count, const Value& value) {
-  if constexpr (Commutative) {
+template <class R, class Item, class Merge, class Value>
+__device__ R reduce_in_block(const gpu::Reduction<R, Item, Merge>& task, std::uint64_t count,
+                             const Value& value) {
+  R total = task.identity;
+  if constexpr (Commutative<Merge> || (std::is_arithmetic_v<R> && std::same_as<Merge, gpu::Sum>)) {
     // Neighbouring threads take neighbouring items, which tend to branch and read alike.
+#pragma unroll 4
     for (std::uint64_t i = threadIdx.x; i < count; i += block_threads) {
       total = task.merge(total, value(i));
     }
@@ -38,54 +39,45 @@ __device__ R reduce_in_block(const T& task, R total, std::uint64_t count, const 
   return Block(storage).Reduce(total, [&](const R& a, const R& b) { return task.merge(a, b); });
 }
 
+// The block that finishes a piece's last tile merges the tiles. A second kernel would have to wait
+// behind the other lane's launch.
 template <class T, class R>
 __global__ void __launch_bounds__(block_threads)
-    reduce_tiles(const T task, const TiledPiece* pieces, R* tile_results) {
-  const TiledPiece piece = pieces[blockIdx.y];
-  const std::uint64_t tile = blockIdx.x;
-  if (tile >= piece.tiles) return;
+    reduce_tiles(const T task, TiledPiece* pieces, unsigned count, R* tile_results, R* results) {
+  unsigned index = 0;
+  for (unsigned end = count; end - index > 1;) {
+    const unsigned middle = (index + end) / 2;
+    (pieces[middle].first_tile <= blockIdx.x ? index : end) = middle;
+  }
+  TiledPiece& piece = pieces[index];
+  const std::uint64_t tile = blockIdx.x - piece.first_tile;
   const std::uint64_t each = piece.items.size() / piece.tiles;
   const std::uint64_t longer = piece.items.size() % piece.tiles;
   const std::uint64_t first =
       static_cast<std::uint64_t>(piece.items.begin) + tile * each + (tile < longer ? tile : longer);
-  const R total = reduce_in_block<T::commutative>(
-      task, task.identity, each + (tile < longer ? 1 : 0),
-      [&](std::uint64_t i) -> R { return task.item(static_cast<std::int64_t>(first + i)); });
-  if (threadIdx.x == 0) tile_results[piece.first_tile + tile] = total;
+  const R part = reduce_in_block(task, each + (tile < longer ? 1 : 0), [&](std::uint64_t i) -> R {
+    return task.item(static_cast<std::int64_t>(first + i));
+  });
+
+  bool is_last = false;
+  if (threadIdx.x == 0) {
+    tile_results[blockIdx.x] = part;
+    __threadfence();
+    is_last = atomicAdd(&piece.tiles_done, 1) + 1 == piece.tiles;
+    __threadfence();
+  }
+  if (__syncthreads_or(is_last) == 0) return;
+  const R total = reduce_in_block(
+      task, piece.tiles, [&](std::uint64_t i) { return tile_results[piece.first_tile + i]; });
+  if (threadIdx.x == 0) results[index] = total;
 }
 
 template <class T, class R>
-__global__ void __launch_bounds__(block_threads)
-    reduce_pieces(const T task, const TiledPiece* pieces, const R* tile_results, R* results) {
-  const TiledPiece piece = pieces[blockIdx.x];
-  const R total = reduce_in_block<T::commutative>(
-      task, task.identity, piece.tiles,
-      [&](std::uint64_t i) { return tile_results[piece.first_tile + i]; });
-  if (threadIdx.x == 0) results[blockIdx.x] = total;
-}
-
-template <class T, class R>
-class ReductionLane final : public Lane {
+class ReductionLane final : public ItemLane<T> {
  public:
-  ReductionLane(const T& task, const Work& work, gpu::Stream& stream)
-      : task_(task), work_(work), stream_(stream) {}
+  using ItemLane<T>::ItemLane;
 
   static const void* kernel() { return reinterpret_cast<const void*>(&reduce_tiles<T, R>); }
-
-  void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
-    pieces_.clear();
-    std::uint64_t all_tiles = 0;
-    std::uint64_t most_tiles = 0;
-    for (const Piece& piece : batch) {
-      const auto items = piece.value.as<Interval>();
-      pieces_.push_back({items, tiles_for(items.size()), all_tiles});
-      all_tiles += pieces_.back().tiles;
-      most_tiles = std::max(most_tiles, pieces_.back().tiles);
-    }
-    const Interval whole{pieces_.front().items.begin, pieces_.back().items.end};
-    guarded("the GPU", whole, batch.front().path, [&] { launch(all_tiles, most_tiles); });
-    for (const Slot& total : totals_) results.push_back(Opaque::of(total.value));
-  }
 
  private:
   /// A vector of bool has no elements to copy into.
@@ -93,32 +85,36 @@ class ReductionLane final : public Lane {
     R value;
   };
 
+  [[nodiscard]] bool joins_pieces() const override { return this->work_.leaf_size == 0; }
+
   // A piece of fixed size comes with many others, which fill the device between them. Its tiles
   // follow from its size alone, and so does the order of its merges.
-  [[nodiscard]] std::uint64_t tiles_for(std::uint64_t items) const {
-    const std::uint64_t least_items =
-        std::uint64_t{block_threads} * (work_.leaf_size > 0 ? 256 : 1);
-    return std::clamp<std::uint64_t>((items + least_items - 1) / least_items, 1, 16384);
+  [[nodiscard]] unsigned tiles_for(std::uint64_t items) const {
+    const std::uint64_t least_items = std::uint64_t{block_threads} * (joins_pieces() ? 1 : 256);
+    return static_cast<unsigned>(std::clamp<std::uint64_t>(items / least_items, 1, 16384));
   }
 
-  void launch(std::uint64_t all_tiles, std::uint64_t most_tiles) {
-    const auto count = static_cast<unsigned>(pieces_.size());
-    stream_.begin();
-    auto* const pieces = stream_.scratch<TiledPiece>(count);
-    R* const tile_results = stream_.scratch<R>(all_tiles);
-    auto* const totals = stream_.scratch<Slot>(count);
-    stream_.put<TiledPiece>(pieces, pieces_);
-    const dim3 grid(static_cast<unsigned>(most_tiles), count);
-    reduce_tiles<<<grid, block_threads, 0, stream_.handle()>>>(task_, pieces, tile_results);
-    reduce_pieces<<<count, block_threads, 0, stream_.handle()>>>(task_, pieces, tile_results,
-                                                                 reinterpret_cast<R*>(totals));
+  void launch(const T& task, std::span<const ItemRun> runs, std::span<Opaque> results) override {
+    pieces_.clear();
+    unsigned tiles = 0;
+    for (const ItemRun& run : runs) {
+      pieces_.push_back({run.items, tiles, tiles_for(run.items.size())});
+      tiles += pieces_.back().tiles;
+    }
+    const auto count = static_cast<unsigned>(runs.size());
+    gpu::Stream& stream = this->stream_;
+    stream.begin();
+    auto* const pieces = stream.scratch<TiledPiece>(count);
+    R* const tile_results = stream.scratch<R>(tiles);
+    auto* const totals = stream.scratch<Slot>(count);
+    stream.put<TiledPiece>(pieces, pieces_);
+    reduce_tiles<<<tiles, block_threads, 0, stream.handle()>>>(task, pieces, count, tile_results,
+                                                               reinterpret_cast<R*>(totals));
     totals_.resize(count);
-    stream_.fetch<Slot>(totals_, totals);
+    stream.fetch<Slot>(totals_, totals);
+    for (unsigned i = 0; i < count; ++i) results[runs[i].piece] = Opaque::of(totals_[i].value);
   }
 
-  const T& task_;
-  const Work& work_;
-  gpu::Stream& stream_;
   std::vector<TiledPiece> pieces_;
   std::vector<Slot> totals_;
 };

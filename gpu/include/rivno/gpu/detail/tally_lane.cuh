@@ -2,8 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <rivno/detail/typed_work.hpp>
-#include <rivno/gpu/detail/device.hpp>
+#include <rivno/gpu/detail/item_lane.hpp>
 #include <rivno/gpu/tally.hpp>
 
 namespace rivno::detail {
@@ -18,48 +17,48 @@ __global__ void score_items(const Score score, const Interval items, const gpu::
 }
 
 template <class Count, class Score>
-class TallyLane final : public Lane {
+class TallyLane final : public ItemLane<gpu::Tally<Count, Score>> {
+  using Task = gpu::Tally<Count, Score>;
+
  public:
-  TallyLane(const gpu::Tally<Count, Score>& task, const Work& work, gpu::Stream& stream)
-      : task_(task), work_(work), stream_(stream) {}
+  TallyLane(const Task& task, const Work& work, gpu::Stream& stream)
+      : ItemLane<Task>(task, work, stream), bins_(task.bins) {}
 
   static const void* kernel() { return reinterpret_cast<const void*>(&score_items<Count, Score>); }
 
-  // Only integer bins come here in a reproducible job, and they are exact in any order. So the
-  // batch's first piece can carry the scores of all.
-  void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
-    const Interval items{batch.front().value.as<Interval>().begin,
-                         batch.back().value.as<Interval>().end};
-    guarded("the GPU", items, batch.front().path, [&] {
-      constexpr unsigned threads = 256;
-      const auto blocks =
-          static_cast<unsigned>(std::min<std::uint64_t>(items.size() / threads + 1, 1 << 16));
-      stream_.begin();
-      if (!counts_) counts_ = device_zeros((task_.bins + 1) * sizeof(Count), stream_);
-      score_items<<<blocks, threads, 0, stream_.handle()>>>(
-          task_.score, items, gpu::Bins(static_cast<Count*>(counts_.get()), task_.bins));
-      stream_.wait();
-    });
-    results.push_back(work_.tallies ? Opaque{} : take_tally());
-    results.resize(results.size() + batch.size() - 1);
-  }
-
   Opaque take_tally() override {
+    if (!std::exchange(scored_, false)) return {};
     return guarded("the GPU", [&] {
-      std::vector<Count> counts(task_.bins + 1);
-      if (counts_) stream_.fetch<Count>(counts, static_cast<Count*>(counts_.get()));
-      counts_.reset();
-      if (counts.back() != 0) gpu::Bins<Count>::throw_outside(task_.bins);
+      std::vector<Count> counts(bins_ + 1);
+      this->stream_.template fetch<Count>(counts, counts_);
+      if (counts.back() != 0) gpu::Bins<Count>::throw_outside(bins_);
       counts.pop_back();
       return Opaque::of(std::move(counts));
     });
   }
 
  private:
-  const gpu::Tally<Count, Score>& task_;
-  const Work& work_;
-  gpu::Stream& stream_;
-  std::shared_ptr<void> counts_;
+  void launch(const Task& task, std::span<const ItemRun> runs, std::span<Opaque> results) override {
+    gpu::Stream& stream = this->stream_;
+    if (counts_ == nullptr) counts_ = stream.scratch<Count>(bins_ + 1);
+    if (!std::exchange(scored_, true)) {
+      cudaMemsetAsync(counts_, 0, (bins_ + 1) * sizeof(Count), stream.handle());
+    }
+    for (const ItemRun& run : runs) {
+      const auto blocks = static_cast<unsigned>(
+          std::min<std::uint64_t>(run.items.size() / block_threads + 1, 1 << 16));
+      score_items<<<blocks, block_threads, 0, stream.handle()>>>(task.score, run.items,
+                                                                 gpu::Bins(counts_, bins_));
+    }
+    stream.wait();
+    // Only integer bins come here in a reproducible job, and they are exact in any order. So the
+    // batch's first piece can carry the scores of all.
+    if (!this->work_.tallies) results.front() = take_tally();
+  }
+
+  std::size_t bins_;
+  Count* counts_ = nullptr;
+  bool scored_ = false;
 };
 
 }  // namespace rivno::detail

@@ -1,0 +1,91 @@
+// What the compiled runtime computes with, on a CPU thread or on a GPU.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <rivno/balancer/piece.hpp>
+#include <rivno/context.hpp>
+#include <rivno/detail/pace.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace rivno::detail {
+
+/// The rest of the job, to a lane that keeps a commutative tree's open nodes on its device.
+class Frontier {
+ public:
+  virtual ~Frontier() = default;
+
+  /// Appends some of the pieces that wait in the worker's stack.
+  virtual void take(std::vector<Piece>& pieces) = 0;
+  /// Puts pieces there, where thieves can reach them.
+  virtual void give(std::span<Piece> pieces) = 0;
+  /// Someone wants work, and the stack has none.
+  virtual bool is_wanted() = 0;
+  /// Counts a launch. False when the job has stopped.
+  virtual bool go_on(std::uint64_t nodes) = 0;
+};
+
+/// What one worker computes with: a CPU thread's loop over the user's types, or a GPU stream.
+class Lane {
+ public:
+  virtual ~Lane() = default;
+
+  /// Appends one result for each piece of the batch. A piece's result may be empty, and be part of
+  /// another in the batch instead. Unless the job is reproducible, it may also be held back.
+  virtual void compute(std::span<const Piece> batch, std::vector<Opaque>& results) = 0;
+
+  /// What has been held back on the device since the last result.
+  virtual Opaque take_held() { return {}; }
+
+  /// Where pieces have no size: goes depth first through `pieces` until `pace` stops it, merging
+  /// into `total`. Appends what is unfinished to `rest`. Both are from left to right.
+  virtual void walk(std::span<Piece> pieces, Pace& pace, Opaque& total, std::vector<Piece>& rest);
+
+  /// Where `GpuOffer::explores`: the result of `piece` and of all that it takes, less what it
+  /// gives.
+  virtual Opaque explore(Piece piece, Frontier& frontier);
+
+  /// Where `Work::tallies`: the worker's accumulator, at the job's end.
+  virtual Opaque take_tally() { return {}; }
+
+  void seat(int rank, int worker) {
+    context_.rank_ = rank;
+    context_.worker_ = worker;
+  }
+
+ protected:
+  Context& context_at(SplitPath path) {
+    context_.path_ = path;
+    return context_;
+  }
+
+ private:
+  Context context_;
+};
+
+/// The GPUs that a rank can see, in its own numbering.
+struct GpuList {
+  std::vector<std::string> identities;
+  /// Why there are none.
+  std::string absence;
+};
+
+/// The lanes on one GPU, or the reason why there are none.
+struct GpuOffer {
+  std::vector<std::unique_ptr<Lane>> lanes;
+  std::string name;
+  /// How many items fill the device.
+  std::uint64_t width = 0;
+  /// How many pieces one launch can cover.
+  std::size_t batch_pieces = 1;
+  /// In CPU threads, until its speed has been measured.
+  double worth = 0;
+  bool explores = false;
+  std::string obstacle;
+  /// The user probably meant the GPU to be used.
+  bool deserves_warning = false;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,40 @@
+#include "first_hand.hpp"
+
+#include <algorithm>
+#include <rivno/balancer/presplit.hpp>
+
+namespace rivno::detail {
+
+bool allows_layout(const Work& work, const Plan& plan) {
+  const Plan usual;
+  return work.start == Start::shared_root && work.sized && work.mode != MergeMode::reproducible &&
+         (plan.balance == Balance::all || plan.balance == Balance::all_topo) &&
+         plan.presplit == usual.presplit && plan.distribute == usual.distribute &&
+         plan.pieces == usual.pieces;
+}
+
+Hand first_hand(Work& work, Piece root, const Plan& plan, const Layout& layout,
+                std::span<const double> capacities, int rank, int ranks) {
+  if (!layout.empty()) {
+    return own_hand(pieces_in_block(work, std::move(root), {layout[rank], layout[rank + 1]}), rank,
+                    ranks);
+  }
+  if (work.start == Start::shared_root) {
+    const auto able = static_cast<int>(ranks - std::ranges::count(capacities, 0.0));
+    return deal(presplit(work, std::move(root), plan, able), plan, work.mode, capacities, rank);
+  }
+  const bool streamed = work.start == Start::streamed_root;
+  std::vector<Piece> mine;
+  Opaque result;
+  if (work.start == Start::own_result) {
+    result = std::move(root.value);
+  } else if (root.size > 0 && (!streamed || rank == 0)) {
+    mine.push_back(std::move(root));
+  }
+  Hand hand = own_hand(std::move(mine), rank, ranks);
+  if (result) hand.done.front().result = std::move(result);
+  if (streamed) std::swap(hand.work, hand.reserve);
+  return hand;
+}
+
+}  // namespace rivno::detail

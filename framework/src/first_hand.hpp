@@ -1,0 +1,18 @@
+// What a rank starts a job with, for each way in which a job can start.
+#pragma once
+
+#include <rivno/balancer/distribution.hpp>
+#include <rivno/balancer/layout.hpp>
+#include <rivno/detail/work.hpp>
+
+namespace rivno::detail {
+
+/// Whether uneven blocks may stand in for the plan's pre-split and distribution. They do not where
+/// the user chose either, nor where nobody could steal to mend a poor guess.
+bool allows_layout(const Work& work, const Plan& plan);
+
+/// An empty `layout` leaves a shared root to the plan.
+Hand first_hand(Work& work, Piece root, const Plan& plan, const Layout& layout,
+                std::span<const double> capacities, int rank, int ranks);
+
+}  // namespace rivno::detail

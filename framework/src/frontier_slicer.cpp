@@ -1,0 +1,55 @@
+// Feeds a lane that keeps a tree's open nodes on its device, and stands between it and thieves.
+#include "slicer.hpp"
+
+namespace rivno::detail {
+namespace {
+
+class FrontierSlicer final : public Slicer, private Frontier {
+ public:
+  FrontierSlicer(const Workshop& shop, int worker, Executor executor)
+      : Slicer(shop, worker, std::move(executor)) {}
+
+  bool slice() override {
+    std::optional<Piece> piece = next_piece();
+    if (!piece) return false;
+    Opaque found;
+    executor_.gpu->occupy([&] { found = lane().explore(std::move(*piece), *this); });
+    fold_.add(std::move(found), 0, 0);
+    lap();
+    return true;
+  }
+
+ private:
+  void take(std::vector<Piece>& pieces) override {
+    constexpr std::uint64_t most_pieces = 1 << 16;
+    const std::uint64_t there = shop_.pool.items_of(worker_);
+    // Others on this rank would be too slow to wake and take their share.
+    const std::uint64_t count = shop_.pool.has_idle_worker() ? there / 2 : there;
+    shop_.pool.pop_more(worker_, count, most_pieces, pieces);
+  }
+
+  void give(std::span<Piece> pieces) override { shop_.pool.push(worker_, pieces, 0); }
+
+  bool is_wanted() override {
+    const std::uint32_t before = std::exchange(demand_seen_, shop_.pool.demand());
+    return shop_.pool.items_of(worker_) == 0 && (demand_seen_ != before || shop_.pool.hungry());
+  }
+
+  bool go_on(std::uint64_t nodes) override {
+    ++pieces_;
+    shop_.pool.note_done(worker_, nodes);
+    shop_.pool.pacing().record(worker_, nodes, lap(), 0);
+    poll_if_due();
+    return !shop_.exchange.stopping();
+  }
+
+  std::uint32_t demand_seen_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Slicer> slicer_of_frontier(const Workshop& shop, int worker, Executor executor) {
+  return std::make_unique<FrontierSlicer>(shop, worker, std::move(executor));
+}
+
+}  // namespace rivno::detail

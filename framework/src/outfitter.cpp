@@ -1,0 +1,102 @@
+#include "outfitter.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <rivno/balancer/gpu_owners.hpp>
+
+#include "rank_jobs.hpp"
+
+namespace rivno::detail {
+
+Outfitter::Outfitter(const Options& options, const Placement& placement, int rank,
+                     MergeRanks merge_ranks)
+    : options_(options), placement_(placement), rank_(rank), merge_ranks_(std::move(merge_ranks)) {}
+
+template <class T>
+std::vector<T> Outfitter::from_each_rank(T mine) {
+  Census<T> census(std::move(mine));
+  return std::move(merge_ranks_(census).template as<std::vector<T>>());
+}
+
+void Outfitter::equip(Work& work, JobOrder& order) {
+  for (const int threads : placement_.threads) {
+    order.capacities.push_back(work.thread_safe ? threads : 1);
+  }
+  order.threads = static_cast<int>(order.capacities[rank_]);
+  const Backend backend = options_.backend;
+  if (backend == Backend::serial) order.backend = backend;
+  if (backend == Backend::tbb || backend == Backend::serial) return;
+  const auto refuse = [&](const std::string& obstacle) {
+    if (backend == Backend::cuda) order.refusal = "--backend=cuda cannot be used: " + obstacle;
+  };
+  if (!work.has_gpu_form) return refuse(work.list_gpus().absence);
+
+  if (!std::exchange(shared_out_, true)) share_out_gpus(work);
+  if (!absence_.empty()) refuse(absence_);
+  if (!job_has_gpus_) {
+    if (backend == Backend::hybrid && rank_ == 0) warn("no rank has a GPU: " + absence_);
+    return;
+  }
+  if (const auto obstacle = open_gpus(work, order)) refuse(*obstacle);
+  divide_threads(work, order);
+
+  struct Worth {
+    double threads = 0;
+    double gpus = 0;
+  } mine{static_cast<double>(order.threads), 0};
+  for (const Gpu& gpu : order.gpus) mine.gpus += gpu.offer.worth;
+  const std::vector<Worth> all = from_each_rank(mine);
+  if (std::ranges::none_of(all, [](Worth rank) { return rank.gpus > 0; })) return;
+  // The CPU and the GPU may round differently.
+  const bool gpus_only = backend == Backend::cuda || work.mode == MergeMode::reproducible ||
+                         std::ranges::none_of(all, [](Worth rank) { return rank.threads > 0; });
+  order.backend = gpus_only ? Backend::cuda : Backend::hybrid;
+  if (gpus_only) order.threads = 0;
+  std::ranges::transform(all, order.capacities.begin(),
+                         [&](Worth rank) { return rank.gpus + (gpus_only ? 0 : rank.threads); });
+}
+
+void Outfitter::share_out_gpus(Work& work) {
+  GpuList seen = work.list_gpus();
+  absence_ = std::move(seen.absence);
+  const std::vector<GpuIdentities> all = from_each_rank(std::move(seen.identities));
+  job_has_gpus_ = !std::ranges::all_of(all, &GpuIdentities::empty);
+  for (const int number : gpus_driven_by(all, rank_)) driven_.push_back({number, {}});
+}
+
+std::optional<std::string> Outfitter::open_gpus(Work& work, JobOrder& order) {
+  std::optional<std::string> obstacle;
+  for (Driven& gpu : driven_) {
+    GpuOffer offer;
+    try {
+      offer = work.open_gpu(gpu.number, gpu.cache);
+    } catch (...) {
+      offer.obstacle = current_text();
+      offer.deserves_warning = true;
+    }
+    if (offer.lanes.empty()) {
+      obstacle = offer.obstacle;
+      if (offer.deserves_warning && options_.backend != Backend::cuda) {
+        warn("rank " + std::to_string(rank_) + " does not use GPU " + std::to_string(gpu.number) +
+             ": " + offer.obstacle);
+      }
+      continue;
+    }
+    if (!work.thread_safe) offer.lanes.resize(1);
+    order.gpus.emplace_back(gpu.number, std::move(offer));
+    if (!work.thread_safe) break;
+  }
+  return obstacle;
+}
+
+// A GPU's threads sleep through each launch, but must not then wait for a core.
+void Outfitter::divide_threads(const Work& work, JobOrder& order) const {
+  if (options_.threads > 0 && work.thread_safe) return;
+  order.threads = std::max(0, order.threads - static_cast<int>(order.gpus.size()));
+}
+
+void Outfitter::warn(const std::string& text) {
+  if (!std::exchange(warned_, true)) std::cerr << "rivno: warning: " + text + '\n';
+}
+
+}  // namespace rivno::detail

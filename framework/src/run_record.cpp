@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <rivno/run_record.hpp>
+
+#include "record_json.hpp"
+
+namespace rivno {
+namespace {
+
+double items_of(const RunRecord& run, bool gpus_only) {
+  double items = 0;
+  for (const RunRecord::Rank& rank : run.per_rank) {
+    for (const RunRecord::Device& device : rank.devices) {
+      if (!gpus_only || device.name != "cpu") items += static_cast<double>(device.items);
+    }
+  }
+  return items;
+}
+
+void add_devices(std::vector<RunRecord::Device>& sums, const std::vector<RunRecord::Device>& more) {
+  for (const RunRecord::Device& device : more) {
+    const auto sum = std::ranges::find(sums, device.name, &RunRecord::Device::name);
+    if (sum == sums.end()) {
+      sums.push_back(device);
+    } else {
+      sum->items += device.items;
+      sum->busy_seconds += device.busy_seconds;
+    }
+  }
+}
+
+}  // namespace
+
+namespace detail {
+
+Json as_json(const RunRecord& run) {
+  const double items = std::max(items_of(run, false), 1.0);
+  Json ranks = Json::array();
+  for (const RunRecord::Rank& rank : run.per_rank) {
+    Json devices = Json::array();
+    for (const RunRecord::Device& device : rank.devices) {
+      devices.push_back({{"name", device.name},
+                         {"items", device.items},
+                         {"share", static_cast<double>(device.items) / items},
+                         {"busy_seconds", device.busy_seconds}});
+      if (!device.model.empty()) devices.back()["model"] = device.model;
+    }
+    ranks.push_back({{"threads", rank.threads},
+                     {"gpus", rank.gpus},
+                     {"busy_seconds", rank.busy_seconds},
+                     {"pieces", rank.pieces},
+                     {"messages", rank.messages},
+                     {"steals", rank.steals},
+                     {"devices", std::move(devices)}});
+  }
+  return {{"name", run.name},
+          {"count", run.count},
+          {"seconds", run.seconds},
+          {"startup_seconds", run.startup_seconds},
+          {"ranks", run.per_rank.size()},
+          {"balance", run.balance},
+          {"backend", run.backend},
+          {"efficiency", run.efficiency()},
+          {"gpu_share", run.gpu_share()},
+          {"pieces", total(run, &RunRecord::Rank::pieces)},
+          {"messages", total(run, &RunRecord::Rank::messages)},
+          {"steals", total(run, &RunRecord::Rank::steals)},
+          {"per_rank", std::move(ranks)}};
+}
+
+}  // namespace detail
+
+double RunRecord::efficiency() const {
+  const double available = detail::total(*this, &Rank::threads) * seconds;
+  return available > 0 ? detail::total(*this, &Rank::busy_seconds) / available : 0;
+}
+
+double RunRecord::gpu_share() const {
+  return items_of(*this, true) / std::max(items_of(*this, false), 1.0);
+}
+
+std::string RunRecord::json() const { return detail::dump(detail::as_json(*this), -1); }
+
+RunRecord& RunRecord::operator+=(const RunRecord& more) {
+  const auto keep_if_same = [this](std::string& mine, const std::string& theirs) {
+    mine = count == 0 || mine == theirs ? theirs : "mixed";
+  };
+  keep_if_same(name, more.name);
+  keep_if_same(balance, more.balance);
+  keep_if_same(backend, more.backend);
+  count += more.count;
+  seconds += more.seconds;
+  startup_seconds += more.startup_seconds;
+  per_rank.resize(std::max(per_rank.size(), more.per_rank.size()));
+  for (std::size_t i = 0; i < more.per_rank.size(); ++i) {
+    Rank& sum = per_rank[i];
+    const Rank& part = more.per_rank[i];
+    add_devices(sum.devices, part.devices);
+    sum = {std::max(sum.threads, part.threads),
+           std::max(sum.gpus, part.gpus),
+           sum.busy_seconds + part.busy_seconds,
+           sum.pieces + part.pieces,
+           sum.messages + part.messages,
+           sum.steals + part.steals,
+           std::move(sum.devices)};
+  }
+  return *this;
+}
+
+}  // namespace rivno

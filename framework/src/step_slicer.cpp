@@ -1,0 +1,115 @@
+// Slices of pieces that have no size: a counted number of steps through the split tree.
+#include <algorithm>
+
+#include "slicer.hpp"
+
+namespace rivno::detail {
+namespace {
+
+class StepSlicer final : public Slicer, private Pace {
+ public:
+  StepSlicer(const Workshop& shop, int worker, Executor executor)
+      : Slicer(shop, worker, std::move(executor)),
+        Pace(shop.pool.demand()),
+        lane_walks_(shop.work.mode != MergeMode::reproducible && executor_.gpu == nullptr) {}
+
+  bool slice() override {
+    std::optional<Piece> next = next_piece();
+    if (!next) return false;
+    // While steps are slow or untried, or a neighbour starves, only the leaf in hand is kept back.
+    const std::uint64_t steps = shop_.pool.hungry() ? 1 : steps_.budget();
+    if (steps == 1) descend(*next, 0);
+    poll_if_due();
+    if (take_demand()) wanted_at_ = lap_began_;
+    shown_at_ = lap_began_;
+    begin_steps(steps);
+    for (; next; next = next_piece()) {
+      if (lane_walks_ && !next->leaf) {
+        walk(std::move(*next));
+      } else {
+        walk_leaves(std::move(*next));
+      }
+      if (!walking_ || shop_.exchange.stopping()) break;
+    }
+    shop_.pool.note_done(worker_, walking_ ? steps_allowed_ - steps_left() : 0);
+    lap();
+    return true;
+  }
+
+  void restart() override {
+    steps_.restart();
+    resume();
+  }
+
+ private:
+  void begin_steps(std::uint64_t steps) {
+    steps_allowed_ = steps;
+    allow(static_cast<std::int64_t>(steps));
+    walking_ = true;
+  }
+
+  // Showing a walk's private pieces to thieves costs as much as dozens of quick steps, so the walk
+  // goes on, with a pause for messages, for as long as nobody wants work.
+  bool renew() override {
+    const std::uint64_t steps = steps_allowed_ - steps_left();
+    const double seconds = lap();
+    steps_.record(steps, seconds);
+    shop_.pool.note_done(worker_, steps);
+    shop_.pool.pacing().record(worker_, steps, seconds, 0);
+    walking_ = false;
+    if (steps_allowed_ == 1 || steps_.budget() == 1) return false;
+    if (lap_began_ - wanted_at_ < waiting::longest_private_seconds) return false;
+    if (lap_began_ - shown_at_ > waiting::longest_private_seconds) return false;
+    poll_if_due();
+    if (take_demand()) {
+      wanted_at_ = lap_began_;
+      return false;
+    }
+    begin_steps(steps_.budget());
+    return true;
+  }
+
+  void walk(Piece piece) {
+    batch_.push_back(std::move(piece));
+    if (shop_.work.walk_pieces > 1 && steps_allowed_ > 1) {
+      // Half stay where thieves can reach them.
+      shop_.pool.pop_more(worker_, items_left_ / 2, shop_.work.walk_pieces, batch_);
+    }
+    parts_.clear();
+    lane().walk(batch_, *this, fold_.total(), parts_);
+    batch_.clear();
+    if (!parts_.empty()) shop_.pool.push(worker_, parts_, 0);
+    ++pieces_;
+  }
+
+  // It stops only after a leaf, whose right cut divides what is finished from what goes back.
+  void walk_leaves(Piece piece) {
+    std::uint64_t last_right_order = 0;
+    unwalked_.push_back(std::move(piece));
+    do {
+      batch_.push_back(next_leaf());
+      last_right_order = batch_.back().right_order;
+      compute_batch();
+      fold_results();
+    } while (step() && !unwalked_.empty() && !shop_.exchange.stopping());
+    std::ranges::reverse(unwalked_);
+    if (!unwalked_.empty()) shop_.pool.push(worker_, unwalked_, last_right_order);
+    unwalked_.clear();
+  }
+
+  bool lane_walks_;
+  StepControl steps_;
+  std::uint64_t steps_allowed_ = 0;
+  bool walking_ = false;
+  /// When thieves could last see all of this worker's pieces, and when one last wanted any.
+  double shown_at_ = 0;
+  double wanted_at_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Slicer> slicer_by_steps(const Workshop& shop, int worker, Executor executor) {
+  return std::make_unique<StepSlicer>(shop, worker, std::move(executor));
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,78 @@
+// How a rank's workers of set speeds share its pool, with no clock and no threads.
+#include <gtest/gtest.h>
+
+#include <rivno/rivno.hpp>
+
+#include "pool.hpp"
+
+namespace rivno::detail {
+namespace {
+
+struct Counting {
+  [[nodiscard]] std::uint64_t compute(Interval piece) const { return piece.size(); }
+  [[nodiscard]] std::uint64_t merge(std::uint64_t left, std::uint64_t right) const {
+    return left + right;
+  }
+};
+
+class Sharing : public testing::Test {
+ protected:
+  static constexpr int thread = 0;
+  static constexpr int gpu = 1;
+
+  /// `worker` holds all the items, and has begun on the first.
+  void start(int worker, std::int64_t items) {
+    root = {0, items};
+    std::vector<Piece> mine;
+    mine.push_back(work.root());
+    Hand hand = own_hand(std::move(mine), 0, 1);
+    pool.seed(hand);
+    ASSERT_TRUE(pool.refill(worker));
+    std::vector<Piece> parts;
+    for (Piece piece = std::move(*pool.pop(worker).piece); work.split(piece, parts);
+         piece = std::move(parts.front())) {
+      pool.push(worker, std::span(parts).subspan(1), parts.front().right_order);
+    }
+  }
+
+  Counting task;
+  Interval root;
+  TaskWork<Counting, Interval> work{task, root, {}};
+  JobShape shape{.supply = {}, .posts = {{Post::cpu, 1}, {0, 500}}, .has_gpus = true};
+  Doorbell bell;
+  Pool pool{work, shape, bell};
+};
+
+TEST_F(Sharing, AStealLeavesBothWithTheSameTime) {
+  start(thread, 1'000'000);
+  pool.pacing().record(thread, 1000, 1e-3, 1);
+  pool.pacing().record(gpu, 9000, 1e-3, 100);
+  ASSERT_TRUE(pool.refill(gpu));
+  EXPECT_NEAR(double(pool.items_of(gpu)), 900'000, 30'000);
+}
+
+TEST_F(Sharing, ADeviceTooSlowForWhatIsLeftGivesItUp) {
+  start(gpu, 1000);
+  pool.pacing().record(thread, 1000, 1e-3, 1);
+  pool.pacing().record(gpu, 100, 0.5e-3, 100);
+  EXPECT_FALSE(pool.stands_aside(gpu));
+  EXPECT_LT(pool.fair_items(gpu, 999), 200);
+
+  pool.pacing().record(gpu, 100, 50e-3, 100);
+  ASSERT_TRUE(pool.stands_aside(gpu));
+  EXPECT_TRUE(pool.surrender(gpu));
+  EXPECT_FALSE(pool.refill(gpu));
+  EXPECT_TRUE(pool.refill(thread));
+  EXPECT_EQ(pool.items_of(thread), 999);
+}
+
+TEST_F(Sharing, TheQuickestToAnswerNeverStandsAside) {
+  start(thread, 2);
+  pool.pacing().record(thread, 1, 1, 1);
+  pool.pacing().record(gpu, 100, 0.9, 100);
+  EXPECT_TRUE(pool.stands_aside(thread));
+  EXPECT_FALSE(pool.stands_aside(gpu));
+}
+
+}  // namespace
+}  // namespace rivno::detail
