@@ -4,6 +4,7 @@ rivno_library(rivno_balancer balancer
   src/cut.cpp
   src/distribution.cpp
   src/donor.cpp
+  src/fixed_cost.cpp
   src/fold.cpp
   src/gpu_owners.cpp
   src/grain.cpp

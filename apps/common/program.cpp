@@ -40,9 +40,15 @@ struct Program::State {
       for (const auto& field : fields.items())
         *summary << field.key() << ": " << field.value() << '\n';
     }
+    if (record.count == 0) return;
     *summary << fmt::format("{:.3g} s on {} rank{}, {}, {}, efficiency {:.2f}\n", record.seconds,
                             runtime.ranks(), runtime.ranks() == 1 ? "" : "s", record.balance,
                             record.backend, record.efficiency());
+    if (record.gpu_share() > 0) {
+      *summary << fmt::format(
+          "{:.1f}% of the items on GPUs, whose start-up took {:.3g} s of that\n",
+          100 * record.gpu_share(), record.startup_seconds);
+    }
   }
 
   int complain(const std::exception& error, bool on_every_rank, int status) const {

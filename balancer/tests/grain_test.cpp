@@ -56,6 +56,19 @@ TEST(Grain, GrowsPastALargeFixedCost) {
   EXPECT_LT(follow(20'000'000, 1e-3, [](double i) { return i * 1e-7; }).seconds, 2 * 1.05);
 }
 
+TEST(Grain, GrowsPastAFixedCostThatIsSometimesAbsent) {
+  GrainControl grain(cpu_appetite, 62'500);
+  double seconds = 0;
+  for (std::uint64_t left = 62'500, piece = 0; left > 0; ++piece) {
+    const std::uint64_t size = std::min(grain.limit(left), left);
+    const double took = 32e-6 * double(size) + (piece % 5 == 0 ? 0 : 80e-6);
+    grain.record(size, took, 0);
+    seconds += took;
+    left -= size;
+  }
+  EXPECT_LT(seconds, 2 * 1.04);
+}
+
 TEST(Grain, TakesFewerPiecesOfAShortJobThatWasEvenLastTime) {
   const auto even = [](double i) { return i * 1e-7; };
   EXPECT_GT(follow(100'000, 200e-9, even).pieces, 1000);

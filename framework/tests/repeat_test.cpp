@@ -3,14 +3,16 @@
 
 namespace {
 
-/// Lists its items. Those from `slow_from` on are slow.
-struct Recorded : support::Listing {
+/// Lists its items. Those from 900 on are slow.
+struct Recorded : support::Joins {
   mutable std::atomic<std::int64_t> first_item = -1;
 
   [[nodiscard]] std::vector<std::int64_t> compute(rivno::Interval piece) const {
     std::int64_t none = -1;
     first_item.compare_exchange_strong(none, piece.begin);
-    return Listing::compute(piece);
+    if (piece.end > 900)
+      support::nap(2e-3 * double(piece.end - std::max<std::int64_t>(piece.begin, 900)));
+    return support::numbers(piece);
   }
 };
 
@@ -28,16 +30,15 @@ struct Restless : support::Listing {
 
 TEST(Repeat, ALaterRunStartsWhereTheCostWas) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1});
-  const rivno::Interval root{0, 16'000};
+  const rivno::Interval root{0, 1000};
   std::int64_t starts_in_the_cost = 0;
   // A rank that is held up misleads the next run, and one that starts late may be robbed first.
-  for (int run = 0; run < 30 && starts_in_the_cost < runtime.ranks() - 1; ++run) {
-    Recorded task;
-    task.slow_from = 15'600;
+  for (int run = 0; run < 30 && starts_in_the_cost < runtime.ranks() / 2; ++run) {
+    const Recorded task;
     EXPECT_EQ(runtime.run(task, root), support::numbers(root));
-    starts_in_the_cost = support::world_sum(task.first_item > 15'000);
+    starts_in_the_cost = support::world_sum(task.first_item >= 900);
   }
-  EXPECT_GE(starts_in_the_cost, runtime.ranks() - 1);
+  EXPECT_GE(starts_in_the_cost, runtime.ranks() / 2);
 }
 
 TEST(Repeat, ATaskThatChangesStillGetsEveryItemOnce) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <rivno/balancer/fixed_cost.hpp>
 #include <rivno/choices.hpp>
 
 namespace rivno::detail {
@@ -13,18 +14,22 @@ std::uint64_t reproducible_leaf_size(std::uint64_t root_size, bool large_result)
 /// What suits one kind of executor.
 struct Appetite {
   double slice_seconds;
+  /// A piece this brief may take a worker's last items: nobody could have stolen them in time.
+  double brief_seconds;
+  /// A piece is at most this many times the last.
+  double growth;
   /// Fewer items than this leave the executor part empty.
   std::uint64_t least_items;
   /// A piece is at most a worker's even share over this, in case its items are the costly ones.
   double parts_of_share;
 };
 
-inline constexpr Appetite cpu_appetite{100e-6, 1, 1024};
+inline constexpr Appetite cpu_appetite{100e-6, 10e-6, 2, 1, 1024};
 
 /// Launches of milliseconds hide the cost of starting one and of its ragged end. `width` items fill
 /// the device. One that is `alone` in its job can keep nobody waiting.
 constexpr Appetite gpu_appetite(std::uint64_t width, bool alone) {
-  return {10e-3, width, alone ? 1.0 : 16.0};
+  return {10e-3, 1e-3, 8, width, alone ? 1.0 : 16.0};
 }
 
 /// Guided self-scheduling (Polychronopoulos and Kuck) and factoring (Hummel, Schonberg and Flynn),
@@ -73,9 +78,6 @@ class GrainControl {
   [[nodiscard]] double worst_item_seconds() const { return worst_item_seconds_; }
 
  private:
-  /// What a piece costs whatever its size.
-  [[nodiscard]] double fixed_seconds() const;
-
   static constexpr double unknown = std::numeric_limits<double>::infinity();
 
   Appetite appetite_;
@@ -83,14 +85,9 @@ class GrainControl {
   ClassicGrain classic_{Grain::Rule::automatic, 1};
   double next_items_ = 1;
   double last_item_seconds_ = unknown;
-  double least_item_seconds_ = unknown;
   double worst_item_seconds_ = 0;
   double trusted_items_ = 0;
-  double quickest_seconds_ = unknown;
-  double quickest_items_ = 1;
-  double merge_seconds_ = 0;
-  double last_merge_seconds_ = 0;
-  int slices_ = 0;
+  FixedCost fixed_;
 };
 
 /// Counts the steps, splits and leaves alike, of a slice through a tree with no sizes.

@@ -24,10 +24,16 @@ __device__ R reduce_in_block(const gpu::Reduction<R, Item, Merge>& task, std::ui
   R total = task.identity;
   if constexpr (Commutative<Merge> || (std::is_arithmetic_v<R> && std::same_as<Merge, gpu::Sum>)) {
     // Neighbouring threads take neighbouring items, which tend to branch and read alike.
-#pragma unroll 4
-    for (std::uint64_t i = threadIdx.x; i < count; i += block_threads) {
-      total = task.merge(total, value(i));
+    constexpr unsigned at_once = 8;
+    std::uint64_t i = threadIdx.x;
+    for (std::uint64_t passes = count / (at_once * block_threads); passes > 0; --passes) {
+#pragma unroll
+      for (unsigned k = 0; k < at_once; ++k)
+        total = task.merge(total, value(i + k * block_threads));
+      i += at_once * block_threads;
     }
+#pragma unroll 1
+    for (; i < count; i += block_threads) total = task.merge(total, value(i));
   } else {
     const std::uint64_t each = (count + block_threads - 1) / block_threads;
     const std::uint64_t first = each * threadIdx.x;

@@ -131,9 +131,9 @@ class SearchLane final : public Lane {
     constexpr std::uint64_t most_families = 2048;
     lent_at_once_ = std::min(2 * lent_at_once_, most_families);
     lent_.resize(std::min({lent_at_once_, pooled(), open_families() / 2}));
-    in_pool(state_.head, lent_,
+    state_.tail -= lent_.size();
+    in_pool(state_.tail, lent_,
             [&](Family* place, auto part) { stream_.fetch<Family>(part, place); });
-    state_.head += lent_.size();
   }
 
   void hand_over(Frontier& frontier) {

@@ -16,7 +16,7 @@ inline constexpr unsigned search_warps = search_threads / warp_threads;
 
 /// What the host and the device both see of a search, between launches.
 struct SearchState {
-  /// The pool is a ring, and these only ever grow.
+  /// The pool is a ring, and these count round and round it.
   unsigned long long head = 0;
   unsigned long long tail = 0;
   // Of the last launch.
@@ -35,7 +35,7 @@ struct SearchField {
   Siblings<Node>* pool;
   /// A power of two.
   std::uint64_t pool_size;
-  /// The host will take from the pool, so the warps leave half of what they have there.
+  /// The host will take from the pool, so each warp leaves its largest subtrees there.
   bool is_wanted;
 };
 
@@ -91,7 +91,8 @@ class PoolView {
     head_ = std::min<std::uint64_t>(field_.state->head, tail_);
     unsigned count = stack.size() > stack_families - most_given ? most_given : 0;
     if (is_last_round && field_.is_wanted) {
-      count = (stack.size() + 1) / 2;
+      count =
+          std::max(count, many_are_hungry() ? (stack.size() + 1) / 2 : std::min(stack.size(), 1U));
     } else if (count == 0 && stack.size() > 1 && size() < warps_) {
       count = std::min(stack.size() / 2, (2 * warps_ - unsigned(size())) / (warps_ - hungry));
     }
