@@ -37,7 +37,8 @@ class Tree {
 
   [[nodiscard]] Node root() const { return make(sha1<5>({0, 0, 0, 0, seed_}), 0); }
 
-  void children(const Node& node, rivno::Children<Node>& out) const {
+  // Most nodes are leaves, for which a call would be all the cost.
+  [[gnu::always_inline]] void children(const Node& node, rivno::Children<Node>& out) const {
     check_depth(node.depth);
     for (std::uint32_t i = 0; i < node.children; ++i) out.push(child(node, i));
   }

@@ -26,8 +26,8 @@ void FixedCost::record(double items, double compute_seconds, double merge_second
         (compute_seconds * last_items_ - last_seconds_ * items) / (last_items_ - items);
     auto sorted = probed_;
     std::ranges::sort(sorted);
-    const double median = sorted[sorted.size() / 2];
-    probed_seconds_ = median > notable_seconds ? std::min(median, most_probed_seconds) : 0;
+    const double low = sorted[2];
+    probed_seconds_ = low > notable_seconds ? std::min(low, most_probed_seconds) : 0;
   }
   last_items_ = items;
   last_seconds_ = compute_seconds;
@@ -37,7 +37,7 @@ double FixedCost::probe(double usual_items) {
   if (--until_probe_ > 0) return usual_items;
   until_probe_ = probes_ < probed_.size() ? 8 : 64;
   probing_ = true;
-  if (last_items_ >= 4) return std::min(usual_items, last_items_ / 4);
+  if (last_items_ >= 4) return std::min(usual_items, last_items_ / 16);
   return last_seconds_ < longest_enlarged_seconds ? std::max(usual_items, 4 * last_items_)
                                                   : usual_items;
 }

@@ -44,6 +44,7 @@ std::uint64_t GrainControl::limit(std::uint64_t items_left) {
     return std::max(whole_items(classic_.limit(static_cast<double>(items_left))),
                     appetite_.least_items);
   }
+  items_left_ = static_cast<double>(items_left);
   const double fixed = fixed_.seconds();
   double cap = std::max(share_ / appetite_.parts_of_share, trusted_items_);
   if (!fixed_.is_known()) {
@@ -51,8 +52,8 @@ std::uint64_t GrainControl::limit(std::uint64_t items_left) {
   } else if (fixed > FixedCost::notable_seconds) {
     cap = std::max(cap, std::min(share_ / fewest_parts, amortisation * fixed / last_item_seconds_));
   }
-  const double tail = std::max(static_cast<double>(items_left) / 2,
-                               std::max(appetite_.brief_seconds, 4 * fixed) / last_item_seconds_);
+  const double tail =
+      std::max(items_left_ / 2, std::max(appetite_.brief_seconds, 4 * fixed) / last_item_seconds_);
   const double items =
       appetite_.least_items > 1 ? next_items_ : fixed_.probe(std::min(next_items_, cap));
   return std::max(whole_items(std::min({items, cap, tail})), appetite_.least_items);
@@ -69,9 +70,12 @@ void GrainControl::record(std::uint64_t items, double compute_seconds, double me
   }
   fixed_.record(count, seconds, merge_seconds);
 
+  // With much left, a thief gains so much that it can wait a little longer for its answer.
+  const double slice = std::clamp(items_left_ * last_item_seconds_ / 256, appetite_.slice_seconds,
+                                  3 * appetite_.slice_seconds);
   // Only the last slice counts, so one slow piece undoes any number of quick ones. Halving leaves
   // pieces a little over twice the last one, which the added item lets through.
-  const double target = std::max(appetite_.slice_seconds, amortisation * fixed_.seconds());
+  const double target = std::max(slice, amortisation * fixed_.seconds());
   const double grown =
       std::max(appetite_.growth * count + 1, count < next_items_ / 2 ? next_items_ : 0);
   next_items_ = fixed_.is_known() ? std::min(grown, target / last_item_seconds_) : grown;

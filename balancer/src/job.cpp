@@ -67,7 +67,7 @@ void Job::advance(double now) {
 std::vector<Message> Job::take_messages() {
   std::vector<Message> messages = outbox_.take();
   for (Message& message : messages) {
-    if (message.kind == Kind::steal) message.speed = stock_.speed();
+    if (message.kind == Kind::steal) message.speed = stock_.speed().part(thief_.breadth());
   }
   return messages;
 }

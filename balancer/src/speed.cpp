@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <rivno/balancer/speed.hpp>
 
 namespace rivno::detail {
@@ -14,11 +15,21 @@ double loan_share(Speed thief, Speed lender) {
   return std::clamp(share, least_share, 1 - least_share);
 }
 
+int thief_breadth(Speed own, double all_worth, int ranks) {
+  constexpr double most = 16;
+  if (!own.has_gpu || ranks == 1 || all_worth <= own.worth) return 1;
+  const double others_each = (all_worth - own.worth) / (ranks - 1);
+  return static_cast<int>(std::clamp(own.worth / others_each, 1.0, std::min(most, ranks - 1.0)));
+}
+
+// A geometric mean, weighted by time.
 void RateMeter::record(double items, double seconds) {
-  constexpr double memory_seconds = 5e-3;
-  const double kept = memory_seconds / (memory_seconds + seconds);
-  items_ = kept * items_ + items;
-  seconds_ = kept * seconds_ + seconds;
+  if (items <= 0 || seconds <= 0) return;
+  const double rate = items / seconds;
+  const double weight = seconds / (seconds_ + seconds);
+  items_per_second_ =
+      seconds_ == 0 ? rate : items_per_second_ * std::pow(rate / items_per_second_, weight);
+  seconds_ = std::min(seconds_ + seconds, memory_seconds_);
 }
 
 bool should_stand_aside(double least_seconds, Pacing others, double items_left) {

@@ -21,6 +21,8 @@ constexpr double longest_quiet_seconds = 0.25;
 
 Thief::Thief(Supply supply, int rank, const Neighbourhood& neighbours, std::uint64_t seed)
     : balance_(supply.balance),
+      rank_(rank),
+      breadth_(has_single_donor(supply.balance) ? 1 : supply.breadth),
       asks_root_first_(supply.streamed && rank > 0),
       neighbours_(neighbours),
       random_(seed),
@@ -51,13 +53,13 @@ bool Thief::hunts() const {
 void Thief::hunt(double now, Outbox& outbox) {
   if (asks_root_first_ && !std::exchange(asked_root_, true)) ask(0, now, outbox);
   while (!offers_.empty() && now >= patient_until_) {
-    ask(offers_.back(), now, outbox);
+    ask_many(offers_.back(), now, outbox);
     offers_.pop_back();
   }
   const int rings = neighbours_.rings();
   const int tries = std::min(std::max(tries_before_quiet, rings), neighbours_.ranks() - 1);
   while (tries_made_ < tries && now >= patient_until_) {
-    ask(neighbours_.pick(next_ring(tries), random_), now, outbox);
+    ask_many(neighbours_.pick(next_ring(tries), random_), now, outbox);
   }
   if (now < patient_until_) return;
 
@@ -75,6 +77,15 @@ int Thief::next_ring(int tries) {
   const int rings = neighbours_.rings();
   const int attempt = tries_made_++;
   return attempt == 0 ? std::min(std::countr_zero(++hunts_), rings - 1) : attempt * rings / tries;
+}
+
+void Thief::ask_many(int first, double now, Outbox& outbox) {
+  for (int victim = first, count = 0; count < breadth_;
+       victim = (victim + 1) % neighbours_.ranks()) {
+    if (victim == rank_) continue;
+    ask(victim, now, outbox);
+    ++count;
+  }
 }
 
 void Thief::ask(int victim, double now, Outbox& outbox) {

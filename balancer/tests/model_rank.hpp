@@ -25,7 +25,8 @@ class ModelRank final : public Stock {
   };
 
   ModelRank(const Setting& setting, JobId id, const Seat& seat, int workers, Hand hand)
-      : job(id, seat, {setting.balance}, setting.problem.mode, *this),
+      : job(id, seat, {setting.balance, false, setting.random.below(16) == 0 ? 5 : 1},
+            setting.problem.mode, *this),
         setting_(setting),
         rank_(seat.rank),
         ranks_(seat.neighbours.ranks()),

@@ -120,5 +120,17 @@ TEST(FamilyTree, HasEachRankOnceUnderItsParent) {
   }
 }
 
+TEST(Victims, AGpuAmongCpusAsksThemAllAtOnce) {
+  EXPECT_EQ(thief_breadth({500, 0, true}, 16 * 500, 16), 1);
+  EXPECT_EQ(thief_breadth({500, 0, false}, 507, 8), 1);
+  const Neighbourhood neighbours(std::vector<Address>(8), 3);
+  Thief thief({.breadth = thief_breadth({500, 0, true}, 507, 8)}, 3, neighbours, 1);
+  Outbox outbox(0, 3);
+  thief.advance(true, 0, outbox);
+  std::vector<int> asked;
+  for (const Message& message : outbox.take()) asked.push_back(message.to);
+  EXPECT_THAT(asked, testing::UnorderedElementsAre(0, 1, 2, 4, 5, 6, 7));
+}
+
 }  // namespace
 }  // namespace rivno::detail

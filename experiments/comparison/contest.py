@@ -74,7 +74,7 @@ def seconds(samples: Sequence[Sample]) -> Figure:
 
 
 def evaluate(ratio: Ratio, samples: Samples) -> tuple[str, Figure]:
-    """The quickest reference, and the ratio of medians with its range over the rounds."""
+    """The quickest reference, and the ratio within a round: its median and its range."""
     best = min(ratio.references, key=lambda name: seconds(samples[name]).median)
     above, below = samples[best], samples[ratio.subject]
     if len(above) == len(below):
@@ -82,8 +82,7 @@ def evaluate(ratio: Ratio, samples: Samples) -> tuple[str, Figure]:
     else:
         pairs = [(a, b) for a in above for b in below]
     each = [ratio.factor * a.seconds / b.seconds for a, b in pairs]
-    value = ratio.factor * seconds(above).median / seconds(below).median
-    return best, Figure(value, min(each), max(each))
+    return best, Figure(median(each), min(each), max(each))
 
 
 def _is_far_behind(name: str, samples: Samples) -> bool:

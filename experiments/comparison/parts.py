@@ -53,7 +53,7 @@ def trees(machine: Machine) -> Iterator[Contest]:
     for tree in LARGE_TREES:
         case = (*tree, PORTABLE)
         contenders = [
-            Contender("serial", baseline(*case), once=True),
+            Contender("serial", baseline(*case)),
             Contender("copies", baseline(*case, ranks=cores), once=True),
             Contender("rivno", rivno(*case, ranks=cores)),
         ]

@@ -28,9 +28,10 @@ void learn(Experience& experience, Lesson lesson, const Work& work, const JobSha
     own.brief_pieces &= workers[index].longest_slice_seconds < brief_seconds;
     worked |= workers[index].pieces > 0;
   }
-  if (work.start == Start::own_root && worked) experience = std::move(own);
   if (work.start == Start::shared_root) {
     experience = {std::move(lesson), own.worst_gpu_item_seconds, false, own.runs};
+  } else if (work.start == Start::own_root && worked) {
+    experience = std::move(own);
   }
 }
 
@@ -102,6 +103,9 @@ JobShape JobRunner::shape_of(const Work& work, const JobOrder& order) const {
   shape.all_workers = work.thread_safe ? std::reduce(threads.begin(), threads.end()) : shape.ranks;
   shape.all_worth = std::reduce(order.capacities.begin(), order.capacities.end());
   shape.has_gpus = order.backend == Backend::cuda || order.backend == Backend::hybrid;
+  Speed own{0, 0, !order.gpus.empty()};
+  for (const Post post : shape.posts) own.worth += post.worth;
+  shape.supply.breadth = thief_breadth(own, shape.all_worth, shape.ranks);
   // Seconds on a GPU say nothing of what the same items would cost elsewhere.
   shape.learns_layout = shape.ranks > 1 && !shape.has_gpus && allows_layout(work, order.plan);
   return shape;

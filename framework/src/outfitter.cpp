@@ -13,8 +13,8 @@ Outfitter::Outfitter(const Options& options, const Placement& placement, int ran
     : options_(options), placement_(placement), rank_(rank), merge_ranks_(std::move(merge_ranks)) {}
 
 template <class T>
-std::vector<T> Outfitter::from_each_rank(T mine) {
-  Census<T> census(std::move(mine));
+std::vector<T> Outfitter::from_each_rank(const T& mine) {
+  Census<T> census(mine);
   return std::move(merge_ranks_(census).template as<std::vector<T>>());
 }
 
@@ -38,7 +38,7 @@ void Outfitter::equip(Work& work, JobOrder& order) {
     return;
   }
   if (const auto obstacle = open_gpus(work, order)) refuse(*obstacle);
-  divide_threads(work, order);
+  if (!work.thread_safe && !order.gpus.empty()) order.threads = 0;
 
   struct Worth {
     double threads = 0;
@@ -59,7 +59,7 @@ void Outfitter::equip(Work& work, JobOrder& order) {
 void Outfitter::share_out_gpus(Work& work) {
   GpuList seen = work.list_gpus();
   absence_ = std::move(seen.absence);
-  const std::vector<GpuIdentities> all = from_each_rank(std::move(seen.identities));
+  const std::vector<GpuIdentities> all = from_each_rank(seen.identities);
   job_has_gpus_ = !std::ranges::all_of(all, &GpuIdentities::empty);
   for (const int number : gpus_driven_by(all, rank_)) driven_.push_back({number, {}});
 }
@@ -87,12 +87,6 @@ std::optional<std::string> Outfitter::open_gpus(Work& work, JobOrder& order) {
     if (!work.thread_safe) break;
   }
   return obstacle;
-}
-
-// A GPU's threads sleep through each launch, but must not then wait for a core.
-void Outfitter::divide_threads(const Work& work, JobOrder& order) const {
-  if (options_.threads > 0 && work.thread_safe) return;
-  order.threads = std::max(0, order.threads - static_cast<int>(order.gpus.size()));
 }
 
 void Outfitter::warn(const std::string& text) {

@@ -25,10 +25,9 @@ class Outfitter {
   void share_out_gpus(Work& work);
   /// Returns why a GPU of this rank's could not be opened, if one could not.
   std::optional<std::string> open_gpus(Work& work, JobOrder& order);
-  void divide_threads(const Work& work, JobOrder& order) const;
   void warn(const std::string& text);
   template <class T>
-  std::vector<T> from_each_rank(T mine);
+  std::vector<T> from_each_rank(const T& mine);
 
   const Options& options_;
   const Placement& placement_;

@@ -2,21 +2,34 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace rivno::detail {
 
 PacingBoard::PacingBoard(const JobShape& shape)
     : posts_(shape.posts),
       entries_(shape.has_gpus ? shape.posts.size() : 0),
-      mixed_(posts_.front().device != posts_.back().device) {}
+      mixed_(posts_.front().device != posts_.back().device) {
+  int last_device = Post::cpu;
+  for (const Post post : posts_)
+    gpus_ += std::exchange(last_device, post.device) != post.device ? 1 : 0;
+}
 
 void PacingBoard::record(int worker, std::uint64_t items, double seconds,
                          std::uint64_t least_items) {
   if (entries_.empty() || items == 0) return;
   Entry& entry = entries_[worker];
   const auto count = static_cast<double>(items);
-  entry.meter.record(count, seconds);
-  entry.items_per_second.store(entry.meter.items_per_second(), std::memory_order_relaxed);
+  entry.lasting.record(count, seconds);
+  entry.lately.record(count, seconds);
+  // A thread that is taken for faster than it is keeps a GPU waiting; the reverse costs one more
+  // steal.
+  const double lasting = entry.lasting.items_per_second();
+  const double rate = posts_[worker].device == Post::cpu
+                          ? std::min(lasting, entry.lately.items_per_second())
+                          : lasting;
+  entry.lasting_items_per_second.store(lasting, std::memory_order_relaxed);
+  entry.items_per_second.store(rate, std::memory_order_relaxed);
   entry.least_seconds.store(seconds * std::min(1.0, static_cast<double>(least_items) / count),
                             std::memory_order_relaxed);
 }
@@ -42,15 +55,32 @@ double PacingBoard::share(int thief, int lender) const {
 
 bool PacingBoard::could_hold_up(int worker) const {
   constexpr double brief_seconds = 100e-6;
-  return mixed_ &&
-         (posts_[worker].device != Post::cpu || entries_[worker].least_seconds > brief_seconds);
+  return mixed_ && (posts_[worker].device != Post::cpu || worker < gpus_ ||
+                    entries_[worker].least_seconds > brief_seconds);
+}
+
+// One thread for each GPU may.
+bool PacingBoard::makes_room(int worker) const {
+  if (worker >= gpus_ || posts_[worker].device != Post::cpu) return false;
+  double thread_rate = 0;
+  double gpu_rate = 0;
+  for (int other = 0; other < std::ssize(posts_); ++other) {
+    const double rate = entries_[other].lasting_items_per_second;
+    if (posts_[other].device != Post::cpu) {
+      gpu_rate += rate / gpus_;
+    } else if (rate > 0 && (thread_rate == 0 || rate < thread_rate)) {
+      thread_rate = rate;
+    }
+  }
+  return should_make_room(thread_rate, gpu_rate);
 }
 
 bool PacingBoard::stands_aside(int worker, double items) const {
+  if (makes_room(worker)) return true;
   Pacing others{std::numeric_limits<double>::infinity(), 0};
   for (int other = 0; other < std::ssize(posts_); ++other) {
     const double rate = entries_[other].items_per_second;
-    if (posts_[other].device == posts_[worker].device || rate == 0) continue;
+    if (posts_[other].device == posts_[worker].device || rate == 0 || makes_room(other)) continue;
     others.least_seconds = std::min<double>(others.least_seconds, entries_[other].least_seconds);
     others.items_per_second += rate;
   }

@@ -21,7 +21,7 @@ class PacingBoard {
   [[nodiscard]] Speed of_rank() const;
   [[nodiscard]] double share(int thief, int lender) const;
 
-  /// Whether the worker has other devices beside it, and is slow enough at the least to delay them.
+  /// Whether the worker has other devices beside it, and could delay them.
   [[nodiscard]] bool could_hold_up(int worker) const;
   /// These two take the items that are left on the rank.
   [[nodiscard]] bool stands_aside(int worker, double items) const;
@@ -29,16 +29,20 @@ class PacingBoard {
 
  private:
   struct alignas(64) Entry {
-    RateMeter meter;
+    RateMeter lasting{50e-3};
+    RateMeter lately{0.5e-3};
+    std::atomic<double> lasting_items_per_second = 0;
     std::atomic<double> items_per_second = 0;
     std::atomic<double> least_seconds = 0;
   };
 
   [[nodiscard]] Speed of(int worker) const;
+  [[nodiscard]] bool makes_room(int worker) const;
 
   const std::vector<Post>& posts_;
   std::vector<Entry> entries_;
   bool mixed_;
+  int gpus_ = 0;
 };
 
 }  // namespace rivno::detail

@@ -97,8 +97,7 @@ std::optional<std::pair<Cut, Cut>> Pool::surrender(int worker) {
   Loan rest = slot.stack.take_all();
   publish(slot);
   lock.unlock();
-  // Even with nothing, since another worker may have stood aside for this one.
-  accept(std::move(rest));
+  if (!rest.empty()) accept(std::move(rest));
   return finished;
 }
 

@@ -12,7 +12,7 @@ namespace rivno::detail {
 template <class T>
 class Census final : public RankWork<std::vector<T>> {
  public:
-  explicit Census(T value) { this->mine = Opaque::of(std::vector<T>(1, std::move(value))); }
+  explicit Census(const T& value) { this->mine = Opaque::of(std::vector<T>(1, value)); }
 
  private:
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {

@@ -93,8 +93,10 @@ void Worker::wait() {
     if (backoff.spinning(keeps_watch() && exchange.is_transferring())) {
       std::this_thread::yield();
     } else {
-      exchange.worker_bell().wait(
-          ticket, keeps_watch() ? backoff.nap_seconds() : Doorbell::very_long_seconds);
+      // Nobody rings when the speeds change that make a worker stand aside.
+      const bool naps = keeps_watch() || shop_.pool.pacing().could_hold_up(index_);
+      exchange.worker_bell().wait(ticket,
+                                  naps ? backoff.nap_seconds() : Doorbell::very_long_seconds);
     }
   }
 }

@@ -66,10 +66,18 @@ TEST_F(Sharing, ADeviceTooSlowForWhatIsLeftGivesItUp) {
   EXPECT_EQ(pool.items_of(thread), 999);
 }
 
+TEST_F(Sharing, AThreadLeavesItsCoreToAFarFasterGpuWhichThenGoesOn) {
+  start(thread, 2);
+  pool.pacing().record(thread, 1, 1e-6, 1);
+  pool.pacing().record(gpu, 1'000'000, 1e-3, 1'000'000);
+  EXPECT_TRUE(pool.stands_aside(thread));
+  EXPECT_FALSE(pool.stands_aside(gpu));
+}
+
 TEST_F(Sharing, TheQuickestToAnswerNeverStandsAside) {
   start(thread, 2);
   pool.pacing().record(thread, 1, 1, 1);
-  pool.pacing().record(gpu, 100, 0.9, 100);
+  pool.pacing().record(gpu, 10, 0.9, 100);
   EXPECT_TRUE(pool.stands_aside(thread));
   EXPECT_FALSE(pool.stands_aside(gpu));
 }

@@ -59,7 +59,8 @@ std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cach
   check(status, "loading a kernel");
   constexpr double threads_a_multiprocessor = 4;
   offer.name = gpu.name;
-  offer.width = std::uint64_t(gpu.multiProcessorCount) * gpu.maxThreadsPerMultiProcessor;
+  offer.width = std::uint64_t(gpu.multiProcessorCount) * gpu.maxThreadsPerMultiProcessor /
+                open.streams.size();
   offer.worth = threads_a_multiprocessor * gpu.multiProcessorCount;
   return open.streams;
 }

@@ -32,7 +32,8 @@ class FixedCost {
   double last_merge_seconds_ = 0;
 
   // The quickest piece gives a safe bound, but a cost that varies, as a sleep's does, is usually
-  // well above it. So each probe is set against the piece before it, and the median counts.
+  // well above it. So each probe is set against the piece before it, and five of the last seven
+  // must agree.
   double last_items_ = 0;
   double last_seconds_ = 0;
   int until_probe_ = 4;

@@ -27,7 +27,7 @@ struct Appetite {
 inline constexpr Appetite cpu_appetite{100e-6, 10e-6, 2, 1, 1024};
 
 /// Launches of milliseconds hide the cost of starting one and of its ragged end. `width` items fill
-/// the device. One that is `alone` in its job can keep nobody waiting.
+/// a lane. A device that is `alone` in its job can keep nobody waiting.
 constexpr Appetite gpu_appetite(std::uint64_t width, bool alone) {
   return {10e-3, 1e-3, 8, width, alone ? 1.0 : 16.0};
 }
@@ -83,6 +83,7 @@ class GrainControl {
   Appetite appetite_;
   double share_;
   ClassicGrain classic_{Grain::Rule::automatic, 1};
+  double items_left_ = 0;
   double next_items_ = 1;
   double last_item_seconds_ = unknown;
   double worst_item_seconds_ = 0;

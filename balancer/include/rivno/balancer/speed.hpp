@@ -5,9 +5,12 @@ namespace rivno::detail {
 
 /// Of an executor, or of all those on a rank.
 struct Speed {
+  [[nodiscard]] Speed part(int parts) const {
+    return {worth / parts, items_per_second / parts, has_gpu};
+  }
   /// In CPU threads, as guessed before anything is measured.
   double worth = 1;
-  /// Over the last few milliseconds of work; 0 until there has been any.
+  /// By a `RateMeter`; 0 until there has been any.
   double items_per_second = 0;
   bool has_gpu = false;
 };
@@ -15,16 +18,30 @@ struct Speed {
 /// The part of the lender's work that a thief should take, so that the two finish together.
 double loan_share(Speed thief, Speed lender);
 
-/// A mean that follows the last few milliseconds.
+/// How many ranks to ask at once. One with a GPU among many without would otherwise spend its time
+/// on their crumbs, one at a time. It brings a part of its speed to each.
+int thief_breadth(Speed own, double all_worth, int ranks);
+
+/// The rate at which an executor has lately spent most of its time. A burst of free items would
+/// swamp a plain mean, and make a CPU thread look as fast as a GPU.
 class RateMeter {
  public:
+  explicit RateMeter(double memory_seconds) : memory_seconds_(memory_seconds) {}
+
   void record(double items, double seconds);
-  [[nodiscard]] double items_per_second() const { return seconds_ > 0 ? items_ / seconds_ : 0; }
+  [[nodiscard]] double items_per_second() const { return items_per_second_; }
 
  private:
-  double items_ = 0;
+  double memory_seconds_;
+  double items_per_second_ = 0;
   double seconds_ = 0;
 };
+
+/// Whether a CPU thread adds so little beside a GPU that its core is better left to the GPU's own
+/// threads, which must not wait for one when a launch ends.
+constexpr bool should_make_room(double thread_items_per_second, double gpu_items_per_second) {
+  return thread_items_per_second > 0 && gpu_items_per_second > 64 * thread_items_per_second;
+}
 
 /// What it takes some executors to finish a number of items.
 struct Pacing {

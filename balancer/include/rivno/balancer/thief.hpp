@@ -14,6 +14,8 @@ struct Supply {
   Balance balance = Balance::all_topo;
   /// Rank 0 also has a reserve that opens little by little, so thieves ask there first.
   bool streamed = false;
+  /// How many ranks this one asks at once. See `thief_breadth`.
+  int breadth = 1;
 };
 
 class Thief {
@@ -29,14 +31,19 @@ class Thief {
   void on_refusal(int from);
   void on_offer(int from);
 
+  [[nodiscard]] int breadth() const { return breadth_; }
+
  private:
   [[nodiscard]] bool hunts() const;
   int next_ring(int tries);
   void hunt(double now, Outbox& outbox);
+  void ask_many(int first, double now, Outbox& outbox);
   void ask(int victim, double now, Outbox& outbox);
   void start_afresh();
 
   Balance balance_;
+  int rank_;
+  int breadth_;
   bool asks_root_first_;
   const Neighbourhood& neighbours_;
   Random random_;

@@ -76,7 +76,7 @@ struct GpuList {
 struct GpuOffer {
   std::vector<std::unique_ptr<Lane>> lanes;
   std::string name;
-  /// How many items fill the device.
+  /// How many items fill a lane's part of the device.
   std::uint64_t width = 0;
   /// How many pieces one launch can cover.
   std::size_t batch_pieces = 1;

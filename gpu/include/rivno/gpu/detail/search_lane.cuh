@@ -112,7 +112,7 @@ class SearchLane final : public Lane {
   void launch() {
     state_ = {state_.head, state_.tail};
     stream_.put<SearchState>(field_.state, {&state_, 1});
-    std::array<void*, 3> arguments{&*tree_, &field_, &block_sums_};
+    std::array<void*, 3> arguments{&*tree_, &field_, static_cast<void*>(&block_sums_)};
     cudaLaunchCooperativeKernel(kernel(), static_cast<unsigned>(sums_.size()), search_threads,
                                 arguments.data(), 0, stream_.handle());
   }
