@@ -129,15 +129,19 @@ void deal_to(const std::function<Hand*(int)>& hand_of, std::vector<Piece>& piece
 
 }  // namespace
 
+std::vector<int> able_ranks(std::span<const double> capacities) {
+  std::vector<int> able;
+  for (int rank = 0; rank < std::ssize(capacities); ++rank) {
+    if (capacities[rank] > 0) able.push_back(rank);
+  }
+  return able;
+}
+
 std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
                         std::span<const double> capacities) {
-  std::vector<int> able;
-  std::vector<double> their_capacities;
-  for (int rank = 0; rank < std::ssize(capacities); ++rank) {
-    if (capacities[rank] == 0) continue;
-    able.push_back(rank);
-    their_capacities.push_back(capacities[rank]);
-  }
+  const std::vector<int> able = able_ranks(capacities);
+  std::vector<double> their_capacities(capacities.begin(), capacities.end());
+  std::erase(their_capacities, 0.0);
   const auto ranks = static_cast<int>(able.size());
   std::vector<int> owners = rule == Distribute::block    ? in_blocks(pieces, ranks)
                             : rule == Distribute::cyclic ? in_turn(pieces.size(), ranks)

@@ -15,6 +15,13 @@ double loan_share(Speed thief, Speed lender) {
   return std::clamp(share, least_share, 1 - least_share);
 }
 
+double local_loan_share(Speed thief, Speed lender, double items) {
+  constexpr double most_seconds = 4e-3;
+  const double share = loan_share(thief, lender);
+  if (thief.has_gpu || !lender.has_gpu || thief.items_per_second == 0) return share;
+  return std::min(share, thief.items_per_second * most_seconds / std::max(items, 1.0));
+}
+
 int thief_breadth(Speed own, double all_worth, int ranks) {
   constexpr double most = 16;
   if (!own.has_gpu || ranks == 1 || all_worth <= own.worth) return 1;
@@ -32,7 +39,7 @@ void RateMeter::record(double items, double seconds) {
   seconds_ = std::min(seconds_ + seconds, memory_seconds_);
 }
 
-bool should_stand_aside(double least_seconds, Pacing others, double items_left) {
+bool should_stand_aside(double least_seconds, Speed others, double items_left) {
   return others.items_per_second > 0 &&
          least_seconds > others.least_seconds + items_left / others.items_per_second;
 }

@@ -66,7 +66,7 @@ void Thief::hunt(double now, Outbox& outbox) {
   for (const int lifeline : unwatched_) outbox.post(Kind::watch, lifeline);
   unwatched_.clear();
   if (now < quiet_until_) return;
-  if (quiet_seconds_ > 0) ask(neighbours_.pick(random_.below(rings), random_), now, outbox);
+  if (quiet_seconds_ > 0) ask_many(neighbours_.pick(random_.below(rings), random_), now, outbox);
   quiet_seconds_ = std::clamp(2 * quiet_seconds_, first_quiet_seconds, longest_quiet_seconds);
   quiet_until_ = now + quiet_seconds_;
 }
@@ -79,12 +79,12 @@ int Thief::next_ring(int tries) {
   return attempt == 0 ? std::min(std::countr_zero(++hunts_), rings - 1) : attempt * rings / tries;
 }
 
-void Thief::ask_many(int first, double now, Outbox& outbox) {
-  for (int victim = first, count = 0; count < breadth_;
-       victim = (victim + 1) % neighbours_.ranks()) {
-    if (victim == rank_) continue;
+void Thief::ask_many(int victim, double now, Outbox& outbox) {
+  ask(victim, now, outbox);
+  for (int count = 1; count < breadth_; ++count) {
+    victim = neighbours_.after(victim);
+    if (victim == rank_) victim = neighbours_.after(victim);
     ask(victim, now, outbox);
-    ++count;
   }
 }
 

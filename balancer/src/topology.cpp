@@ -57,6 +57,19 @@ Neighbourhood::Neighbourhood(const std::vector<Address>& addresses, int rank)
   }
 }
 
+Neighbourhood Neighbourhood::among(const std::vector<int>& ranks, int rank) {
+  const auto place = static_cast<int>(std::ranges::find(ranks, rank) - ranks.begin());
+  Neighbourhood few(std::vector<Address>(ranks.size()), place);
+  few.order_ = ranks;
+  for (int& lifeline : few.lifelines_) lifeline = ranks[lifeline];
+  return few;
+}
+
+int Neighbourhood::after(int rank) const {
+  const auto place = order_.empty() ? rank : std::ranges::find(order_, rank) - order_.begin();
+  return at(static_cast<int>(place + 1) % ranks());
+}
+
 int Neighbourhood::pick(int ring, Random& random) const {
   const Bounds inner = bounds_[ring];
   const Bounds outer = bounds_[ring + 1];

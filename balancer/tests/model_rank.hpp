@@ -22,17 +22,19 @@ class ModelRank final : public Stock {
     /// How often each item has been computed, on all ranks.
     std::vector<int>& visits;
     Random& random;
+    /// It poses as a rank with a GPU.
+    bool is_fast = false;
   };
 
   ModelRank(const Setting& setting, JobId id, const Seat& seat, int workers, Hand hand)
-      : job(id, seat, {setting.balance, false, setting.random.below(16) == 0 ? 5 : 1},
-            setting.problem.mode, *this),
+      : job(id, seat, {setting.balance, false, setting.is_fast ? 5 : 1}, setting.problem.mode,
+            *this),
         setting_(setting),
         rank_(seat.rank),
         ranks_(seat.neighbours.ranks()),
         inbox_(setting.problem, maker()),
         reserve_(setting.problem, maker()) {
-    if (setting.random.below(4) == 0) speed_ = {1.0 + setting.random.below(500), 0, true};
+    if (setting.is_fast) speed_ = {1.0 + setting.random.below(500), 0, true};
     for (int i = 0; i < workers; ++i) workers_.emplace_back(setting.problem, maker(), maker());
     inbox_.add(std::move(hand.work));
     reserve_.add(std::move(hand.reserve));

@@ -115,7 +115,8 @@ class Cluster {
         presplit(problem_, problem_.piece({0, scenario_.items}), scenario_.plan, scenario_.ranks),
         scenario_.plan, scenario_.mode, capacities_, rank);
     node.active = std::make_unique<ModelRank>(
-        ModelRank::Setting{problem_, scenario_.plan.balance, transcript_.jobs[id].visits, random_},
+        ModelRank::Setting{problem_, scenario_.plan.balance, transcript_.jobs[id].visits, random_,
+                           scenario_.hostile && random_.below(8) == 0},
         id, node.seat, static_cast<int>(capacities_[rank]), std::move(hand));
     node.closed = false;
     for (Message& message : node.mailroom.collect(id)) node.active->job.receive(std::move(message));

@@ -20,7 +20,8 @@ struct Scenario {
   MergeMode mode = MergeMode::ordered;
   std::uint64_t items = 0;
   int jobs = 1;
-  /// Slow and stalled ranks, and messages that overtake any others, even from the same sender.
+  /// Slow and stalled ranks, ranks with GPUs, and messages that overtake any others, even from the
+  /// same sender.
   bool hostile = true;
   /// Some ranks fail in the first job.
   bool with_failures = false;

@@ -120,6 +120,14 @@ TEST(FamilyTree, HasEachRankOnceUnderItsParent) {
   }
 }
 
+TEST(Victims, RanksThatComputeNothingAreNeitherAskedNorWatched) {
+  const Neighbourhood few = Neighbourhood::among({0, 8, 16}, 16);
+  Random random(1);
+  for (int i = 0; i < 20; ++i) EXPECT_THAT(few.pick(0, random), testing::AnyOf(0, 8));
+  EXPECT_THAT(few.lifelines(), testing::ElementsAre(0));
+  EXPECT_EQ(few.after(16), 0);
+}
+
 TEST(Victims, AGpuAmongCpusAsksThemAllAtOnce) {
   EXPECT_EQ(thief_breadth({500, 0, true}, 16 * 500, 16), 1);
   EXPECT_EQ(thief_breadth({500, 0, false}, 507, 8), 1);

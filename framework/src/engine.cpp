@@ -109,7 +109,13 @@ Opaque Engine::execute(Work& work, const RunOptions& run_options) {
   }
   const auto clear = [](std::atomic<bool>* flag) { *flag = false; };
   const std::unique_ptr<std::atomic<bool>, decltype(clear)> until_return(&running_);
-  return work.start == Start::own_result ? merge_ranks(work).result : run(work, run_options);
+  try {
+    return work.start == Start::own_result ? merge_ranks(work).result : run(work, run_options);
+  } catch (const Error&) {
+    // Ranks that were in different runs would remember different ones.
+    memory_ = {};
+    throw;
+  }
 }
 
 Opaque Engine::run(Work& work, const RunOptions& run_options) {

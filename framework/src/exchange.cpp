@@ -33,9 +33,9 @@ void Exchange::attempt(const Step& step) {
   }
 }
 
-void Exchange::open(Work& work, Pool& pool, Supply supply, Setting setting) {
+void Exchange::open(const Seat& seat, Work& work, Pool& pool, Supply supply, Setting setting) {
   const std::lock_guard lock(mutex_);
-  active_ = std::make_unique<Active>(mailroom_.open(), seat_, supply, work, pool);
+  active_ = std::make_unique<Active>(mailroom_.open(), seat, supply, work, pool);
   active_->caller_bell = setting.caller_leads ? &worker_bell_ : &attendant_bell_;
   active_->setting = std::move(setting);
   early_ = mailroom_.collect(active_->job.id());

@@ -41,8 +41,9 @@ class Exchange {
     std::function<Lesson(Findings)> teach;
   };
 
-  /// Letters for the job wait until it is started.
-  void open(Work& work, Pool& pool, Supply supply, Setting setting);
+  /// Letters for the job wait until it is started. `seat` may have fewer neighbours than the
+  /// rank's.
+  void open(const Seat& seat, Work& work, Pool& pool, Supply supply, Setting setting);
   /// The pool is seeded. On rank 0, the job cannot end until `stream_items` have been consumed.
   void start(std::vector<Span> done, std::uint64_t stream_items);
 

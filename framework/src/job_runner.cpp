@@ -67,7 +67,14 @@ JobResult JobRunner::run(Work& work, JobOrder order, Experience& experience) {
     }
     return lesson;
   };
-  exchange_.open(work, pool, shape.supply, {order.progress, roles.caller_leads, teach});
+  // A rank that computes nothing never has work, and passes none on.
+  std::optional<Seat> among_able;
+  if (shape.posts.front().worth > 0 && std::ranges::count(order.capacities, 0.0) > 0) {
+    among_able.emplace(seat_).neighbours =
+        Neighbourhood::among(able_ranks(order.capacities), shape.rank);
+  }
+  exchange_.open(among_able ? *among_able : seat_, work, pool, shape.supply,
+                 {order.progress, roles.caller_leads, teach});
   Delivery* const stream = stream_of(work, shape.rank);
   const auto leader = [&] {
     lead(shop, order, roles.caller_leads ? stream : nullptr, outcome.workers);
@@ -105,7 +112,10 @@ JobShape JobRunner::shape_of(const Work& work, const JobOrder& order) const {
   shape.has_gpus = order.backend == Backend::cuda || order.backend == Backend::hybrid;
   Speed own{0, 0, !order.gpus.empty()};
   for (const Post post : shape.posts) own.worth += post.worth;
-  shape.supply.breadth = thief_breadth(own, shape.all_worth, shape.ranks);
+  if (own.has_gpu) {
+    shape.supply.breadth =
+        thief_breadth(own, shape.all_worth, int(able_ranks(order.capacities).size()));
+  }
   // Seconds on a GPU say nothing of what the same items would cost elsewhere.
   shape.learns_layout = shape.ranks > 1 && !shape.has_gpus && allows_layout(work, order.plan);
   return shape;

@@ -31,7 +31,7 @@ void Outfitter::equip(Work& work, JobOrder& order) {
   };
   if (!work.has_gpu_form) return refuse(work.list_gpus().absence);
 
-  if (!std::exchange(shared_out_, true)) share_out_gpus(work);
+  if (!shared_out_) share_out_gpus(work);
   if (!absence_.empty()) refuse(absence_);
   if (!job_has_gpus_) {
     if (backend == Backend::hybrid && rank_ == 0) warn("no rank has a GPU: " + absence_);
@@ -62,6 +62,7 @@ void Outfitter::share_out_gpus(Work& work) {
   const std::vector<GpuIdentities> all = from_each_rank(seen.identities);
   job_has_gpus_ = !std::ranges::all_of(all, &GpuIdentities::empty);
   for (const int number : gpus_driven_by(all, rank_)) driven_.push_back({number, {}});
+  shared_out_ = true;
 }
 
 std::optional<std::string> Outfitter::open_gpus(Work& work, JobOrder& order) {

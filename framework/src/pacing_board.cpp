@@ -30,8 +30,12 @@ void PacingBoard::record(int worker, std::uint64_t items, double seconds,
                           : lasting;
   entry.lasting_items_per_second.store(lasting, std::memory_order_relaxed);
   entry.items_per_second.store(rate, std::memory_order_relaxed);
-  entry.least_seconds.store(seconds * std::min(1.0, static_cast<double>(least_items) / count),
-                            std::memory_order_relaxed);
+  const double now_least = seconds * std::min(1.0, static_cast<double>(least_items) / count);
+  // The lesser of two launches, since the first includes any upload, and one who stands aside is
+  // not timed again.
+  const double before = std::exchange(entry.last_least_seconds, now_least);
+  const double least = posts_[worker].device == Post::cpu ? now_least : std::min(now_least, before);
+  entry.least_seconds.store(least, std::memory_order_relaxed);
 }
 
 Speed PacingBoard::of(int worker) const {
@@ -41,16 +45,18 @@ Speed PacingBoard::of(int worker) const {
 
 Speed PacingBoard::of_rank() const {
   if (entries_.empty()) return {};
-  Speed sum{0, 0, posts_.back().device != Post::cpu};
+  Speed sum{0, 0, posts_.back().device != Post::cpu, entries_.front().least_seconds};
   for (int worker = 0; worker < std::ssize(posts_); ++worker) {
     sum.worth += posts_[worker].worth;
+    sum.least_seconds = std::min<double>(sum.least_seconds, entries_[worker].least_seconds);
     sum.items_per_second += entries_[worker].items_per_second;
   }
   return sum;
 }
 
-double PacingBoard::share(int thief, int lender) const {
-  return posts_[thief].device == posts_[lender].device ? 0.5 : loan_share(of(thief), of(lender));
+double PacingBoard::share(int thief, int lender, std::uint64_t lender_items) const {
+  if (posts_[thief].device == posts_[lender].device) return 0.5;
+  return local_loan_share(of(thief), of(lender), static_cast<double>(lender_items));
 }
 
 bool PacingBoard::could_hold_up(int worker) const {
@@ -77,7 +83,7 @@ bool PacingBoard::makes_room(int worker) const {
 
 bool PacingBoard::stands_aside(int worker, double items) const {
   if (makes_room(worker)) return true;
-  Pacing others{std::numeric_limits<double>::infinity(), 0};
+  Speed others{.least_seconds = std::numeric_limits<double>::infinity()};
   for (int other = 0; other < std::ssize(posts_); ++other) {
     const double rate = entries_[other].items_per_second;
     if (posts_[other].device == posts_[worker].device || rate == 0 || makes_room(other)) continue;

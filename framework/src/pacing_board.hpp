@@ -19,7 +19,7 @@ class PacingBoard {
   void record(int worker, std::uint64_t items, double seconds, std::uint64_t least_items);
 
   [[nodiscard]] Speed of_rank() const;
-  [[nodiscard]] double share(int thief, int lender) const;
+  [[nodiscard]] double share(int thief, int lender, std::uint64_t lender_items) const;
 
   /// Whether the worker has other devices beside it, and could delay them.
   [[nodiscard]] bool could_hold_up(int worker) const;
@@ -33,6 +33,7 @@ class PacingBoard {
     RateMeter lately{0.5e-3};
     std::atomic<double> lasting_items_per_second = 0;
     std::atomic<double> items_per_second = 0;
+    double last_least_seconds = 0;
     std::atomic<double> least_seconds = 0;
   };
 

@@ -1,6 +1,8 @@
 #include "pool.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <iterator>
 #include <rivno/balancer/donor.hpp>
 
 #include "clock.hpp"
@@ -131,7 +133,7 @@ bool Pool::refill(int worker) {
   }
   if (loan.empty()) loan = take_from_reserve(0.5);
   if (const int victim = richest(Reach::local); loan.empty() && victim >= 0) {
-    loan = take_share(slots_[victim], pacing_.share(worker, victim), Reach::local);
+    loan = take_from_worker(victim, pacing_.share(worker, victim, items_of(victim)), Reach::local);
   }
   set_state(slot, loan.empty() ? State::idle : State::working);
   if (loan.empty()) return false;
@@ -172,13 +174,20 @@ bool Pool::has_spare() const {
          richest(Reach::remote) >= 0;
 }
 
+// Not under a single donor, where one refusal sends a rank away for good.
+bool Pool::is_better_kept_from(Speed thief) const {
+  const Speed own = speed();
+  return own.has_gpu != thief.has_gpu && !has_single_donor(shape_.supply.balance) &&
+         should_stand_aside(thief.least_seconds, own, items_left());
+}
+
 Loan Pool::lend(double share) {
   Loan loan = take_from_reserve(share);
   if (has_single_donor(shape_.supply.balance)) return loan;
   ++demand_;
   if (loan.empty() && inbox_pieces_ > 0) loan = take_share(inbox_, share, Reach::remote);
   if (const int lender = richest(Reach::remote); loan.empty() && lender >= 0) {
-    loan = take_share(slots_[lender], share, Reach::remote);
+    loan = take_from_worker(lender, share, Reach::remote);
   }
   return loan;
 }
@@ -216,6 +225,16 @@ Loan Pool::take_share(Slot& slot, double share, Reach reach) {
   const std::lock_guard lock(slot.mutex);
   Loan loan = slot.stack.take_share(share, reach, &slot == &inbox_ && all_busy());
   publish(slot);
+  return loan;
+}
+
+Loan Pool::take_from_worker(int lender, double share, Reach reach) {
+  if (!takes_from_all(share)) return take_share(slots_[lender], share, reach);
+  Loan loan;
+  for (int worker = 0; worker < shape_.workers(); ++worker) {
+    if (shape_.posts[worker].device != shape_.posts[lender].device) continue;
+    std::ranges::move(take_share(slots_[worker], share, reach), std::back_inserter(loan));
+  }
   return loan;
 }
 

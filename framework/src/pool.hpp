@@ -75,6 +75,7 @@ class Pool final : public Stock {
   [[nodiscard]] Speed speed() const override { return pacing_.of_rank(); }
   [[nodiscard]] bool hungry() const override { return idle_ > 0 && !has_work(); }
   [[nodiscard]] bool has_spare() const override;
+  [[nodiscard]] bool is_better_kept_from(Speed thief) const override;
   Loan lend(double share) override;
   void accept(Loan loan) override;
 
@@ -100,6 +101,7 @@ class Pool final : public Stock {
   void publish(Slot& slot);
   void set_state(Slot& slot, State state);
   Loan take_share(Slot& slot, double share, Reach reach);
+  Loan take_from_worker(int lender, double share, Reach reach);
   Loan take_from_reserve(double share);
   [[nodiscard]] bool has_work() const;
   [[nodiscard]] double items_left() const;

@@ -103,6 +103,7 @@ TEST(Hybrid, EachGpuHasOneDriverAndOtherRanksStandBy) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = Backend::cuda});
   Paced task{{}, {"a", "b"}};
   if (runtime.rank() % 2 == 1) task.gpus = {"b", "a"};
+  if (runtime.rank() > 0 && runtime.rank() + 1 < runtime.ranks()) task.gpus = {"a"};
   EXPECT_EQ(runtime.run(task, Interval{0, 1000}), support::numbers({0, 1000}));
   if (!runtime.is_root()) return;
   EXPECT_THAT(drivers_by_gpu(runtime.last_run()),

@@ -51,6 +51,14 @@ TEST_F(Sharing, AStealLeavesBothWithTheSameTime) {
   EXPECT_NEAR(double(pool.items_of(gpu)), 900'000, 30'000);
 }
 
+TEST_F(Sharing, AThreadTakesOnlyMillisecondsFromAGpu) {
+  start(gpu, 1'000'000);
+  pool.pacing().record(thread, 1000, 1e-3, 1);
+  pool.pacing().record(gpu, 1000, 1e-3, 100);
+  ASSERT_TRUE(pool.refill(thread));
+  EXPECT_NEAR(double(pool.items_of(thread)), 4000, 1000);
+}
+
 TEST_F(Sharing, ADeviceTooSlowForWhatIsLeftGivesItUp) {
   start(gpu, 1000);
   pool.pacing().record(thread, 1000, 1e-3, 1);
@@ -58,6 +66,8 @@ TEST_F(Sharing, ADeviceTooSlowForWhatIsLeftGivesItUp) {
   EXPECT_FALSE(pool.stands_aside(gpu));
   EXPECT_LT(pool.fair_items(gpu, 999), 200);
 
+  pool.pacing().record(gpu, 100, 50e-3, 100);
+  EXPECT_FALSE(pool.stands_aside(gpu));
   pool.pacing().record(gpu, 100, 50e-3, 100);
   ASSERT_TRUE(pool.stands_aside(gpu));
   EXPECT_TRUE(pool.surrender(gpu));
@@ -69,15 +79,22 @@ TEST_F(Sharing, ADeviceTooSlowForWhatIsLeftGivesItUp) {
 TEST_F(Sharing, AThreadLeavesItsCoreToAFarFasterGpuWhichThenGoesOn) {
   start(thread, 2);
   pool.pacing().record(thread, 1, 1e-6, 1);
-  pool.pacing().record(gpu, 1'000'000, 1e-3, 1'000'000);
+  for (int launch = 0; launch < 2; ++launch) pool.pacing().record(gpu, 1'000'000, 1e-3, 1'000'000);
   EXPECT_TRUE(pool.stands_aside(thread));
   EXPECT_FALSE(pool.stands_aside(gpu));
+}
+
+TEST_F(Sharing, ARankTooSlowForWhatIsLeftGetsNone) {
+  start(gpu, 1000);
+  pool.pacing().record(gpu, 1000, 1e-3, 100);
+  EXPECT_TRUE(pool.is_better_kept_from({1, 10, false, 0.1}));
+  EXPECT_FALSE(pool.is_better_kept_from({1, 1e4, false, 1e-4}));
 }
 
 TEST_F(Sharing, TheQuickestToAnswerNeverStandsAside) {
   start(thread, 2);
   pool.pacing().record(thread, 1, 1, 1);
-  pool.pacing().record(gpu, 10, 0.9, 100);
+  for (int launch = 0; launch < 2; ++launch) pool.pacing().record(gpu, 10, 0.9, 100);
   EXPECT_TRUE(pool.stands_aside(thread));
   EXPECT_FALSE(pool.stands_aside(gpu));
 }

@@ -50,6 +50,7 @@ TEST_P(Forms, ASearchVisitsEveryNodeOnce) {
   const std::vector<Labels> trees{{0, 0, 0},
                                   {1, 0, 1},
                                   {33, 100, 2},
+                                  {3001 * scale, 0, 1},
                                   {100 * scale, 6, on_gpu() ? 9U : 4U},
                                   {1, 3, 1000 * scale, true}};
   std::vector<std::uint64_t> sums(trees.size());

@@ -17,6 +17,9 @@ struct Hand {
   std::vector<Span> done;
 };
 
+/// Those with any capacity.
+std::vector<int> able_ranks(std::span<const double> capacities);
+
 /// The rank of each piece, given every rank's capacity. One with none gets no piece.
 std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
                         std::span<const double> capacities);

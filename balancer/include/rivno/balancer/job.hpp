@@ -20,6 +20,8 @@ class Stock {
   [[nodiscard]] virtual bool hungry() const = 0;
   [[nodiscard]] virtual bool has_spare() const = 0;
   [[nodiscard]] virtual Speed speed() const { return {}; }
+  /// A thief that slow would only hold up what is left here.
+  [[nodiscard]] virtual bool is_better_kept_from(Speed /*thief*/) const { return false; }
   /// About `share` of the work. Empty when there is nothing to spare.
   virtual Loan lend(double share) = 0;
   virtual void accept(Loan loan) = 0;

@@ -6,17 +6,29 @@ namespace rivno::detail {
 /// Of an executor, or of all those on a rank.
 struct Speed {
   [[nodiscard]] Speed part(int parts) const {
-    return {worth / parts, items_per_second / parts, has_gpu};
+    return {worth / parts, items_per_second / parts, has_gpu, least_seconds};
   }
   /// In CPU threads, as guessed before anything is measured.
   double worth = 1;
   /// By a `RateMeter`; 0 until there has been any.
   double items_per_second = 0;
   bool has_gpu = false;
+  /// What it takes however few the items are: one item on a CPU, or one launch on a GPU. 0 until
+  /// measured.
+  double least_seconds = 0;
 };
 
 /// The part of the lender's work that a thief should take, so that the two finish together.
 double loan_share(Speed thief, Speed lender);
+
+/// The same within a rank, where a steal is cheap and the lender has `items`. A thread takes only
+/// milliseconds of work from a GPU, in case the items are far costlier than those it was timed on:
+/// the GPU would have to gather them again in small launches.
+double local_loan_share(Speed thief, Speed lender, double items);
+
+/// A thief with such a share takes from all of a rank's threads at once. One at a time, each thread
+/// that it had emptied would halve another's stack, and it would meet ever smaller ones.
+constexpr bool takes_from_all(double share) { return share > 0.9; }
 
 /// How many ranks to ask at once. One with a GPU among many without would otherwise spend its time
 /// on their crumbs, one at a time. It brings a part of its speed to each.
@@ -43,15 +55,8 @@ constexpr bool should_make_room(double thread_items_per_second, double gpu_items
   return thread_items_per_second > 0 && gpu_items_per_second > 64 * thread_items_per_second;
 }
 
-/// What it takes some executors to finish a number of items.
-struct Pacing {
-  /// However few the items are: one item on a CPU, or one launch on a GPU. 0 until measured.
-  double least_seconds = 0;
-  double items_per_second = 0;
-};
-
 /// Whether the others would finish all that is left before this executor finished anything. It
 /// never holds for the executor with the least `least_seconds`, so one always goes on.
-bool should_stand_aside(double least_seconds, Pacing others, double items_left);
+bool should_stand_aside(double least_seconds, Speed others, double items_left);
 
 }  // namespace rivno::detail

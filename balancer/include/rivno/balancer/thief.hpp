@@ -37,7 +37,7 @@ class Thief {
   [[nodiscard]] bool hunts() const;
   int next_ring(int tries);
   void hunt(double now, Outbox& outbox);
-  void ask_many(int first, double now, Outbox& outbox);
+  void ask_many(int victim, double now, Outbox& outbox);
   void ask(int victim, double now, Outbox& outbox);
   void start_afresh();
 

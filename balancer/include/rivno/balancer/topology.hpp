@@ -18,9 +18,14 @@ class Neighbourhood {
   /// Equal addresses give one ring that holds every other rank.
   Neighbourhood(const std::vector<Address>& addresses, int rank);
 
+  /// One ring of just these ranks, which include `rank`.
+  static Neighbourhood among(const std::vector<int>& ranks, int rank);
+
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int rings() const { return static_cast<int>(bounds_.size()) - 1; }
   int pick(int ring, Random& random) const;
+  /// The next rank in address order, round and round.
+  [[nodiscard]] int after(int rank) const;
 
   /// This rank's edges in a hypercube laid over the ranks in address order, the nearest first. Of
   /// those that reach the widest ring, it has only a share.

@@ -75,9 +75,7 @@ class PoolView {
   __device__ bool refill(WarpStack<Node>& stack) const {
     if (size() == 0) return false;
     const std::uint64_t count = std::clamp<std::uint64_t>(size() / warps_, 1, warp_threads);
-    unsigned long long first = 0;
-    if (lane_index() == 0) first = atomicAdd(&field_.state->head, count);
-    first = __shfl_sync(all_lanes, first, 0);
+    const std::uint64_t first = advance(field_.state->head, count);
     if (first >= tail_) return false;
     stack.take(field_.pool, field_.pool_size, first,
                unsigned(std::min<std::uint64_t>(count, tail_ - first)));
@@ -97,10 +95,12 @@ class PoolView {
       count = std::min(stack.size() / 2, (2 * warps_ - unsigned(size())) / (warps_ - hungry));
     }
     count = std::min(count, unsigned{most_given});
-    if (count == 0) return;
-    unsigned long long first = 0;
-    if (lane_index() == 0) first = atomicAdd(&field_.state->tail, count);
-    stack.give(field_.pool, field_.pool_size, __shfl_sync(all_lanes, first, 0), count);
+    if (count > 0) {
+      stack.give(field_.pool, field_.pool_size, advance(field_.state->tail, count), count);
+    } else if (size() < warps_ && stack.is_one_wide_family()) {
+      stack.give_half_of_family(
+          field_.pool[advance(field_.state->tail, 1) & (field_.pool_size - 1)]);
+    }
   }
 
   /// For one thread, beside `stock`, which reads the same from the head before and after.
@@ -111,6 +111,12 @@ class PoolView {
   static constexpr unsigned most_given = 128;
 
  private:
+  /// Once for the warp. It returns the place before.
+  __device__ static std::uint64_t advance(unsigned long long& place, std::uint64_t count) {
+    const unsigned long long before = lane_index() == 0 ? atomicAdd(&place, count) : 0;
+    return __shfl_sync(all_lanes, before, 0);
+  }
+
   const SearchField<Node>& field_;
   unsigned warps_;
   unsigned hungry_;

@@ -123,6 +123,21 @@ class WarpStack {
     __syncwarp();
   }
 
+  /// Whether all that it holds is one family, large enough for two warps.
+  [[nodiscard]] __device__ bool is_one_wide_family() const {
+    return size() == 1 && at(ends_.bottom).end - at(ends_.bottom).next > 2 * warp_threads;
+  }
+
+  __device__ void give_half_of_family(Siblings<Node>& place) {
+    __syncwarp();
+    if (lane_index() == 0) {
+      Siblings<Node>& family = at(ends_.bottom);
+      place = family;
+      family.end = place.next = family.next + (family.end - family.next) / 2;
+    }
+    __syncwarp();
+  }
+
  private:
   [[nodiscard]] __device__ Siblings<Node>& at(unsigned place) const {
     return slots_[place % stack_families];
