@@ -1,33 +1,15 @@
-// Runs bin/rivno as a user would, and keeps what it printed.
+// Runs bin/rivno as a user would.
 #pragma once
 
-#include <gmock/gmock.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
-#include <sstream>
 #include <string>
 
-class Tool : public testing::Test {
+#include "tests/shell.hpp"
+
+class Tool : public Shell {
  protected:
-  struct Printed {
-    int status;
-    std::string out;
-    std::string err;
-  };
-
-  void SetUp() override { std::filesystem::create_directory(folder); }
-  void TearDown() override { std::filesystem::remove_all(folder); }
-
   Printed rivno(const std::string& arguments) {
-    const std::string line =
-        "cd '" + folder.string() + "' && timeout 120 '" RIVNO_TOOL "' " + arguments + " >out 2>err";
-    const int status = std::system(line.c_str());
-    return {WEXITSTATUS(status), read("out"), read("err")};
+    return shell("timeout 120 '" RIVNO_TOOL "' " + arguments);
   }
 
   nlohmann::json simulate(const std::string& flags) {
@@ -57,11 +39,4 @@ class Tool : public testing::Test {
     std::ofstream(folder / "platform.xml")
         << text.replace(begin, text.find(last, begin) - begin, instead);
   }
-
-  std::string read(const std::string& name) {
-    return (std::ostringstream() << std::ifstream(folder / name).rdbuf()).str();
-  }
-
-  std::filesystem::path folder =
-      std::filesystem::temp_directory_path() / ("rivno-tool-" + std::to_string(getpid()));
 };

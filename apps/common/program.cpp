@@ -21,16 +21,16 @@ struct Program::State {
   State(int argc, char** argv, About its_about)
       : about(std::move(its_about)), runtime(argc, argv), arguments(argv + 1, argv + argc) {}
 
-  void print_help() const {
+  void print_help(const std::string& own_flags) const {
     std::cout << about.purpose << "\n\nExample:\n  mpirun -n 4 " << about.name << ' '
               << about.example << "\n\n"
-              << flags.help() << '\n'
+              << own_flags << '\n'
               << rivno::flags_help();
   }
 
-  void print_results() const {
+  void print_results(bool as_json) const {
     const rivno::RunRecord& record = runs.count > 0 ? runs : runtime.last_run();
-    if (flags.given("json")) {
+    if (as_json) {
       Json run = Json::parse(record.json());
       run.update(figures);
       std::cout << Json{{"result", results}, {"run", run}} << '\n';
@@ -59,7 +59,6 @@ struct Program::State {
   About about;
   rivno::Runtime runtime;
   std::vector<std::string> arguments;
-  cli::CommandLine flags;
   Json results = Json::object();
   Json figures = Json::object();
   rivno::RunRecord runs;
@@ -70,28 +69,6 @@ Program::Program(int argc, char** argv, About about)
     : state_(std::make_unique<State>(argc, argv, std::move(about))) {}
 
 Program::~Program() = default;
-
-void Program::flag(const std::string& name, std::int64_t& value, Range<std::int64_t> range,
-                   const std::string& help) {
-  state_->flags.flag(name, value, range, help);
-}
-
-void Program::flag(const std::string& name, double& value, Range<double> range,
-                   const std::string& help) {
-  state_->flags.flag(name, value, range, help);
-}
-
-void Program::flag(const std::string& name, std::string& value,
-                   const std::vector<std::string>& choices, const std::string& help) {
-  state_->flags.flag(name, value, choices, help);
-}
-
-void Program::flag(const std::string& name, std::vector<std::int64_t>& values,
-                   Range<std::int64_t> range, const std::string& help) {
-  state_->flags.flag(name, values, range, help);
-}
-
-bool Program::given(const std::string& name) const { return state_->flags.given(name); }
 
 rivno::Runtime& Program::runtime() { return state_->runtime; }
 
@@ -119,13 +96,13 @@ void Program::summarise_on_standard_error() { state_->summary = &std::cerr; }
 
 int Program::run(const std::function<void(rivno::Runtime&)>& body) {
   try {
-    state_->flags.parse(state_->arguments);
+    parse(state_->arguments);
     if (!given("help")) body(runtime());
     if (!runtime().is_root()) return 0;
     if (given("help")) {
-      state_->print_help();
+      state_->print_help(help());
     } else {
-      state_->print_results();
+      state_->print_results(wants_json());
     }
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return 0;

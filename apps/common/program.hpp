@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "command_line.hpp"
 
@@ -15,11 +14,10 @@ class Runtime;
 
 namespace apps {
 
-using cli::Range;
 /// Every rank must throw it alike.
 using cli::UsageError;
 
-class Program {
+class Program : public cli::CommandLine {
  public:
   struct About {
     std::string name;
@@ -31,18 +29,6 @@ class Program {
   Program(int argc, char** argv, About about);
   ~Program();
 
-  // Each flag's variable holds its default.
-  void flag(const std::string& name, std::int64_t& value, Range<std::int64_t> range,
-            const std::string& help);
-  void flag(const std::string& name, double& value, Range<double> range, const std::string& help);
-  /// Any text where there are no `choices`.
-  void flag(const std::string& name, std::string& value, const std::vector<std::string>& choices,
-            const std::string& help);
-  /// Numbers with commas between them.
-  void flag(const std::string& name, std::vector<std::int64_t>& values, Range<std::int64_t> range,
-            const std::string& help);
-
-  [[nodiscard]] bool given(const std::string& name) const;
   [[nodiscard]] bool wants_json() const { return given("json"); }
   rivno::Runtime& runtime();
 

@@ -4,16 +4,10 @@
 #include <stdexcept>
 
 #include "integrate/functions.hpp"
-#include "mandelbrot/escape_time.hpp"
+#include "mandelbrot/plain_loop.hpp"
 
 namespace kernels {
 namespace {
-
-void plain_escape_times(const mandelbrot::EscapeTime& escape, rivno::Interval pixels,
-                        std::uint32_t* out) {
-  const mandelbrot::EscapeTime local = escape;
-  for (std::int64_t pixel = pixels.begin; pixel < pixels.end; ++pixel) *out++ = local(pixel);
-}
 
 template <class F>
 double plain_midpoint_sum(double step, rivno::Interval points) {
@@ -27,8 +21,8 @@ double plain_midpoint_sum(double step, rivno::Interval points) {
 
 constinit const Kernel portable{
     "portable",
-    1,
-    plain_escape_times,
+    2,
+    mandelbrot::plain_escape_times,
     {plain_midpoint_sum<integrate::Pi>, plain_midpoint_sum<integrate::Sine>,
      plain_midpoint_sum<integrate::Root>, plain_midpoint_sum<integrate::Chirp>},
     nullptr};

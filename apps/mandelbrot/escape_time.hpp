@@ -1,4 +1,5 @@
-// The Mandelbrot iteration for one pixel. The CPU and the GPU run this same function.
+// The Mandelbrot iteration for one pixel. The GPU runs it, and the CPU's loops repeat its
+// operations.
 #pragma once
 
 #include <cstdint>

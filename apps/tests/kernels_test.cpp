@@ -51,6 +51,9 @@ TEST_P(Tuned, EachPixelGetsItsIterationsInPiecesOfAnyLength) {
       std::vector<std::uint32_t> expected(piece.size() + 40, untouched);
       std::vector<std::uint32_t> found = expected;
       kernels::portable.escape_times(escape, piece, expected.data());
+      for (std::int64_t pixel = first; pixel < piece.end; ++pixel) {
+        ASSERT_EQ(expected[pixel - first], escape(pixel));
+      }
       kernel->escape_times(escape, piece, found.data());
       ASSERT_EQ(found, expected) << "size " << escape.size << ", from pixel " << first;
     }
