@@ -41,6 +41,21 @@ TEST(Repeat, ALaterRunStartsWhereTheCostWas) {
   EXPECT_GE(starts_in_the_cost, runtime.ranks() / 2);
 }
 
+TEST(Repeat, RanksThatWereInDifferentRunsStillForgetAlike) {
+  if (support::world_ranks() != 2) GTEST_SKIP() << "two ranks show it";
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1});
+  const support::Listing uneven{{}, 16};
+  const rivno::Interval root{0, 20};
+  runtime.run(uneven, root);
+  support::expect_error([&] { runtime.run(uneven, rivno::Interval{0, 20 + runtime.rank()}); },
+                        {"different runs"});
+  // More kinds of run than are remembered.
+  for (std::int64_t other = 1; other < 300; ++other) {
+    runtime.run(uneven, rivno::Interval{-other, 0});
+    EXPECT_EQ(runtime.run(uneven, root), support::numbers(root));
+  }
+}
+
 TEST(Repeat, ATaskThatChangesStillGetsEveryItemOnce) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
   for (const std::int64_t parts : {2, 3, 40, 2, 2000, 7, 2}) {
