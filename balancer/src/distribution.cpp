@@ -97,9 +97,9 @@ std::vector<Lot> make_lots(const std::vector<int>& owners, std::size_t count, Me
 // `hand_of` gives null for a rank whose hand is not wanted.
 void deal_to(const std::function<Hand*(int)>& hand_of, std::vector<Piece>& pieces, const Plan& plan,
              MergeMode mode, std::span<const double> capacities) {
-  const std::size_t able = capacities.size() - std::ranges::count(capacities, 0.0);
-  const std::size_t dealt =
-      has_single_donor(plan.balance) ? std::min(pieces.size(), able) : pieces.size();
+  const std::size_t dealt = has_single_donor(plan.balance)
+                                ? std::min(pieces.size(), able_ranks(capacities).size())
+                                : pieces.size();
   const std::vector<Lot> lots =
       make_lots(assign(std::span(pieces).first(dealt), plan.distribute, capacities), pieces.size(),
                 mode, static_cast<int>(capacities.size()));

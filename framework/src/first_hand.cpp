@@ -1,6 +1,5 @@
 #include "first_hand.hpp"
 
-#include <algorithm>
 #include <rivno/balancer/presplit.hpp>
 
 namespace rivno::detail {
@@ -20,7 +19,7 @@ Hand first_hand(Work& work, Piece root, const Plan& plan, const Layout& layout,
                     ranks);
   }
   if (work.start == Start::shared_root) {
-    const auto able = static_cast<int>(ranks - std::ranges::count(capacities, 0.0));
+    const auto able = static_cast<int>(able_ranks(capacities).size());
     return deal(presplit(work, std::move(root), plan, able), plan, work.mode, capacities, rank);
   }
   const bool streamed = work.start == Start::streamed_root;
