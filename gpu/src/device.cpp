@@ -56,7 +56,10 @@ std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cach
     offer.deserves_warning = true;
     return {};
   }
-  check(status, "loading a kernel");
+  check(status, status == cudaErrorInvalidResourceHandle
+                    ? "finding the task's kernel, which nvcc loses where a template of the "
+                      "program's own is deduced from a const lambda"
+                    : "loading a kernel");
   constexpr double threads_a_multiprocessor = 4;
   offer.name = gpu.name;
   offer.width = std::uint64_t(gpu.multiProcessorCount) * gpu.maxThreadsPerMultiProcessor /

@@ -172,6 +172,36 @@ TEST_P(Forms, ATableReadsAlikeInEitherLayoutAndFromRunToRun) {
   }
 }
 
+// nvcc allows no such lambda in a test's body, which is a private member.
+void run_const_lambdas(rivno::Runtime& runtime) {
+  const rivno::gpu::Table<std::int64_t> weights({3, 1, 2});
+  const auto item = [weights] RIVNO_HOST_DEVICE(std::int64_t i) { return i * weights[i % 3]; };
+  const auto most = [] RIVNO_HOST_DEVICE(std::int64_t a, std::int64_t b) { return a > b ? a : b; };
+  const auto score = [] RIVNO_HOST_DEVICE(std::int64_t i, rivno::gpu::Bins<int> bins) {
+    bins.add(i % 2);
+  };
+  const Interval range{0, 6};
+  EXPECT_EQ(runtime.run(rivno::gpu::Reduction{std::int64_t{0}, item, most}, range), 10);
+  EXPECT_THAT(runtime.run(rivno::gpu::Image{item}, range), testing::ElementsAre(0, 1, 4, 9, 4, 10));
+  EXPECT_THAT(runtime.run(rivno::gpu::tally<int>(2, score), range), testing::ElementsAre(3, 3));
+}
+
+TEST_P(Forms, AFunctionMayBeAConstLambda) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam()});
+  run_const_lambdas(runtime);
+  EXPECT_EQ(runtime.last_run().backend == "tbb", !on_gpu());
+}
+
+#ifdef __CUDACC__
+// What the test above needs of a GPU's kernels, checked without one.
+TEST(Kernels, AreTheSameForAConstFunction) {
+  using namespace rivno::detail;
+  EXPECT_EQ((ReductionLane<Affine, const RandomAffine, const Compose>::kernel()),
+            (ReductionLane<Affine, RandomAffine, Compose>::kernel()));
+  EXPECT_EQ(ImageLane<const Index>::kernel(), ImageLane<Index>::kernel());
+}
+#endif
+
 TEST_P(Forms, ATaskMayLaunchItsOwnKernel) {
   rivno::Runtime runtime(MPI_COMM_WORLD,
                          {.distribute = rivno::Distribute::weighted, .backend = GetParam()});

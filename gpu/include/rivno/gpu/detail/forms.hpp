@@ -59,8 +59,7 @@ struct GpuForm<T, S> : FormWithLane<T, LaunchLane<T, S>> {};
 #if defined(RIVNO_HAS_CUDA) && defined(__CUDACC__)
 template <class R, class Item, class Merge>
 struct GpuForm<gpu::Reduction<R, Item, Merge>, Interval>
-    : FormWithLane<gpu::Reduction<R, Item, Merge>,
-                   ReductionLane<gpu::Reduction<R, Item, Merge>, R>> {};
+    : FormWithLane<gpu::Reduction<R, Item, Merge>, ReductionLane<R, Item, Merge>> {};
 
 template <class Function>
 struct GpuForm<gpu::Image<Function>, Interval>

@@ -22,7 +22,9 @@ class ImageLane final : public ItemLane<gpu::Image<Function>> {
  public:
   using ItemLane<Task>::ItemLane;
 
-  static const void* kernel() { return reinterpret_cast<const void*>(&paint<Function, Pixel>); }
+  static const void* kernel() {
+    return reinterpret_cast<const void*>(&paint<InKernel<Function>, Pixel>);
+  }
 
   Opaque take_held() override {
     if (!std::exchange(holds_, false)) return {};

@@ -5,11 +5,18 @@
 #include <rivno/detail/typed_work.hpp>
 #include <rivno/gpu/detail/device.hpp>
 #include <rivno/gpu/table.hpp>
+#include <type_traits>
 #include <vector>
 
 namespace rivno::detail {
 
 inline constexpr unsigned block_threads = 256;
+
+/// A user's function, as a kernel's template names it. From `Reduction{0, f}` with a const lambda,
+/// nvcc 13.0 deduces a plain type for the device, but writes `decltype(f)` for the host. A kernel
+/// of that const type would have no code on the device.
+template <class Function>
+using InKernel = std::remove_const_t<Function>;
 
 /// Consecutive items of a batch, and the piece whose result stands for them all.
 struct ItemRun {

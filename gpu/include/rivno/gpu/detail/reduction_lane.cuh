@@ -78,12 +78,15 @@ __global__ void __launch_bounds__(block_threads)
   if (threadIdx.x == 0) results[index] = total;
 }
 
-template <class T, class R>
-class ReductionLane final : public ItemLane<T> {
+template <class R, class Item, class Merge>
+class ReductionLane final : public ItemLane<gpu::Reduction<R, Item, Merge>> {
+  using T = gpu::Reduction<R, Item, Merge>;
+  using OnDevice = gpu::Reduction<R, InKernel<Item>, InKernel<Merge>>;
+
  public:
   using ItemLane<T>::ItemLane;
 
-  static const void* kernel() { return reinterpret_cast<const void*>(&reduce_tiles<T, R>); }
+  static const void* kernel() { return reinterpret_cast<const void*>(&reduce_tiles<OnDevice, R>); }
 
  private:
   /// A vector of bool has no elements to copy into.
@@ -114,8 +117,9 @@ class ReductionLane final : public ItemLane<T> {
     R* const tile_results = stream.scratch<R>(tiles);
     auto* const totals = stream.scratch<Slot>(count);
     stream.put<TiledPiece>(pieces, pieces_);
-    reduce_tiles<<<tiles, block_threads, 0, stream.handle()>>>(task, pieces, count, tile_results,
-                                                               reinterpret_cast<R*>(totals));
+    reduce_tiles<<<tiles, block_threads, 0, stream.handle()>>>(
+        OnDevice{task.identity, task.item, task.join}, pieces, count, tile_results,
+        reinterpret_cast<R*>(totals));
     totals_.resize(count);
     stream.fetch<Slot>(totals_, totals);
     for (unsigned i = 0; i < count; ++i) results[runs[i].piece] = Opaque::of(totals_[i].value);
