@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from comparison.contest import Figure
 
@@ -48,7 +48,8 @@ def draw(table: Table) -> None:
                 for axes in grid[0]
                 for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
             }
-            foot.legend(keys.values(), keys, loc="center", ncols=len(keys), frameon=False)
+            tight = {"columnspacing": 1.4, "handlelength": 1.4, "handletextpad": 0.5}
+            foot.legend(keys.values(), keys, loc="center", ncols=len(keys), frameon=False, **tight)
         canvas.savefig(table.path.with_suffix(".png"), dpi=90, metadata={"Software": None})
 
 
@@ -103,6 +104,8 @@ def _scale(axes: Axes, log: bool) -> None:
         # At least a decade, so that two ticks have numbers.
         bottom, top = axes.get_ylim()
         axes.set_ylim(min(bottom, top / 100), top)
+        if top < 1000 * bottom:
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
         axes.set_ylim(0, 1.03 * axes.get_ylim()[1])
 

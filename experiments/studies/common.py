@@ -21,7 +21,7 @@ AGAINST_SERIAL = Metric(
 )
 WAIT = Metric(
     "wait_share",
-    "Share of time waiting for data",
+    "Share of time waiting for input",
     lambda run: run["io_wait_seconds"] / run.printed["run"]["account"]["available_seconds"],
 )
 PEAK = Metric(

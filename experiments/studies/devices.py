@@ -54,7 +54,7 @@ def _result(field: str, label: str) -> Metric:
 PLOTS = (
     Plot(
         "devices-baselines",
-        "Rivno beside TBB and plain MPI, on the same kernels",
+        "Rivno beside TBB and plain MPI, without CUDA's start-up",
         Source.REAL,
         "The problem",
         [Metric("speed", "Speed over TBB's", _speed, log=True)],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from reproduction.study import Case, Plot, Setup, Source, checks_itself
+from reproduction.study import Case, Metric, Plot, Run, Setup, Source, checks_itself
 
 from . import common
 
@@ -49,14 +49,20 @@ def over_tcp(setup: Setup) -> Iterator[Case]:
             yield Case("", policy, name, program, checks_itself)
 
 
-METRICS = (common.EFFICIENCY, common.WAIT, common.PEAK)
+def _output_wait(run: Run) -> float:
+    """A worker that has no piece books as communication the time while its rank's data moves."""
+    account = run.printed["run"]["account"]
+    return float(account["communication_seconds"] / account["available_seconds"])
+
+
+OUTPUT_WAIT = Metric("communication_share", "Waiting for output, or in MPI", _output_wait)
 PLOTS = (
     Plot(
         "transfers-simulated",
         "Transfer timing, on items of 2 MiB and 10 ms on average",
         Source.SIMULATED,
         "An item's time to move / its time to compute",
-        METRICS,
+        [common.EFFICIENCY, common.WAIT, common.PEAK],
         simulated,
         "a fat tree whose bandwidth follows from the x axis, 3 µs a message",
         common.SIMULATOR,
@@ -66,7 +72,7 @@ PLOTS = (
         "Transfer timing, for one task and for a batch",
         Source.REAL,
         "The job",
-        METRICS,
+        [common.EFFICIENCY, common.WAIT, OUTPUT_WAIT, common.PEAK],
         over_tcp,
         common.SLOW_TCP + ", or as shown",
         common.SLOW_LINK,
