@@ -1,7 +1,7 @@
 include(../cmake/embed.cmake)
 
 # bin/rivno. The library has that name as a target. Each folder adds its own sources.
-add_executable(rivno-tool main.cpp files.cpp)
+add_executable(rivno-tool main.cpp field.cpp files.cpp)
 rivno_own_target(rivno-tool)
 set_target_properties(rivno-tool PROPERTIES OUTPUT_NAME rivno)
 target_include_directories(rivno-tool PRIVATE .)

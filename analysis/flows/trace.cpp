@@ -5,84 +5,40 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "field.hpp"
 #include "files.hpp"
 
 namespace flows {
 namespace {
 
-/// Reads one rank's record, and trusts none of it.
-class RecordReader {
- public:
-  RecordReader(const std::string& path, int rank, int ranks)
-      : path_(path), rank_(rank), ranks_(ranks) {}
+using files::Field;
 
-  [[nodiscard]] Sender sender(const nlohmann::json& record) const {
-    const double step_ns = amount(member(record, "step_nanoseconds"));
-    if (step_ns < 1) throw damaged("its step of time is under a nanosecond");
-    return {step_ns / 1e9, part(member(record, "point_to_point")),
-            part(member(record, "collective"))};
-  }
-
- private:
-  [[nodiscard]] cli::UsageError damaged(const std::string& cause) const {
-    return cli::UsageError{fmt::format("cannot use '{}': rank {}: {}", path_, rank_, cause)};
-  }
-
-  const nlohmann::json& member(const nlohmann::json& object, const char* name) const {
-    if (!object.contains(name)) throw damaged(fmt::format("'{}' is missing", name));
-    return object[name];
-  }
-
-  const nlohmann::json& list(const nlohmann::json& object, const char* name) const {
-    const nlohmann::json& found = member(object, name);
-    if (!found.is_array()) throw damaged(fmt::format("'{}' is not a list", name));
-    return found;
-  }
-
-  [[nodiscard]] double amount(const nlohmann::json& value) const {
-    const double number = value.is_number() ? value.get<double>() : -1;
-    if (number >= 0 && number <= most_bytes) return number;
-    throw damaged(fmt::format("a value is not a number from 0 to {}", most_bytes));
-  }
-
-  [[nodiscard]] int receiver(const nlohmann::json& value) const {
-    const double number = amount(value);
-    if (number < ranks_ && number == static_cast<int>(number)) return static_cast<int>(number);
-    throw damaged(fmt::format("it sends to rank {}, and the last is {}", number, ranks_ - 1));
-  }
-
-  [[nodiscard]] Part part(const nlohmann::json& object) const {
-    Part result;
-    for (const nlohmann::json& item : list(object, "to")) {
-      if (!item.is_array() || item.size() != 4) {
-        throw damaged("an item of 'to' is not [first, last, bytes, messages]");
-      }
-      const Run run{receiver(item[0]), receiver(item[1]), amount(item[2]), amount(item[3])};
-      if (run.first > run.last || (!result.to.empty() && run.first <= result.to.back().last)) {
-        throw damaged("its receivers are out of order");
-      }
-      result.to.push_back(run);
+Part read_part(const Field& field, std::size_t ranks) {
+  Part part;
+  for (const Field& item : field["to"].list()) {
+    const std::vector<Field> values = item.list();
+    if (values.size() != 4) throw item.error("must be [first, last, bytes, messages]");
+    const Run run{values[0].index(ranks), values[1].index(ranks), values[2].number(most_bytes),
+                  values[3].number(most_bytes)};
+    if (run.first > run.last || (!part.to.empty() && run.first <= part.to.back().last)) {
+      throw item.error("has receivers out of order");
     }
-    for (const nlohmann::json& item : list(object, "sent")) result.sent.push_back(amount(item));
-    return result;
+    part.to.push_back(run);
   }
-
-  const std::string& path_;
-  int rank_;
-  int ranks_;
-};
+  for (const Field& bytes : field["sent"].list()) part.sent.push_back(bytes.number(most_bytes));
+  return part;
+}
 
 Trace parse_trace(const std::string& text, const std::string& path) {
   const nlohmann::json json = files::parse_json(text, path);
   files::check_format(json, path, "rivno-flows", 1);
-  if (!json.contains("ranks") || !json["ranks"].is_array() || json["ranks"].empty()) {
-    throw cli::UsageError(fmt::format("cannot use '{}': it has no list of ranks", path));
-  }
+  const std::vector<Field> ranks = Field(json, path)["ranks"].list(1);
   Trace trace;
-  for (const nlohmann::json& record : json["ranks"]) {
-    const RecordReader reader(path, static_cast<int>(trace.ranks.size()),
-                              static_cast<int>(json["ranks"].size()));
-    trace.ranks.push_back(reader.sender(record));
+  for (const Field& rank : ranks) {
+    const Field step = rank["step_nanoseconds"];
+    if (step.number() < 1) throw step.error("must be 1 or more");
+    trace.ranks.push_back({step.number() / 1e9, read_part(rank["point_to_point"], ranks.size()),
+                           read_part(rank["collective"], ranks.size())});
   }
   return trace;
 }

@@ -3,7 +3,6 @@ target_sources(rivno-tool PRIVATE
   command.cpp
   comparison.cpp
   diagnosis.cpp
-  field.cpp
   idling.cpp
   record.cpp
   trace.cpp

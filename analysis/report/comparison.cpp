@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "field.hpp"
 #include "words.hpp"
 
 namespace report {
@@ -29,7 +30,7 @@ std::string changed_settings(const Report& base, const Report& other) {
     changes.emplace_back(other.simulated ? "simulated times" : "real times");
   }
   return fmt::format(
-      "Against {}, {} has {}.", printable(base.file), printable(other.file),
+      "Against {}, {} has {}.", files::printable(base.file), files::printable(other.file),
       changes.empty() ? "the same settings" : fmt::to_string(fmt::join(changes, ", ")));
 }
 

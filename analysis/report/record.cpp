@@ -10,6 +10,8 @@
 namespace report {
 namespace {
 
+using files::Field;
+
 constexpr std::size_t most_report_mebibytes = 256;
 constexpr std::size_t most_workers_a_rank = 1 << 16;
 

@@ -13,6 +13,8 @@
 namespace report {
 namespace {
 
+using files::Field;
+
 constexpr std::size_t most_trace_mebibytes = 256;
 
 class TraceReader {

@@ -9,6 +9,7 @@
 
 #include "comparison.hpp"
 #include "diagnosis.hpp"
+#include "field.hpp"
 #include "page/page.hpp"
 #include "trace.hpp"
 #include "words.hpp"
@@ -110,7 +111,7 @@ Json verdict_of(const std::vector<Report>& reports) {
     }
     const bool first = &report == reports.data();
     verdict["reports"].push_back(
-        {{"file", printable(report.file)},
+        {{"file", files::printable(report.file)},
          {"simulated", report.simulated},
          {"healthy", findings.empty()},
          {"summary", diagnosis.summary},
@@ -127,7 +128,7 @@ std::string verdict_as_text(const std::vector<Report>& reports) {
   for (const Report& report : reports) {
     const Diagnosis diagnosis = diagnose(report);
     if (!text.empty()) text += '\n';
-    text += fmt::format("{}{}: {}\n", printable(report.file),
+    text += fmt::format("{}{}: {}\n", files::printable(report.file),
                         report.simulated ? " (simulated)" : "", diagnosis.summary);
     int number = 0;
     for (const Finding& finding : diagnosis.findings) {

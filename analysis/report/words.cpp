@@ -7,23 +7,6 @@
 
 namespace report {
 
-std::string printable(std::string_view name) {
-  constexpr std::size_t most_bytes = 200;
-  std::string text;
-  for (const unsigned char byte : name) {
-    const bool continues_letter = (byte & 0xc0) == 0x80;
-    if (text.size() >= most_bytes && (!continues_letter || text.size() > most_bytes + 3)) {
-      return text + "...";
-    }
-    if (continues_letter && byte < 0xa0 && text.ends_with('\xc2')) {
-      text.back() = '?';
-    } else {
-      text += byte < ' ' || byte == 0x7f ? '?' : char(byte);
-    }
-  }
-  return text;
-}
-
 std::string percent(double share) {
   return fmt::format("{:.{}f}%", 100 * share, share < 0.0995 ? 1 : 0);
 }

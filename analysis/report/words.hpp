@@ -6,9 +6,6 @@
 
 namespace report {
 
-/// A user's name, cut to a line, and without the control characters that a terminal would obey.
-std::string printable(std::string_view name);
-
 std::string percent(double share);
 /// Such as "1.25 s" or "40 us".
 std::string duration(double seconds);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <rivno/balancer/choice_text.hpp>
 
+#include "field.hpp"
 #include "report/words.hpp"
 #include "simulator/replay.hpp"
 #include "text_file.hpp"
@@ -18,7 +19,7 @@ cli::UsageError cannot_replay(const report::Report& report, const std::string& c
 
 const report::Run& chosen_run(const report::Report& report, const std::string* name) {
   if (name == nullptr) return report.runs.front();
-  const auto run = std::ranges::find(report.runs, report::printable(*name), &report::Run::name);
+  const auto run = std::ranges::find(report.runs, files::printable(*name), &report::Run::name);
   if (run != report.runs.end()) return *run;
   constexpr std::size_t most_names = 8;
   std::vector<std::string> names;
@@ -26,7 +27,7 @@ const report::Run& chosen_run(const report::Report& report, const std::string* n
     if (names.size() < most_names) names.push_back('\'' + other.name + '\'');
   }
   throw cannot_replay(report, fmt::format("it has no run '{}'; its longest are {}",
-                                          report::printable(*name), fmt::join(names, ", ")));
+                                          files::printable(*name), fmt::join(names, ", ")));
 }
 
 void take_settings(const report::Report& report, const cli::CommandLine& line, Scenario& scenario) {

@@ -108,12 +108,13 @@ TEST_F(Flows, AddsUpTheKindsOfATrace) {
 
 TEST_F(Flows, RefusesADamagedTrace) {
   expect_cause(R"({"format":"rivno-flows","version":2})", "version 2");
-  expect_cause(R"({"format":"rivno-flows","version":1,"ranks":[]})", "no list of ranks");
-  expect_cause(R"({"format":"rivno-flows","version":1,"ranks":[1]})", "is missing");
+  expect_cause(R"({"format":"rivno-flows","version":1,"ranks":[]})", "ranks must have 1 or more");
+  expect_cause(R"({"format":"rivno-flows","version":1,"ranks":[{}]})",
+               "ranks[0].step_nanoseconds is missing");
   expect_cause(trace_with("").substr(0, 80), "cut short");
-  expect_cause(trace_with("[1,3,1,1]"), "sends to rank 3");
+  expect_cause(trace_with("[1,3,1,1]"), "to[0][1] must be a whole number from 0 to 2");
   expect_cause(trace_with("[1,2,1,1],[2,2,1,1]"), "out of order");
-  expect_cause(trace_with("[1,1,-1,1]"), "not a number");
+  expect_cause(trace_with("[1,1,-1,1]"), "to[0][2] must be a number from 0");
   expect_cause(trace_with("[1,1,1]"), "[first, last, bytes, messages]");
 }
 

@@ -4,17 +4,21 @@
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "command_line.hpp"
 
-namespace report {
+namespace files {
+
+/// A user's name, cut to a line, and without the control characters that a terminal would obey.
+std::string printable(std::string_view name);
 
 /// Each accessor throws `cli::UsageError` for a value of another kind.
 class Field {
  public:
-  Field(const nlohmann::json& value, const std::string& file, std::string place = "")
-      : value_(&value), file_(&file), place_(std::move(place)) {}
+  Field(const nlohmann::json& top, const std::string& file)
+      : top_(&top), value_(&top), file_(&file) {}
 
   [[nodiscard]] bool has(const char* name) const;
   Field operator[](const char* name) const;
@@ -32,9 +36,15 @@ class Field {
   [[nodiscard]] cli::UsageError error(const std::string& fault) const;
 
  private:
+  [[nodiscard]] Field inner(const nlohmann::json& value) const;
+  /// Such as "runs[0].seconds". A file has millions of values, so only an error works this out.
+  [[nodiscard]] std::string place() const;
+  [[nodiscard]] cli::UsageError error_at(const std::string& place, const std::string& fault) const;
+
+  const nlohmann::json* top_;
   const nlohmann::json* value_;
   const std::string* file_;
-  std::string place_;
+  int depth_ = 0;
 };
 
-}  // namespace report
+}  // namespace files
