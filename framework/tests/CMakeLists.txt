@@ -21,11 +21,17 @@ target_include_directories(mpi-tests PRIVATE ../src)
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
 rivno_test(mpi-no-launcher $<TARGET_FILE:mpi-tests> --gtest_filter=Run.*:Batch.*)
-foreach(ranks 1 2)
-  rivno_mpi_test(mpi-${ranks} ${ranks} mpi-tests)
-endforeach()
 # The deep search takes long where ranks outnumber cores.
 set(shallow --gtest_filter=-Search.Goes200000LevelsDeep)
+set(whole "")
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  # It cannot see how TBB and OpenMP hand work over, and it slows the deep search to minutes.
+  string(APPEND shallow ":*Tbb*:*OpenMp*")
+  set(whole ${shallow})
+endif()
+foreach(ranks 1 2)
+  rivno_mpi_test(mpi-${ranks} ${ranks} mpi-tests ${whole})
+endforeach()
 rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init ${shallow})
 rivno_mpi_test(mpi-8 8 mpi-tests ${shallow})
 # MPICH then presents this machine as two hosts.
