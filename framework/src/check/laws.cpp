@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <rivno/detail/guard.hpp>
 
+#include "../data/source.hpp"
+
 namespace rivno::detail {
 namespace {
 
