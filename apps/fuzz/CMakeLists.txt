@@ -2,19 +2,26 @@
 cmake_minimum_required(VERSION 3.25)
 project(rivno-fuzz LANGUAGES CXX)
 
+find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
-add_executable(fuzz-readers readers.cpp ${root}/cli/text_file.cpp
+set(tool field.cpp files.cpp flows/frame.cpp flows/matrix.cpp flows/numerals.cpp flows/sheet.cpp
+  flows/trace.cpp flows/traffic.cpp place/hosts.cpp report/record.cpp)
+list(TRANSFORM tool PREPEND ${root}/analysis/)
+add_executable(fuzz-readers readers.cpp ${tool} ${root}/cli/command_line.cpp ${root}/cli/text_file.cpp
+  ${root}/balancer/src/choice_text.cpp ${root}/balancer/src/slurm_conf.cpp
+  ${root}/balancer/src/paths.cpp ${root}/balancer/src/topology.cpp ${root}/balancer/src/wiring.cpp
   ${root}/framework/src/checkpoint/file.cpp ${root}/framework/src/digest.cpp
   ${root}/framework/src/large_buffer.cpp
   ../clique/graph.cpp ../clique/graph_file.cpp ../clique/narrowing.cpp ../clique/search.cpp
   ../det/matrix.cpp ../det/matrix_file.cpp
   ../farm/jobs.cpp ../farm/log.cpp ../farm/record.cpp ../matrix/header.cpp ../matrix/reader.cpp)
-target_include_directories(fuzz-readers PRIVATE .. ${root}/cli
+target_include_directories(fuzz-readers PRIVATE .. ${root}/analysis ${root}/cli
   ${root}/balancer/include ${root}/framework/include ${root}/framework/src)
-target_link_libraries(fuzz-readers PRIVATE gmpxx gmp fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(fuzz-readers
+  PRIVATE gmpxx gmp Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_features(fuzz-readers PRIVATE cxx_std_20)
 target_compile_definitions(fuzz-readers PRIVATE _GLIBCXX_ASSERTIONS)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

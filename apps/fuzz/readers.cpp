@@ -11,6 +11,7 @@
 #include "fins/input.hpp"
 #include "matrix/reader.hpp"
 #include "target.hpp"
+#include "tool.hpp"
 
 namespace fuzz {
 namespace {
@@ -92,9 +93,10 @@ void read_fins(std::string_view bytes) {
 
 auto chosen_target() {
   const std::map<std::string, void (*)(std::string_view)> targets{
-      {"matrix", read_matrix},        {"integers", read_integers}, {"graph", read_graph},
-      {"jobs", read_job_list},        {"log", read_farm_log},      {"fins", read_fins},
-      {"checkpoint", read_checkpoint}};
+      {"matrix", read_matrix},         {"integers", read_integers}, {"graph", read_graph},
+      {"jobs", read_job_list},         {"log", read_farm_log},      {"fins", read_fins},
+      {"checkpoint", read_checkpoint}, {"flows", read_flows},       {"report", read_report},
+      {"hosts", read_hosts},           {"topology", read_topology}};
   const char* const name = std::getenv("FUZZ_TARGET");
   require(name != nullptr && targets.contains(name), "FUZZ_TARGET names a target");
   return targets.at(name);
