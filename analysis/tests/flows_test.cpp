@@ -109,6 +109,7 @@ TEST_F(Flows, AddsUpTheKindsOfATrace) {
 TEST_F(Flows, RefusesADamagedTrace) {
   expect_cause(R"({"format":"rivno-flows","version":2})", "version 2");
   expect_cause(R"({"format":"rivno-flows","version":1,"ranks":[]})", "ranks must have 1 or more");
+  expect_cause(R"({"format":"rivno-flows","version":1,"ranks":[1]})", "ranks[0] must be an object");
   expect_cause(R"({"format":"rivno-flows","version":1,"ranks":[{}]})",
                "ranks[0].step_nanoseconds is missing");
   expect_cause(trace_with("").substr(0, 80), "cut short");
