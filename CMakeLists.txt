@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rivno VERSION 0.1.0 LANGUAGES CXX
+project(rivno VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Balances irregular computations across a cluster")
 
 option(RIVNO_BUILD_TESTS "Build Rivno's tests" ${PROJECT_IS_TOP_LEVEL})

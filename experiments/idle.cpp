@@ -16,9 +16,10 @@ int main(int argc, char** argv) {
 
   return program.run([&](rivno::Runtime& runtime) {
     const std::clock_t before = std::clock();
-    runtime.parallel_for({0, 1}, [&](std::int64_t) {
-      std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
-    });
+    runtime.parallel_for(
+        {0, 1},
+        [&](std::int64_t) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); },
+        {.external_effects = true});
     const double share = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / seconds;
     program.result("largest_share_of_a_core", bench::most_of_any_rank(share));
   });

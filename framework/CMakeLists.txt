@@ -1,4 +1,5 @@
 rivno_library(rivno rivno
+  src/addresses.cpp
   src/batch_log.cpp
   src/beacon.cpp
   src/board.cpp
@@ -14,20 +15,21 @@ rivno_library(rivno rivno
   src/check/inspection.cpp
   src/check/inspector.cpp
   src/check/laws.cpp
-  src/check/likeness.cpp
   src/check/notebook.cpp
-  src/check/outline.cpp
+  src/check/recheck.cpp
   src/check/record_file.cpp
   src/check/sandbox.cpp
   src/check/survey.cpp
   src/check/watched_work.cpp
-  src/checkpoint/file.cpp
+  src/checkpoint/format.cpp
+  src/checkpoint/index.cpp
   src/checkpoint/journal.cpp
   src/checkpoint/keeper.cpp
+  src/checkpoint/matching.cpp
   src/checkpoint/relics.cpp
-  src/checkpoint/run_log.cpp
-  src/checkpoint/shelf.cpp
+  src/checkpoint/run_checkpoint.cpp
   src/checkpoint/signals.cpp
+  src/checkpoint/store.cpp
   src/communicator.cpp
   src/companion.cpp
   src/core_share.cpp
@@ -37,19 +39,22 @@ rivno_library(rivno rivno
   src/data/creation.cpp
   src/data/data_slicer.cpp
   src/data/depot.cpp
+  src/data/file_opening.cpp
   src/data/file_readers.cpp
   src/data/freight.cpp
   src/data/needs.cpp
   src/data/parcel.cpp
   src/data/partition.cpp
   src/data/source.cpp
+  src/data/task_order.cpp
   src/digest.cpp
   src/dispatcher.cpp
   src/engine.cpp
   src/exchange.cpp
+  src/exit_guard.cpp
   src/failure.cpp
-  src/flag_values.cpp
   src/first_hand.cpp
+  src/flag_values.cpp
   src/flags.cpp
   src/frontier_slicer.cpp
   src/future.cpp
@@ -64,6 +69,7 @@ rivno_library(rivno rivno
   src/payloads.cpp
   src/placement.cpp
   src/pool.cpp
+  src/posix_file.cpp
   src/profile/figures.cpp
   src/profile/job_notes.cpp
   src/profile/notes.cpp
@@ -80,6 +86,7 @@ rivno_library(rivno rivno
   src/profile/track.cpp
   src/record_json.cpp
   src/records.cpp
+  src/row_stream.cpp
   src/run_record.cpp
   src/runtime.cpp
   src/size_slicer.cpp
@@ -90,6 +97,12 @@ rivno_library(rivno rivno
   src/switchboard.cpp
   src/topology.cpp
   src/transport.cpp
+  src/values/compare.cpp
+  src/values/data_digest.cpp
+  src/values/data_digester.cpp
+  src/values/hash.cpp
+  src/values/outline.cpp
+  src/values/sample.cpp
   src/wire.cpp
   src/work.cpp
   src/worker.cpp)
@@ -101,6 +114,10 @@ target_link_libraries(rivno
 # Only <rivno/random.hpp> needs it, and it is all headers.
 find_path(RIVNO_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 target_include_directories(rivno SYSTEM PUBLIC $<BUILD_INTERFACE:${RIVNO_RANDOM123_INCLUDE_DIR}>)
+
+# Only its header is used, so a user's program does not need it.
+find_path(RIVNO_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(rivno SYSTEM PRIVATE ${RIVNO_XXHASH_INCLUDE_DIR})
 
 rivno_add_fortran("${CMAKE_CURRENT_SOURCE_DIR}/include")
 

@@ -13,7 +13,8 @@ list(TRANSFORM tool PREPEND ${root}/analysis/)
 add_executable(fuzz-readers readers.cpp ${tool} ${root}/cli/command_line.cpp ${root}/cli/text_file.cpp
   ${root}/balancer/src/choice_text.cpp ${root}/balancer/src/slurm_conf.cpp
   ${root}/balancer/src/paths.cpp ${root}/balancer/src/topology.cpp ${root}/balancer/src/wiring.cpp
-  ${root}/framework/src/checkpoint/file.cpp ${root}/framework/src/digest.cpp
+  ${root}/framework/src/checkpoint/format.cpp ${root}/framework/src/checkpoint/index.cpp
+  ${root}/framework/src/values/hash.cpp ${root}/framework/src/digest.cpp
   ${root}/framework/src/large_buffer.cpp
   ../clique/graph.cpp ../clique/graph_file.cpp ../clique/narrowing.cpp ../clique/search.cpp
   ../det/matrix.cpp ../det/matrix_file.cpp

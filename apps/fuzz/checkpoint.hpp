@@ -1,10 +1,11 @@
 // The target for Rivno's own checkpoint reader.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <rivno/error.hpp>
 
-#include "checkpoint/file.hpp"
+#include "checkpoint/index.hpp"
 #include "target.hpp"
 
 namespace fuzz {
@@ -12,25 +13,38 @@ namespace fuzz {
 inline void read_checkpoint(std::string_view bytes) {
   namespace detail = rivno::detail;
   const auto view = std::as_bytes(std::span(bytes));
-  std::vector<std::byte> file(view.begin(), view.end());
-  // With a true checksum, so that the fuzzer gets past it.
-  if (std::uint64_t sum = 0; file.size() >= sizeof sum) {
+  detail::Bytes file(view.begin(), view.end());
+  // With true checksums, so that the fuzzer gets past them.
+  constexpr std::size_t header_bytes = detail::CheckpointHeader::bytes;
+  if (std::uint64_t sum = 0; file.size() > header_bytes && file[8] == std::byte{1}) {
     detail::Checksum checksum;
     checksum.process_bytes(file.data(), file.size() - sizeof sum);
     sum = checksum.checksum();
     std::memcpy(&file[file.size() - sizeof sum], &sum, sizeof sum);
+  } else if (file.size() > header_bytes && file[8] == std::byte{2}) {
+    detail::CheckpointHeader header;
+    try {
+      header.cover(view.subspan(header_bytes));
+      std::ranges::copy(encode(header), file.begin());
+    } catch (
+        const std::length_error&) {  // NOLINT(bugprone-empty-catch): the reader must refuse it.
+    }
   }
 
-  detail::Checkpoint checkpoint;
+  const auto read = [&](detail::FileRange place) {
+    const std::size_t first = std::min(place.offset, file.size());
+    const auto part = std::span(file).subspan(first, std::min(place.size, file.size() - first));
+    return detail::Bytes(part.begin(), part.end());
+  };
+  detail::CheckpointIndex index;
   try {
-    checkpoint = detail::read_checkpoint(file);
+    index = detail::read_index(read, file.size());
   } catch (const rivno::Error& error) {
     return require_printable(error.what());
   }
-  require(checkpoint.lasting_bytes < file.size(), "the lasting records are inside the file");
-  const detail::Bytes copy = detail::without_rows(checkpoint);
-  require(detail::without_rows(detail::read_checkpoint(copy)) == copy,
-          "the other ranks read what rank 0 read");
+  index.list([&](detail::RecordKind, std::uint64_t, detail::FileRange place) {
+    require(read(place).size() == place.size, "a record is inside the file");
+  });
 }
 
 }  // namespace fuzz

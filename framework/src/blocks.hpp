@@ -5,6 +5,7 @@
 #include <boost/crc.hpp>
 #include <cstdint>
 #include <rivno/detail/archive.hpp>
+#include <rivno/detail/guard.hpp>
 #include <span>
 #include <string>
 
@@ -30,6 +31,12 @@ T read_value(Reader& reader) {
 /// Throws std::length_error for a length that is more than the reader has left.
 inline ByteView read_block(Reader& reader) {
   return reader.take(read_value<std::uint64_t>(reader));
+}
+
+/// After a user's `load`.
+inline void require_all_read(const Reader& reader) {
+  if (reader.bytes_left() == 0) return;
+  throw OperatorError("serialize", "", "load reads less than save wrote");
 }
 
 inline std::string read_text(Reader& reader) {

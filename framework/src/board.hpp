@@ -12,6 +12,7 @@
 
 #include "door.hpp"
 #include "doorbell.hpp"
+#include "exit_guard.hpp"
 
 namespace rivno::detail {
 
@@ -63,6 +64,7 @@ class Board {
 
    private:
     const Board* before_;
+    InOperator in_operator_;
   };
   [[nodiscard]] bool is_on_duty_here() const;
 

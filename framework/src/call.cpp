@@ -4,8 +4,10 @@
 
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/core/demangle.hpp>
+#include <iostream>
 #include <rivno/error.hpp>
 
+#include "check/bench.hpp"
 #include "clock.hpp"
 #include "flags.hpp"
 #include "profile/figures.hpp"
@@ -33,12 +35,14 @@ Plan plan_for(const Work& work, const Options& options) {
   return plan;
 }
 
+std::size_t hash_of_type(const Work& work) { return std::hash<std::string_view>{}(work.type_name); }
+
 }  // namespace
 
 Call::Call(Office& office, CallId id, Work& work, const RunOptions& options)
     : office_(office), id_(id), next_job_(first_job(id)), work_(&work), options_(options) {
   const bool is_run = work.start != Start::own_result && !work.housekeeping;
-  if (office.keeper != nullptr && is_run) log_.emplace(*office.keeper);
+  if (office.keeper != nullptr && is_run) log_.emplace(*office.keeper, options_, false);
   if (office.inspector != nullptr && is_run) {
     inspection_ = std::make_unique<Inspection>(*office.inspector, work.type_name, options_);
   }
@@ -52,7 +56,7 @@ Call::Call(Office& office, CallId id, std::unique_ptr<Submission> submission,
       submission_(std::move(submission)),
       after_(std::move(after)),
       options_(submission_->options) {
-  if (office.keeper != nullptr) log_.emplace(*office.keeper);
+  if (office.keeper != nullptr) log_.emplace(*office.keeper, options_, true);
   if (office.inspector != nullptr) {
     inspection_ = std::make_unique<Inspection>(*office.inspector, submission_->type_name, options_);
   }
@@ -99,39 +103,75 @@ void Call::fail(Failure why) {
 void Call::begin() {
   began_ = now_seconds();
   submission_ ? build() : work_->prepare();
-  if (work_->start == Start::own_result) {
-    job_ = open_merge(*work_);
-  } else if (!open_check_before()) {
-    open_work();
-  }
-}
+  if (work_->start == Start::own_result) return open_stage(Stage::values, *work_);
+  if (!submission_) record.name = name_of_run(work_->type_name, options_);
+  digest_data();
 
-bool Call::open_check_before() {
-  if (!inspection_) return false;
   const auto open_gpus = [this] {
     JobOrder order;
     office_.outfitter.equip(*work_, order, [this](Work& census) { return merge_ranks(census); });
     return std::move(order.gpus);
   };
-  Work* const check =
-      inspection_->before(*work_, name_of_run(work_->type_name, options_), open_gpus);
-  if (check != nullptr) job_ = open_merge(*check);
-  return check != nullptr;
+  Work* const check = inspection_ ? inspection_->before(*work_, record.name, open_gpus) : nullptr;
+  check != nullptr ? open_stage(Stage::check_before, *check) : look_up();
 }
 
-bool Call::open_check_after() {
-  Work* const check = inspection_ ? inspection_->after(result) : nullptr;
-  if (check != nullptr) job_ = open_merge(*check);
-  return check != nullptr;
+void Call::digest_data() {
+  const bool has_others = office_.runner.placement().threads.size() > 1;
+  if (has_others && !work_->lends && office_.runner.rank() == 0 &&
+      office_.options.balance != Balance::none && !std::exchange(office_.has_kept_cells, true)) {
+    std::cerr << fmt::format(
+        "rivno: {} is not balanced between ranks, since cells of an integer type are usually "
+        "indices "
+        "into their own rank's arrays; if they are plain values, set cells_are_values\n",
+        record.name);
+  }
+  if (work_->housekeeping || !((has_others && work_->lends) || log_)) return;
+  data_.emplace(*work_, options_.fingerprint, submission_ != nullptr);
+  if (!has_others) return;
+
+  std::unique_lock lock(office_.memory_mutex);
+  const std::size_t type = hash_of_type(*work_);
+  const bool is_first = !office_.compared_types.contains(type);
+  const bool rechecks = work_->is_pure && !data_->is_fingerprint() &&
+                        office_.options.record.empty() && office_.options.compare.empty() &&
+                        !office_.rechecked_types.contains(type);
+  lock.unlock();
+  if (is_first) data_->add_whole();
+  if (!rechecks) return;
+  const int rank = office_.runner.rank();
+  recheck_.emplace(
+      *work_, rank, office_.options.check_tolerance,
+      [&work = *work_, rank] { return recompute_aside(work, rank); },
+      [this] {
+        if (log_) log_->discard();
+      });
 }
 
-void Call::end_check(Opaque verdict) {
-  if (!inspection_->conclude(std::move(verdict))) return note_end();
-  // The check counts neither in the run's seconds and account nor against its time limit.
-  began_ = now_seconds();
-  // A batch has one account, for all of its time.
-  if (!office_.runner.staff().in_batch()) office_.runner.timesheets().open(began_);
-  open_work();
+std::optional<Failure> Call::compare_data(ByteView other, int rank) const {
+  if (std::ranges::equal(other, data_->bytes())) return std::nullopt;
+  const auto difference = data_->difference(other, office_.options.check_tolerance,
+                                            fmt::format("on rank {}", office_.runner.rank()),
+                                            fmt::format("on rank {}", rank));
+  if (!difference) return std::nullopt;
+  return Failure{fmt::format(
+      "ranks hold different data: in {}, {}. A piece may run on any rank, so all must have the "
+      "same. "
+      "Share rank 0's with runtime.from_root{}",
+      record.name, *difference,
+      data_->is_fingerprint() ? ", or leave what differs on purpose out of the fingerprint"
+                              : "; if ranks differ on purpose, give the task a fingerprint() or "
+                                "set RunOptions::fingerprint")};
+}
+
+void Call::look_up() {
+  if (office_.options.reproducible && work_->start == Start::shared_root) {
+    work_->mode = MergeMode::reproducible;
+    work_->tallies = false;
+  }
+  Work* const lookup =
+      log_ ? log_->begin(*work_, *data_, [this] { return recompute_aside(*work_, 0); }) : nullptr;
+  lookup != nullptr ? open_stage(Stage::lookup, *lookup) : open_work();
 }
 
 void Call::build() {
@@ -154,19 +194,20 @@ void Call::build() {
 
 void Call::open_work() {
   const Options& options = office_.options;
-  if (options.reproducible && work_->start == Start::shared_root) {
-    work_->mode = MergeMode::reproducible;
-    work_->tallies = false;
-  }
   if (inspection_) work_ = &inspection_->watch();
-  if (!submission_) record.name = name_of_run(work_->type_name, options_);
-  if (log_ && log_->begin(*work_, options, options_, office_.runner.rank())) return replay();
+
   JobOrder order;
   order.log = log_ ? &*log_ : nullptr;
   order.plan = plan_for(*work_, options);
   order.name = record.name;
   order.deadline = deadline();
   order.shares_experience = !submission_;
+  if (data_) {
+    order.data = data_->bytes();
+    order.check_data = [this](ByteView other, int rank) { return compare_data(other, rank); };
+  }
+  if (log_ && log_->takes_samples()) order.samplers.push_back(&*log_);
+  if (recheck_) order.samplers.push_back(&*recheck_);
   if (options.progress) order.progress = submission_ ? &progress_ : &office_.progress;
   office_.outfitter.equip(*work_, order, [this](Work& census) { return merge_ranks(census); });
   timed_threads_ = order.timed_threads = order.threads;
@@ -175,17 +216,8 @@ void Call::open_work() {
   record.balance = name_of(order.plan.balance);
   record.backend = name_of(order.backend);
   record.startup_seconds = now_seconds() - began_;
+  stage_ = Stage::work;
   job_ = office_.runner.open(next_job_++, *work_, std::move(order), recall());
-}
-
-void Call::replay() {
-  result = log_->result();
-  is_replayed_ = true;
-  record.count = 1;
-  record.balance = name_of(Balance::none);
-  record.backend = name_of(Backend::tbb);
-  errand_ = std::make_unique<Assent>();
-  job_ = open_merge(*errand_);
 }
 
 std::optional<Deadline> Call::deadline() const {
@@ -201,7 +233,7 @@ std::optional<Deadline> Call::deadline() const {
 
 void Call::note_end() {
   const Stop stop = work_->beacon.why();
-  if (log_ && !is_replayed_) {
+  if (log_ && stage_ != Stage::lookup) {
     log_->end(result, stop != Stop::time_limit || !deadline().value_or(Deadline{}).of_program);
   }
   if (stop != Stop::none && !work_->takes_partial) throw stopped_by(stop);
@@ -216,28 +248,80 @@ Experience& Call::recall() {
 void Call::go_on() {
   JobResult ended = JobRunner::take_result(*job_);
   job_.reset();
-  if (inspection_ && inspection_->is_waiting()) return end_check(std::move(ended.result));
-  if (!is_replayed_) result = std::move(ended.result);
-  if (record.count == 0) return;
-  if (errand_ && !is_replayed_) {
-    add_tally_sum(record, ended.records);
-    return note_end();
+  const int rank = office_.runner.rank();
+  switch (stage_) {
+    case Stage::values:
+      result = std::move(ended.result);
+      if (work_->is_from_root && office_.keeper != nullptr && rank == 0) {
+        const auto write = [&](Writer& writer) { work_->save_result(writer, result); };
+        office_.keeper->journal().note_root_value(digest_of_contents(write).hash);
+      }
+      return;
+    case Stage::check_before:
+      inspection_->conclude(std::move(ended.result));
+      // The check counts neither in the run's seconds and account nor against its time limit.
+      began_ = now_seconds();
+      // A batch has one account, for all of its time.
+      if (!office_.runner.staff().in_batch()) office_.runner.timesheets().open(began_);
+      return look_up();
+    case Stage::lookup:
+      if (!log_->restore(std::move(ended.result))) return open_work();
+      result = log_->result();
+      record.count = 1;
+      record.balance = name_of(Balance::none);
+      record.backend = name_of(Backend::tbb);
+      if (rank == 0) list_ranks(record, ended.records);
+      return note_end();
+    case Stage::work:
+      result = std::move(ended.result);
+      tallies_ = std::move(ended.workers);
+      if (rank == 0) {
+        list_ranks(record, ended.records);
+        office_.report->add_notes(record.name, work_->sized, ended.records);
+      }
+      if (submission_ || data_) {
+        const std::lock_guard lock(office_.memory_mutex);
+        if (submission_) office_.hints.of(kind_) = hints_;
+        office_.compared_types.insert(hash_of_type(*work_));
+      }
+      return check_after();
+    case Stage::check_after:
+      inspection_->conclude(std::move(ended.result));
+      return recheck();
+    case Stage::recheck:
+      if (rank == 0) add_later_job(record, ended.records);
+      if (Work* const next = recheck_->advance(std::move(ended.result))) {
+        return open_stage(Stage::recheck, *next);
+      }
+      office_.rechecked_types.insert(hash_of_type(*work_));
+      return sum_tallies();
+    case Stage::tally_sum:
+      result = std::move(ended.result);
+      add_later_job(record, ended.records);
+      return note_end();
   }
-  if (office_.runner.rank() == 0) {
-    list_ranks(record, ended.records);
-    office_.report->add_notes(record.name, work_->sized, ended.records);
-  }
-  if (submission_ && !is_replayed_) {
-    const std::lock_guard lock(office_.memory_mutex);
-    office_.hints.of(kind_) = hints_;
-  }
-  if (open_check_after()) return;
-  if (!work_->tallies || is_replayed_) return note_end();
-  tallies_ = std::move(ended.workers);
-  // The job's own result is what a checkpoint had of the tally.
+}
+
+void Call::check_after() {
+  Work* const check = inspection_ ? inspection_->after(result) : nullptr;
+  check != nullptr ? open_stage(Stage::check_after, *check) : recheck();
+}
+
+void Call::recheck() {
+  recheck_ ? open_stage(Stage::recheck, *recheck_->begin(now_seconds() - began_)) : sum_tallies();
+}
+
+void Call::sum_tallies() {
+  if (!work_->tallies) return note_end();
+  // The job's own result is what a checkpoint had of the tally, and any piece that was sampled.
   if (office_.runner.rank() == 0) tallies_.emplace_back().tally = std::move(result);
   errand_ = std::make_unique<TallySum>(*work_, tallies_);
-  job_ = open_merge(*errand_);
+  open_stage(Stage::tally_sum, *errand_);
+}
+
+void Call::open_stage(Stage stage, Work& work) {
+  stage_ = stage;
+  job_ = open_merge(work);
 }
 
 std::unique_ptr<OpenJob> Call::open_merge(Work& work) {

@@ -7,13 +7,16 @@
 #include <optional>
 #include <rivno/detail/submission.hpp>
 #include <rivno/run_record.hpp>
+#include <unordered_set>
 #include <vector>
 
 #include "check/inspection.hpp"
+#include "check/recheck.hpp"
 #include "job_runner.hpp"
 #include "outfitter.hpp"
 #include "profile/report.hpp"
 #include "promise.hpp"
+#include "values/data_digest.hpp"
 
 namespace rivno::detail {
 
@@ -34,6 +37,11 @@ struct Office {
   Memory memory{};
   /// Of submitted tasks. They end in another order on each rank, so it holds no layouts.
   Memory hints{};
+  /// Hashes of the types of task whose data all ranks have compared whole, and of those that have
+  /// been through a `Recheck`.
+  std::unordered_set<std::size_t> compared_types{};
+  std::unordered_set<std::size_t> rechecked_types{};
+  bool has_kept_cells = false;
   std::mutex memory_mutex{};
 };
 
@@ -62,17 +70,32 @@ class Call {
   RunRecord record;
 
  private:
+  /// What the open job is for.
+  enum class Stage : std::uint8_t {
+    values,
+    check_before,
+    lookup,
+    work,
+    check_after,
+    recheck,
+    tally_sum
+  };
+
+  // Each of these opens a job, or goes on to the next that is called for.
   void begin();
-  void build();
+  void look_up();
   void open_work();
+  void check_after();
+  void recheck();
+  void sum_tallies();
+  void open_stage(Stage stage, Work& work);
+
+  void build();
+  void digest_data();
+  [[nodiscard]] std::optional<Failure> compare_data(ByteView other, int rank) const;
   void go_on();
-  // These two are false where the call has no such job.
-  bool open_check_before();
-  bool open_check_after();
-  void end_check(Opaque verdict);
   void fail(Failure why);
   [[nodiscard]] std::optional<Deadline> deadline() const;
-  void replay();
   void note_end();
   std::unique_ptr<OpenJob> open_merge(Work& work);
   Experience& recall();
@@ -92,13 +115,17 @@ class Call {
   std::uint64_t kind_ = 0;
   Experience no_experience_;
   std::vector<WorkerRecord> tallies_;
-  /// The work of a job that is not the call's own: a sum of tallies, an assent or a failure.
+  /// The work of a job that is not the call's own: a sum of tallies, or a failure.
   std::unique_ptr<Work> errand_;
   /// Empty for a call that is not saved.
-  std::optional<RunLog> log_;
+  std::optional<RunCheckpoint> log_;
   /// Null for a call that no check mode looks at.
   std::unique_ptr<Inspection> inspection_;
-  bool is_replayed_ = false;
+  /// Empty where neither another rank nor a checkpoint needs it.
+  std::optional<DataDigest> data_;
+  std::optional<Recheck> recheck_;
+  Stage stage_ = Stage::values;
+  RunInProgress in_progress_;
   std::unique_ptr<OpenJob> job_;
 };
 

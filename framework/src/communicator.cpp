@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "clock.hpp"
+#include "launcher.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -41,6 +42,7 @@ bool is_mpi_running() {
 
 void abort_world(int status, int delay_milliseconds) {
   std::this_thread::sleep_for(std::chrono::milliseconds(delay_milliseconds));
+  if (ranks_in_world() == 1) tell_launcher_of_abort(status);
   MPI_Abort(MPI_COMM_WORLD, status);
 }
 

@@ -47,11 +47,13 @@ std::shared_ptr<Promise> Dispatcher::submit(std::unique_ptr<Submission> submissi
     older.push_back(promise->call);
   }
   const bool alone = submission->has_gpu_form && office_.outfitter.may_use_gpus();
+  auto needs = needs_of(*submission);
   std::unique_lock lock(mutex_);
   if (!runner_.staff().in_batch()) {
     runner_.timesheets().open(now_seconds());
     runner_.staff().begin_batch(leader_);
   }
+  task_order_.add(agenda_.next(), std::move(needs), older);
   const CallId id = agenda_.add(alone ? Company::alone : Company::shared, older);
   has_submitted_ = true;
   log_.note_submitted(now_seconds());
@@ -163,6 +165,7 @@ void Dispatcher::finish(Entry& entry) {
   if (!entry.blocks) log_.note_ended(record, now_seconds());
   entries_.erase(promise->call);
   agenda_.end(promise->call);
+  task_order_.end(promise->call);
   promise->done = true;
   if (awaited_ == promise.get()) runner_.staff().wake_caller();
   admit();

@@ -10,6 +10,7 @@
 
 #include "batch_log.hpp"
 #include "call.hpp"
+#include "data/task_order.hpp"
 
 namespace rivno::detail {
 
@@ -67,6 +68,7 @@ class Dispatcher {
   /// Never held while the user's code runs, nor on the way into the switchboard.
   std::mutex mutex_;
   Agenda agenda_;
+  TaskOrder task_order_;
   std::unordered_map<CallId, Entry> entries_;
   Progress progress_;
   BatchLog log_;

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "broadcast.hpp"
+#include "exit_guard.hpp"
 #include "flags.hpp"
 #include "launcher.hpp"
 #include "named_files.hpp"
@@ -21,7 +22,7 @@ void serialize(Archive& archive, Options& options) {
           options.report, options.hierarchy, options.stack_size, options.bare_flags,
           options.time_limit, options.checkpoint, options.checkpoint_every, options.resume,
           options.resumes_itself, options.trace, options.check, options.check_tolerance,
-          options.record, options.compare, options.topology);
+          options.record, options.compare, options.topology, options.resume_anyway);
 }
 
 namespace detail {
@@ -45,18 +46,22 @@ void check_stacks(const Communicator& comm, int threads, std::uint64_t bytes) {
 }  // namespace
 
 Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
-               const std::vector<std::string>& flags, const std::vector<std::string>& own_arguments)
+               const std::vector<std::string>& flags,
+               const std::optional<std::vector<std::string>>& own_arguments)
     : session_(std::move(session)), options_(std::move(defaults)) {
   if (communicator == MPI_COMM_NULL) throw Error("a Runtime cannot be built on MPI_COMM_NULL");
   refuse_foreign_launcher();
   Communicator comm = Communicator::duplicate(communicator);
   rank_ = comm.rank();
   ranks_ = comm.size();
-  agree_on_options(comm, flags, own_arguments);
+  guard_exits(rank_in_world());
+  agree_on_options(comm, flags, own_arguments.value_or(std::vector<std::string>{}));
   Placement placement = discover_placement(comm, options_);
   threads_ = placement.threads[rank_];
   if (options_.stack_size > 0) check_stacks(comm, threads_, options_.stack_size);
-  if (!options_.checkpoint.empty()) keeper_.emplace(options_, comm);
+  if (!options_.checkpoint.empty()) {
+    keeper_.emplace(options_, comm, own_arguments ? *own_arguments : arguments_of_process());
+  }
   if (wants_checks(options_)) inspector_.emplace(options_, comm);
   if (placement.several_hosts && ranks_ == ranks_in_world()) MpiSession::note_several_hosts();
   start_observing(comm, placement);
@@ -72,6 +77,8 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
 }
 
 Engine::~Engine() {
+  // Only `exit` destroys a Runtime in the middle of a call, and it does so to a static one.
+  if (in_call_) fail_if_exit_ends_run();
   session_->before_finalize(nullptr);
   if (!runner_) return;
   leave();

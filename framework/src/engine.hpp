@@ -20,7 +20,8 @@ class Engine {
   /// Collective. Rank 0's `defaults`, variables and `flags` give the options. Where they are bad it
   /// throws Error on every rank.
   Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
-         const std::vector<std::string>& flags, const std::vector<std::string>& own_arguments = {});
+         const std::vector<std::string>& flags,
+         const std::optional<std::vector<std::string>>& own_arguments = {});
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();

@@ -31,10 +31,10 @@ void Exchange::connect() {
   switchboard_.connect(*this);
 }
 
-void Exchange::start(std::vector<Span> done, std::uint64_t stream_items) {
+void Exchange::start(std::vector<Span> done, const RowStream* stream) {
   const std::lock_guard lock(switchboard_.mutex_);
   for (Span& span : done) job_.ledger().settle(std::move(span));
-  stream_items_ = stream_items;
+  stream_ = stream;
   if (setting.scribe != nullptr)
     job_.allow_snapshots(*setting.scribe, switchboard_.seat_.neighbours.ranks());
   first_best_ = work_.beacon.tidings().best;
@@ -58,25 +58,31 @@ void Exchange::abandon(Failure failure) {
   publish();
 }
 
-void Exchange::receive(const Header& header, const Arrival& arrival) {
+std::optional<Failure> Exchange::mismatch(const Header& header, const Arrival& arrival) const {
   if (header.fingerprint != work_.fingerprint && !ends_a_job(header.kind)) {
-    job_.fail(
-        {fmt::format("ranks {} and {} are in different runs: every rank must make the "
-                     "same call, with the same task type and root",
-                     rank_, arrival.from)});
-  } else {
-    pool_.set_busy_elsewhere(switchboard_.is_occupied());
-    attempt([&] {
-      Message message = decode(arrival, &work_);
-      for (Span& span : message.spans) absorb(span);
-      findings_.add(std::move(message.findings));
-      if (message.kind == Kind::loan && setting.notes != nullptr) {
-        setting.notes->note_loan(message.from, message.sent_at);
-      }
-      job_.receive(std::move(message));
-      work_.beacon.adopt(job_.tidings());
-    });
+    return Failure{
+        fmt::format("ranks {} and {} are in different runs: every rank must make the "
+                    "same call, with the same task type and root",
+                    rank_, arrival.from)};
   }
+  if (!setting.check_data || !carries_data_digest(header.kind) || job_.stopping())
+    return std::nullopt;
+  return setting.check_data(data_digest_of(arrival.letter), arrival.from);
+}
+
+void Exchange::receive(const Header& header, const Arrival& arrival) {
+  attempt([&] {
+    if (auto failure = mismatch(header, arrival)) return job_.fail(std::move(*failure));
+    pool_.set_busy_elsewhere(switchboard_.is_occupied());
+    Message message = decode(arrival, &work_);
+    for (Span& span : message.spans) absorb(span);
+    findings_.add(std::move(message.findings));
+    if (message.kind == Kind::loan && setting.notes != nullptr) {
+      setting.notes->note_loan(message.from, message.sent_at);
+    }
+    job_.receive(std::move(message));
+    work_.beacon.adopt(job_.tidings());
+  });
   flush();
   stirred_ = true;
 }
@@ -118,8 +124,7 @@ void Exchange::run_out_of_time() {
   if (job_.stopping()) return;
   // The checkpoint comes first: a piece that has seen the stop may not be whole, and a program that
   // does not catch Stopped never destroys its Runtime.
-  const bool of_program = setting.deadline.value_or(Deadline{}).of_program;
-  if (of_program && setting.save_for_limit && !setting.save_for_limit()) return;
+  if (setting.save_for_limit && !setting.save_for_limit(*setting.deadline)) return;
   setting.deadline.reset();
   work_.delivery() != nullptr ? job_.fail(stopped_by(Stop::time_limit))
                               : work_.beacon.stop(Stop::time_limit);
@@ -129,13 +134,13 @@ void Exchange::absorb(Span& span) {
   Delivery* delivery = work_.delivery();
   if (delivery == nullptr || !span.result) return;
   delivery->absorb(std::move(span.result));
-  if (stream_items_ > 0) setting.caller_bell->ring();
+  if (stream_ != nullptr) setting.caller_bell->ring();
 }
 
 void Exchange::conclude() {
   if (!whole_) whole_ = job_.ledger().take_whole();
   if (!whole_ || job_.stopping()) return;
-  if (stream_items_ > 0 && work_.delivery()->items_consumed() < stream_items_) return;
+  if (stream_ != nullptr && !stream_->is_finished()) return;
   lesson_ = setting.teach(std::move(findings_));
   Letter result;
   if (!seat_.family.children.empty()) {
@@ -168,7 +173,7 @@ void Exchange::flush() {
       if (message.kind == Kind::loan && setting.notes != nullptr)
         message.sent_at = setting.notes->clock();
       attempt([&] {
-        const Letter letter = encode(message, &work_);
+        const Letter letter = encode(message, &work_, setting.data);
         switchboard_.transport_->send(message.to, letter);
         if (message.kind == Kind::closed) last_word_ = letter;
       });

@@ -55,7 +55,11 @@ class Exchange {
     /// had a signal.
     std::function<void(std::optional<Snapshot> whole, bool signalled)> tell_keeper;
     /// Empty likewise. Asks for the time limit's checkpoint, and says whether that is over.
-    std::function<bool()> save_for_limit;
+    std::function<bool(const Deadline&)> save_for_limit;
+    /// The digest of the task's data, which goes with every result, and what compares another
+    /// rank's with it. That may be empty.
+    ByteView data;
+    std::function<std::optional<Failure>(ByteView, int rank)> check_data;
     /// Wakes the thread that consumes a stream.
     Doorbell* caller_bell = nullptr;
     /// Rank 0 calls it with the findings of all ranks.
@@ -73,8 +77,8 @@ class Exchange {
   /// Not to be changed once the job has started or failed. Until then its letters wait.
   Setting setting;
 
-  /// The pool is seeded. On rank 0, the job cannot end until `stream_items` have been consumed.
-  void start(std::vector<Span> done, std::uint64_t stream_items);
+  /// The pool is seeded. On rank 0, the job cannot end until any `stream` has.
+  void start(std::vector<Span> done, const RowStream* stream);
   /// Fails the job, by default with the exception that is being handled. It need not have started.
   void fail() { fail(current_failure(rank_)); }
   void fail(Failure failure);
@@ -123,6 +127,7 @@ class Exchange {
   }
 
   void connect();
+  [[nodiscard]] std::optional<Failure> mismatch(const Header& header, const Arrival& arrival) const;
   void run_out_of_time();
   void absorb(Span& span);
   void conclude();
@@ -149,7 +154,7 @@ class Exchange {
 
   bool has_told_of_signal_ = false;
   std::atomic<bool> ended_ = false;
-  std::uint64_t stream_items_ = 0;
+  const RowStream* stream_ = nullptr;
   double next_progress_ = 0;
   std::optional<Opaque> whole_;
   /// They leave with the next repayment. Findings come only with a span, so a rank that holds any

@@ -11,6 +11,8 @@
 #include <thread>
 
 #include "checkpoint/signals.hpp"
+#include "exit_guard.hpp"
+#include "launcher.hpp"
 #include "mpi_session.hpp"
 
 namespace rivno::detail {
@@ -42,6 +44,7 @@ Failure stopped_by(Stop why) {
 
 void raise(const Failure& failure) {
   if (failure.kind == Failure::Kind::suspended) {
+    allow_exit();
     // A launcher may repeat its signal, which must not kill a job that is ending in good order.
     const SignalWatch to_the_end;
     // Other ranks may be in an MPI call of the program's, and never come to finalise.
@@ -59,8 +62,12 @@ void raise(const Failure& failure) {
 }
 
 void abort_suspended() {
+  allow_exit();
   std::fflush(stdout);
-  if (!is_finalized() && ranks_in_world() > 1) MPI_Abort(MPI_COMM_WORLD, ending_status);
+  if (!is_finalized()) {
+    if (ranks_in_world() > 1) MPI_Abort(MPI_COMM_WORLD, ending_status);
+    tell_launcher_of_abort(ending_status);
+  }
   std::_Exit(ending_status);
 }
 

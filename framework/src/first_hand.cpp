@@ -36,17 +36,15 @@ Hand first_hand(Work& work, Piece root, const Plan& plan, const Layout& layout,
     const auto able = static_cast<int>(able_ranks(capacities).size());
     return deal(presplit(work, std::move(root), plan, able), plan, work.mode, capacities, rank);
   }
-  const bool streamed = work.start == Start::streamed_root;
   std::vector<Piece> mine;
   Opaque result;
   if (work.start == Start::own_result) {
     result = std::move(root.value);
-  } else if (root.size > 0 && (!streamed || rank == 0)) {
+  } else if (root.size > 0) {
     mine.push_back(std::move(root));
   }
   Hand hand = own_hand(std::move(mine), rank, ranks);
   if (result) hand.done.front().result = std::move(result);
-  if (streamed) std::swap(hand.work, hand.reserve);
   return hand;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/program_options.hpp>
+#include <fstream>
 #include <functional>
 #include <rivno/error.hpp>
 #include <set>
@@ -25,6 +26,8 @@ struct Flag {
   std::string allowed;
   /// False for a bad value.
   std::function<bool(Options&, std::string_view)> set;
+  /// False for one that is spelled only --rivno-NAME.
+  bool has_bare_name = true;
 
   [[nodiscard]] std::string variable() const {
     std::string text = "RIVNO_";
@@ -58,6 +61,11 @@ Flag toggle(const char* name, const char* purpose, bool Options::* field) {
   return {name, "", purpose, "true, false, on, off, yes, no, 1, 0", setter(field, parse_switch)};
 }
 
+Flag prefixed(Flag flag) {
+  flag.has_bare_name = false;
+  return flag;
+}
+
 const std::vector<Flag>& all_flags() {
   const auto file = [](std::string_view text) {
     return text.empty() ? std::nullopt : std::optional<std::string>(text);
@@ -72,6 +80,9 @@ const std::vector<Flag>& all_flags() {
   };
   const auto limit = [](std::string_view text) {
     return text == "none" ? 0.0 : parse_seconds(text);
+  };
+  const auto timer = [](std::string_view text) {
+    return text == "auto" ? 0.0 : parse_seconds(text);
   };
   static const std::vector<Flag> flags{
       choice("balance", "who gives work", &Options::balance, balance_names),
@@ -101,9 +112,11 @@ const std::vector<Flag>& all_flags() {
        "none, or a number above 0, up to 1e9", setter(&Options::time_limit, limit)},
       {"checkpoint", "FILE", "save the runs there, on a timer and on a signal", "a file name",
        setter(&Options::checkpoint, file)},
-      {"checkpoint-every", "SECONDS", "that timer", "300, or any number above 0, up to 1e9",
-       setter(&Options::checkpoint_every, parse_seconds)},
+      {"checkpoint-every", "SECONDS", "that timer", "auto, or any number above 0, up to 1e9",
+       setter(&Options::checkpoint_every, timer)},
       toggle("resume", "go on from the checkpoint, if there is one", &Options::resume),
+      prefixed(toggle("resume-anyway", "resume even where the task's data or the arguments differ",
+                      &Options::resume_anyway)),
       toggle("progress", "show progress on standard error", &Options::progress),
       toggle("stats", "sum up the runs on standard error at the end", &Options::stats),
       {"report", "FILE", "write a JSON record of the runs", "a file name",
@@ -111,7 +124,7 @@ const std::vector<Flag>& all_flags() {
       {"trace", "FILE", "write a timeline of the runs, for Perfetto", "a file name",
        setter(&Options::trace, file)},
       choice("check", "test each task on sampled pieces", &Options::check, check_names),
-      {"check-tolerance", "X", "how far floating-point values may then differ",
+      {"check-tolerance", "X", "how far real numbers may differ in checks, and between ranks",
        "1e-9, or any share of their size from 0 and below 1",
        setter(&Options::check_tolerance, parse_tolerance)},
       {"record", "FILE", "write intermediate results there", "a file name",
@@ -131,7 +144,7 @@ po::options_description describe_flags(const std::string& prefix) {
   po::options_description description(
       "Rivno's flags, also spelled --rivno-NAME or set as RIVNO_NAME (defaults first)", 100);
   for (const Flag& flag : all_flags()) {
-    const std::string name = prefix + flag.name;
+    const std::string name = (flag.has_bare_name ? prefix : "rivno-") + flag.name;
     if (flag.value_name.empty()) {
       description.add_options()(name.c_str(), flag.purpose.c_str());
     } else {
@@ -178,7 +191,7 @@ std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags) {
     const bool is_bare = !ended && bare_flags && word.starts_with("--");
     const std::string_view rest = word.substr(is_long ? long_prefix.size() : is_bare ? 2 : 0);
     const Flag* flag = is_long || is_bare ? find_flag(rest.substr(0, rest.find('='))) : nullptr;
-    if (flag == nullptr && !is_long) {
+    if (!is_long && (flag == nullptr || !flag->has_bare_name)) {
       argv[kept++] = argv[i];
       continue;
     }
@@ -192,6 +205,18 @@ std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags) {
   if (kept < argc) argv[kept] = nullptr;
   argc = kept;
   return taken;
+}
+
+std::vector<std::string> arguments_of_process() {
+  std::vector<std::string> words;
+  std::ifstream line("/proc/self/cmdline");
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  std::vector<char*> argv;
+  argv.reserve(words.size());
+  for (std::string& word : words) argv.push_back(word.data());
+  int argc = static_cast<int>(argv.size());
+  take_flags(argc, argv.data(), true);
+  return {argv.begin() + std::min(argc, 1), argv.begin() + argc};
 }
 
 Options apply_flags(Options options, const std::vector<std::string>& flags) {
@@ -230,12 +255,8 @@ Options apply_flags(Options options, const std::vector<std::string>& flags) {
       set(options, *flag, option.value.front(), " (from " + flag->variable() + ")");
     }
   }
-  // A variable or a field may hold a program's tolerance for whenever it is checked.
-  if (given.contains(find_flag("check-tolerance")) && options.check == Check::none &&
-      options.compare.empty()) {
-    throw Error("--check-tolerance needs --check or --compare");
-  }
   if (!options.record.empty() || !options.compare.empty()) options.reproducible = true;
+  options.resume |= options.resume_anyway;
   return options;
 }
 
@@ -251,7 +272,7 @@ void validate(const Options& options, int ranks) {
   check("transfer-memory", options.transfer_memory, false);
   check("stack-size", options.stack_size, options.stack_size == 0);
   check("time-limit", options.time_limit, options.time_limit == 0);
-  check("checkpoint-every", options.checkpoint_every, false);
+  check("checkpoint-every", options.checkpoint_every, options.checkpoint_every == 0);
   check("check-tolerance", options.check_tolerance, false);
   validate_checks(options);
   if (options.resume && options.checkpoint.empty() && !options.resumes_itself) {

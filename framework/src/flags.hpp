@@ -13,6 +13,9 @@ namespace rivno::detail {
 /// missing value, `--name`.
 std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags);
 
+/// For a program that has not passed its arguments on: those that are not Rivno's flags.
+std::vector<std::string> arguments_of_process();
+
 /// `options`, overridden by the RIVNO_ variables and then by `flags`. Throws Error on a bad value.
 Options apply_flags(Options options, const std::vector<std::string>& flags);
 

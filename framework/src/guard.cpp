@@ -30,4 +30,9 @@ void blame(const char* operation, std::string place) {
 
 std::string describe(Interval piece) { return fmt::format("[{}, {})", piece.begin, piece.end); }
 
+std::string name_cells(Interval cells, int owner) {
+  if (cells.size() == 1) return fmt::format("cell {} of rank {}", cells.begin, owner);
+  return fmt::format("one of the cells {} to {} of rank {}", cells.begin, cells.end - 1, owner);
+}
+
 }  // namespace rivno::detail

@@ -4,6 +4,7 @@
 #include <rivno/error.hpp>
 
 #include "clock.hpp"
+#include "data/parcel.hpp"
 #include "first_hand.hpp"
 #include "records.hpp"
 #include "wire.hpp"
@@ -11,9 +12,7 @@
 namespace rivno::detail {
 namespace {
 
-Delivery* stream_of(Work& work, int rank) {
-  return work.start == Start::streamed_root && rank == 0 ? work.delivery() : nullptr;
-}
+RowStream* stream_of(Work& work, int rank) { return rank == 0 ? work.row_stream() : nullptr; }
 
 void learn(Experience& experience, Lesson lesson, const Work& work, const JobShape& shape,
            const std::vector<WorkerRecord>& workers) {
@@ -74,6 +73,9 @@ std::unique_ptr<OpenJob> JobRunner::open(JobId id, Work& work, JobOrder order,
   Exchange::Setting& setting = job.exchange.setting;
 
   setting.deadline = job.order.deadline;
+  setting.check_data = job.order.check_data;
+  setting.data = job.order.data;
+  job.shop.samplers = job.order.samplers;
   // A stream's rows are saved as they are consumed.
   if (job.order.log != nullptr && work.delivery() == nullptr) {
     job.desks = std::make_unique<Desks>(job.shape.workers());
@@ -125,7 +127,7 @@ void JobRunner::run_alone(OpenJob& job) {
   if (job.order.deadline || job.order.progress != nullptr) staff_.cover_long_pieces();
   job.exchange.setting.caller_bell =
       roles.caller_leads ? &switchboard_.worker_bell() : &switchboard_.attendant_bell();
-  Delivery* const stream = stream_of(work, seat_.rank);
+  RowStream* const stream = stream_of(work, seat_.rank);
   if (roles.caller_leads) job.stream = stream;
   staff_.lead(roles, [&] { lead(job); }, job.exchange, stream);
 }
@@ -225,8 +227,10 @@ void JobRunner::seed(OpenJob& job) {
     work.leaf_size = reproducible_leaf_size(items, work.large_result);
   }
   std::vector<Piece> remains;
-  if (order.log != nullptr) remains = order.log->remains(shape.has_gpus, shape.rank);
-  if (!remains.empty() && work.sized) {
+  if (order.log != nullptr) remains = order.log->remains(shape.has_gpus);
+  RowStream* const stream = stream_of(work, shape.rank);
+  if (stream != nullptr) remains = stream->missing_pieces();
+  if ((!remains.empty() && work.sized) || stream != nullptr) {
     items = 0;
     for (const Piece& piece : remains) items += piece.size;
   }
@@ -244,14 +248,23 @@ void JobRunner::seed(OpenJob& job) {
     layout = layout_by_capacity(order.capacities);
   }
   if (work.start == Start::shared_root) work.stamp_value(items);
-  if (work.has_needs && !work.housekeeping) job.freight->stamp_arrays(work, root);
+  if (work.has_needs && !work.housekeeping) {
+    job.freight->stamp_arrays(work, root);
+    if (shop.experience.runs == 0) refuse_overlapping_pieces(work, root);
+  }
   // Ranks that differed here would lose or repeat items.
   if (!layout.empty()) work.stamp(std::as_bytes(std::span(layout)));
 
-  Hand hand = remains.empty() ? first_hand(work, std::move(root), order.plan, layout,
-                                           order.capacities, shape.rank, shape.ranks)
-                              : resumed_hand(work, std::move(remains), order.plan, order.capacities,
-                                             shape.rank);
+  Hand hand;
+  if (work.start == Start::streamed_root) {
+    hand = own_hand(std::move(remains), shape.rank, shape.ranks);
+    std::swap(hand.work, hand.reserve);
+  } else if (remains.empty()) {
+    hand = first_hand(work, std::move(root), order.plan, layout, order.capacities, shape.rank,
+                      shape.ranks);
+  } else {
+    hand = resumed_hand(work, std::move(remains), order.plan, order.capacities, shape.rank);
+  }
   shop.pool.seed(hand);
   // The keeper may fail the job as soon as it knows of it, and it must not end before it starts.
   const std::shared_ptr<Door> door = order.log != nullptr ? job.exchange.door() : nullptr;
@@ -260,7 +273,7 @@ void JobRunner::seed(OpenJob& job) {
   if (order.log != nullptr) order.log->enlist(job);
   // Taken first, since a job that has started may end and go at any moment.
   Notice notice{job.exchange.id(), shape.workers(), job.exchange.door(), &job};
-  job.exchange.start(std::move(hand.done), stream_of(work, seat_.rank) != nullptr ? items : 0);
+  job.exchange.start(std::move(hand.done), stream);
   board_.pin(std::move(notice));
 }
 

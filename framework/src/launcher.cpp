@@ -1,11 +1,13 @@
 #include "launcher.hpp"
 
 #include <fmt/core.h>
+#include <sys/socket.h>
 
 #include <cstdlib>
 #include <initializer_list>
 #include <rivno/balancer/choice_text.hpp>
 #include <rivno/error.hpp>
+#include <thread>
 
 #include "communicator.hpp"
 
@@ -47,5 +49,15 @@ int launcher_ranks_on_machine() {
 }
 
 bool is_launcher_of_mpich() { return first_set({"MPI_LOCALNRANKS"}).name != nullptr; }
+
+void tell_launcher_of_abort(int status) {
+  const Variable socket = first_set({"PMI_FD"});
+  if (!is_launcher_of_mpich() || socket.value == 0) return;
+  const std::string command = fmt::format("cmd=abort exitcode={}\n", status);
+  if (send(socket.value, command.data(), command.size(), MSG_NOSIGNAL) > 0) {
+    // The launcher ends this process.
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  }
+}
 
 }  // namespace rivno::detail

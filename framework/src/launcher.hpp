@@ -15,4 +15,8 @@ int launcher_ranks_on_machine();
 /// Whether it is MPICH's own.
 bool is_launcher_of_mpich();
 
+/// MPICH's launcher reports 0 once it has passed on a signal, unless a rank aborts. MPI_Abort does
+/// not tell it where the job has only one rank, so this does.
+void tell_launcher_of_abort(int status);
+
 }  // namespace rivno::detail

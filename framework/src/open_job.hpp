@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/run_log.hpp"
+#include "checkpoint/run_checkpoint.hpp"
 #include "slicer.hpp"
 #include "stint.hpp"
 
@@ -38,9 +38,13 @@ struct JobOrder {
   /// On rank 0: when it is cut short.
   std::optional<Deadline> deadline;
   /// Null for a job that is not saved.
-  RunLog* log = nullptr;
+  RunCheckpoint* log = nullptr;
   /// Every rank has the same experience of it, so that they can start from its layout.
   bool shares_experience = true;
+  /// The digest of the task's data, and what compares another rank's with it. That may be empty.
+  ByteView data;
+  std::function<std::optional<Failure>(ByteView, int rank)> check_data;
+  std::vector<PieceSampler*> samplers;
 };
 
 struct alignas(64) OpenJob final {
@@ -86,7 +90,7 @@ struct alignas(64) OpenJob final {
   /// only if it gets any work.
   std::vector<Executor> executors;
   /// Rank 0's stream, where worker 0 is the calling thread and so consumes it.
-  Delivery* stream = nullptr;
+  RowStream* stream = nullptr;
   std::vector<WorkerRecord> workers;
 
  private:

@@ -221,6 +221,7 @@ double Pool::share_for(Speed thief) const {
 
 // Asked only on behalf of a rank that waits for work.
 bool Pool::has_spare() const {
+  if (!work_.lends) return false;
   ++demand_;
   return reserve_is_open() || (inbox_is_open() && (inbox_.wealth > 0 || all_busy())) ||
          richest(Reach::remote) >= 0;
@@ -234,6 +235,7 @@ bool Pool::is_better_kept_from(Speed thief) const {
 }
 
 Loan Pool::lend(double share) {
+  if (!work_.lends) return {};
   Loan loan = take_from_reserve(share);
   if (has_single_donor(shape_.supply.balance)) return loan;
   ++demand_;
@@ -306,10 +308,10 @@ Loan Pool::take_from_reserve(double share) {
 }
 
 double Pool::stream_allowance() const {
-  const Delivery& delivery = *work_.delivery();
+  const RowStream& stream = *work_.row_stream();
   // Read first, so that it cannot be past what has been handed out.
-  const std::uint64_t consumed = delivery.items_consumed();
-  return next_of_stream({handed_out_, consumed, delivery.buffer_items(), now_seconds() - began_},
+  const std::uint64_t consumed = stream.items_consumed();
+  return next_of_stream({handed_out_, consumed, stream.buffer_items(), now_seconds() - began_},
                         shape_.ranks, shape_.all_workers);
 }
 

@@ -10,6 +10,7 @@
 #include <rivno/balancer/distribution.hpp>
 #include <rivno/balancer/job.hpp>
 #include <rivno/balancer/work_stack.hpp>
+#include <rivno/detail/row_stream.hpp>
 #include <rivno/detail/work.hpp>
 
 #include "doorbell.hpp"

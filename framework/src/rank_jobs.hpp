@@ -35,11 +35,6 @@ class Refusal final : public RankWork<Nothing> {
   Failure failure_;
 };
 
-/// Stands in for a run whose result is in the checkpoint, so that one rank's refusal reaches all.
-class Assent final : public RankWork<Nothing> {
-  [[nodiscard]] Opaque combine(Opaque left, Opaque /*right*/) const override { return left; }
-};
-
 /// Merges the workers' accumulators: first on each rank, then up a tree of ranks.
 class TallySum final : public RankWork<Nothing> {
  public:

@@ -83,12 +83,13 @@ void list_ranks(RunRecord& run, const std::vector<RankRecord>& ranks) {
   }
 }
 
-void add_tally_sum(RunRecord& run, const std::vector<RankRecord>& ranks) {
+void add_later_job(RunRecord& run, const std::vector<RankRecord>& ranks) {
   for (std::size_t i = 0; i < run.per_rank.size(); ++i) {
     RunRecord::Rank& rank = run.per_rank[i];
     rank.busy_seconds += ranks[i].busy_seconds;
     rank.messages += ranks[i].messages;
-    if (!ranks[i].accounts.empty()) add_accounts(rank.devices.front().workers, ranks[i].accounts);
+    if (!ranks[i].accounts.empty() && !rank.devices.empty())
+      add_accounts(rank.devices.front().workers, ranks[i].accounts);
   }
 }
 

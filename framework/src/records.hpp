@@ -14,7 +14,7 @@ RankRecord record_of_rank(OpenJob& job);
 /// Sets `per_rank` from every rank's record.
 void list_ranks(RunRecord& run, const std::vector<RankRecord>& ranks);
 
-/// Adds those of a job that only merged the run's tallies.
-void add_tally_sum(RunRecord& run, const std::vector<RankRecord>& ranks);
+/// Adds those of a job that followed the run's own, such as the sum of its tallies.
+void add_later_job(RunRecord& run, const std::vector<RankRecord>& ranks);
 
 }  // namespace rivno::detail

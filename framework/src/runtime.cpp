@@ -12,7 +12,7 @@ Runtime::Runtime(int& argc, char**& argv, Options defaults) {
   const auto flags = detail::take_flags(argc, argv, defaults.bare_flags);
   auto session = std::make_shared<detail::MpiSession>();
   try {
-    const std::vector<std::string> own_arguments(argv, argv + argc);
+    const std::vector<std::string> own_arguments(argv + std::min(argc, 1), argv + argc);
     engine_ = std::make_unique<detail::Engine>(session, MPI_COMM_WORLD, std::move(defaults), flags,
                                                own_arguments);
     return;
@@ -50,6 +50,15 @@ std::shared_ptr<detail::Promise> Runtime::enqueue(std::unique_ptr<detail::Submis
   promises.reserve(after.size());
   for (const AnyFuture& future : after) promises.push_back(future.promise_);
   return engine_->submit(std::move(submission), std::move(promises));
+}
+
+void Runtime::require_external_effects(const RunOptions& options) const {
+  if (ranks() == 1 || options.external_effects) return;
+  throw Error(
+      "parallel_for cannot run on several ranks, since what its body writes to memory would stay "
+      "on whichever rank ran that item; write `out = runtime.transform(inputs, f)` to get the "
+      "results on every rank, or pass {.external_effects = true} if the body only writes files or "
+      "the like");
 }
 
 RunOptions Runtime::named(const char* name, RunOptions options) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "exit_guard.hpp"
+
 namespace rivno::detail {
 
 Slicer::Slicer(const Workshop& shop, int worker, Executor executor)
@@ -115,9 +117,28 @@ Piece Slicer::next_leaf() {
 void Slicer::compute_batch() {
   // Splitting ends when the job does, so the batch may hold a piece of any size.
   if (shop_.exchange.stopping()) return;
-  const auto compute = [&] { lane().compute(batch_, results_); };
-  away([&] { executor_.gpu != nullptr ? executor_.gpu->occupy(compute) : compute(); });
+  const auto launch = [&] { lane().compute(batch_, results_); };
+  away([&] { executor_.gpu != nullptr ? executor_.gpu->occupy(launch) : compute_on_cpu(); });
   pieces_ += batch_.size();
+}
+
+// A CPU's batch is one piece.
+void Slicer::compute_on_cpu() {
+  const Piece& piece = batch_.front();
+  const InOperator running(&shop_.work, &piece);
+  std::vector<PieceSampler*> samplers;
+  // Only a worker's first piece has a tally to itself.
+  if (!shop_.work.tallies || pieces_ == 0) {
+    std::ranges::copy_if(shop_.samplers, std::back_inserter(samplers), &PieceSampler::wants_piece);
+  }
+  const double began = samplers.empty() ? 0 : now_seconds();
+  lane().compute(batch_, results_);
+  // A piece that has seen a stop may have left off.
+  if (samplers.empty() || shop_.work.beacon.wants_no_more()) return;
+
+  const double seconds = now_seconds() - began;
+  if (shop_.work.tallies) results_.front() = lane().take_tally();
+  for (PieceSampler* const sampler : samplers) sampler->add(piece, results_.front(), seconds);
 }
 
 void Slicer::fold_results() {

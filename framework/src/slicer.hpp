@@ -16,6 +16,7 @@
 #include "pool.hpp"
 #include "profile/job_notes.hpp"
 #include "profile/timesheet.hpp"
+#include "values/sample.hpp"
 
 namespace rivno::detail {
 
@@ -42,6 +43,7 @@ struct Workshop {
   Desks* desks = nullptr;
   /// Null unless the program is observed.
   JobNotes* notes = nullptr;
+  std::span<PieceSampler* const> samplers{};
 
   [[nodiscard]] bool polls(int worker) const {
     return pollers == Pollers::all || (pollers == Pollers::leader && worker == 0);
@@ -143,6 +145,7 @@ class Slicer {
   void take_held();
   void pass(Activity done);
   void keep_batch();
+  void compute_on_cpu();
   /// Into `parts_`.
   bool split(Piece& piece);
 

@@ -59,7 +59,7 @@ Staff::Roles Staff::roles(bool brief_pieces) const {
 }
 
 void Staff::lead(Roles roles, const std::function<void()>& leader, Exchange& exchange,
-                 Delivery* stream) {
+                 RowStream* stream) {
   if (in_batch_) {
     leader();
   } else if (roles.caller_leads) {
@@ -123,7 +123,7 @@ void Staff::work(int threads, int workers, const Crew::Body& body) {
   });
 }
 
-void Staff::attend(const std::function<bool()>& done, Delivery* stream, Exchange* exchange) {
+void Staff::attend(const std::function<bool()>& done, RowStream* stream, Exchange* exchange) {
   const Board::Duty duty(board_);
   Doorbell& bell = switchboard_.attendant_bell();
   Backoff backoff(spin_seconds_);

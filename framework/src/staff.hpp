@@ -41,7 +41,8 @@ class Staff {
 
   /// Returns when `leader` has, and then the job has ended. `stream` is rank 0's, for the calling
   /// thread to consume.
-  void lead(Roles roles, const std::function<void()>& leader, Exchange& exchange, Delivery* stream);
+  void lead(Roles roles, const std::function<void()>& leader, Exchange& exchange,
+            RowStream* stream);
 
   /// Runs `leader` in the background, and it must call `end_batch` last. Under `serial` the calling
   /// thread must run it instead.
@@ -65,7 +66,7 @@ class Staff {
   void hire_leader();
   void hire_attendant();
   /// `exchange` is that of the stream, if there is one.
-  void attend(const std::function<bool()>& done, Delivery* stream = nullptr,
+  void attend(const std::function<bool()>& done, RowStream* stream = nullptr,
               Exchange* exchange = nullptr);
 
   Switchboard& switchboard_;

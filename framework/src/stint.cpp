@@ -5,7 +5,7 @@
 
 namespace rivno::detail {
 
-bool consume(Delivery& stream, Exchange& exchange) {
+bool consume(RowStream& stream, Exchange& exchange) {
   try {
     if (exchange.stopping() || !stream.consume()) return false;
   } catch (...) {

@@ -75,6 +75,6 @@ class Stint {
 };
 
 /// Passes finished rows to the sink. True if there were any.
-bool consume(Delivery& stream, Exchange& exchange);
+bool consume(RowStream& stream, Exchange& exchange);
 
 }  // namespace rivno::detail

@@ -2,7 +2,7 @@
 
 #include <rivno/detail/archive.hpp>
 
-#include "checkpoint/file.hpp"
+#include "checkpoint/format.hpp"
 
 namespace rivno::detail {
 
@@ -117,13 +117,20 @@ Header header_of(const Letter& letter) {
   return header;
 }
 
-Letter encode(const Message& message, const Work* work) {
+ByteView data_digest_of(const Letter& letter) {
+  Reader reader(*letter);
+  read_value<Header>(reader);
+  return read_block(reader);
+}
+
+Letter encode(const Message& message, const Work* work, ByteView data_digest) {
   if (message.result) return message.result;
   auto bytes = std::make_shared<Bytes>();
   bytes->reserve(256);
   Writer writer(*bytes);
-  writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0},
-         message.failure, message.records, message.sent_at, message.speed, message.tidings,
+  writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0});
+  if (carries_data_digest(message.kind)) write_block(writer, data_digest);
+  writer(message.failure, message.records, message.sent_at, message.speed, message.tidings,
          message.epoch, message.findings, message.loan.size(), message.spans.size());
   if (message.kind == Kind::progress) writer(message.headway);
   if (message.kind == Kind::snapshot) save_share(writer, message.share);
@@ -147,6 +154,7 @@ Message decode(const Arrival& arrival, const Work* work) {
     message.result = arrival.letter;
     return message;
   }
+  if (carries_data_digest(header.kind)) read_block(reader);
   reader(message.failure, message.records, message.sent_at, message.speed, message.tidings,
          message.epoch, message.findings);
   load_count(reader, message.loan);

@@ -4,6 +4,7 @@
 #include <rivno/balancer/message.hpp>
 #include <rivno/detail/work.hpp>
 
+#include "blocks.hpp"
 #include "experience.hpp"
 #include "transport.hpp"
 
@@ -20,8 +21,15 @@ struct Header {
 
 Header header_of(const Letter& letter);
 
+/// A job's first message goes up the tree, which finds different data early. No result gets past a
+/// rank without the others, so none is missed.
+constexpr bool carries_data_digest(Kind kind) {
+  return kind == Kind::progress || kind == Kind::repayment || kind == Kind::snapshot;
+}
+ByteView data_digest_of(const Letter& letter);
+
 /// `work` may be null for a message that carries no piece or result.
-Letter encode(const Message& message, const Work* work);
+Letter encode(const Message& message, const Work* work, ByteView data_digest = {});
 Message decode(const Arrival& arrival, const Work* work);
 
 Letter encode_result(JobId job, const Lesson& lesson, const Opaque& result, const Work& work);

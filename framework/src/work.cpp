@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <rivno/balancer/random.hpp>
 #include <rivno/detail/work.hpp>
 #include <stdexcept>
@@ -22,6 +24,13 @@ void Work::stamp(std::span<const std::byte> bytes) {
 // By name, since `hash_code` may follow an address, and those differ between processes.
 void Work::stamp(const std::type_info& type) {
   stamp(std::as_bytes(std::span(std::string_view(type.name()))));
+}
+
+std::string Work::name_items(const Piece& piece, Interval items) const {
+  if (items.size() == 1) return fmt::format("item {}", items.begin);
+  if (items.size() > 1) return fmt::format("one of the items {} to {}", items.begin, items.end - 1);
+  const std::string name = name_piece(piece.value);
+  return name.empty() ? "the piece at split path " + piece.path.text() : "piece " + name;
 }
 
 GpuList Work::list_gpus() const {

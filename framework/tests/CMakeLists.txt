@@ -2,7 +2,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 rivno_test_program(framework-tests
   checks/values_test.cpp
-  core_share_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp pacing_test.cpp
+  core_share_test.cpp data_digest_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp pacing_test.cpp
   progress_test.cpp requirements_test.cpp track_test.cpp values_test.cpp)
 target_include_directories(framework-tests PRIVATE ../src)
 target_link_libraries(framework-tests PRIVATE rivno::rivno GTest::gmock_main)
@@ -14,10 +14,11 @@ target_include_directories(rivno_test_support PUBLIC .)
 target_link_libraries(rivno_test_support PUBLIC rivno::rivno GTest::gmock)
 
 rivno_test_program(mpi-tests
-  account_test.cpp batch_failure_test.cpp batch_test.cpp data_test.cpp
+  account_test.cpp batch_failure_test.cpp batch_test.cpp data_test.cpp different_data_test.cpp
   failure_test.cpp for_each_test.cpp hybrid_test.cpp map_test.cpp repeat_test.cpp report_test.cpp
-  run_test.cpp search_test.cpp tally_test.cpp threading_test.cpp topology_test.cpp transport_test.cpp)
-target_include_directories(mpi-tests PRIVATE ../src)
+  run_test.cpp search_test.cpp tally_test.cpp threading_test.cpp topology_test.cpp
+  transform_test.cpp transport_test.cpp)
+target_include_directories(mpi-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}/gpu/include")
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
 rivno_test(mpi-no-launcher $<TARGET_FILE:mpi-tests> --gtest_filter=Run.*:Batch.*)
@@ -52,6 +53,11 @@ target_link_libraries(leaving PRIVATE rivno::rivno)
 rivno_test(leaving "${CMAKE_CURRENT_SOURCE_DIR}/check_leaving.sh" ${MPIEXEC_EXECUTABLE}
            ${MPIEXEC_NUMPROC_FLAG} 3 ${MPIEXEC_PREFLAGS} $<TARGET_FILE:leaving>)
 
+rivno_test_program(exiting exiting.cpp)
+target_link_libraries(exiting PRIVATE rivno::rivno)
+rivno_test(exiting "${CMAKE_CURRENT_SOURCE_DIR}/check_exiting.sh" "${MPIEXEC_EXECUTABLE}"
+           $<TARGET_FILE:exiting>)
+
 option(RIVNO_LARGE_TESTS "Test messages of over 2 GiB, which takes 10 GB of memory" OFF)
 if(RIVNO_LARGE_TESTS)
   rivno_test_program(large-tests large_test.cpp)
@@ -64,6 +70,7 @@ endif()
 add_subdirectory(soak)
 add_subdirectory(long_runs)
 add_subdirectory(checks)
+add_subdirectory(released)
 
 add_test(NAME compile-errors COMMAND_EXPAND_LISTS
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_errors.sh"

@@ -62,7 +62,7 @@ TEST(Account, BooksEachOperatorByItself) {
 
 TEST(Account, WorkersWithNothingToDoAreIdle) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
-  runtime.parallel_for({0, 1}, [](std::int64_t) { support::nap(0.3); });
+  runtime.parallel_for({0, 1}, [](std::int64_t) { support::nap(0.3); }, {.external_effects = true});
   if (!runtime.is_root()) return;
   const TimeAccount account = runtime.last_run().account();
   expect_sound_account(runtime.last_run());
@@ -78,7 +78,7 @@ TEST(Account, ALateRankIsOutsideTheRun) {
     EXPECT_TRUE(begun.reaches(1));
     support::nap(0.1);
   }
-  runtime.parallel_for({0, 64}, [&](std::int64_t) { begun.add(1); });
+  runtime.parallel_for({0, 64}, [&](std::int64_t) { begun.add(1); }, {.external_effects = true});
   if (!runtime.is_root() || runtime.ranks() == 1) return;
   expect_sound_account(runtime.last_run());
   EXPECT_GE(runtime.last_run().per_rank[1].devices.front().workers.front().outside_seconds, 0.1);
@@ -118,11 +118,14 @@ TEST(Account, ARivalOnTheWorkersCoreIsForeignLoad) {
       while (!stop.stop_requested()) {
       }
     });
-    runtime.parallel_for({0, items}, [&](std::int64_t) {
-      for (const double until = rivno::detail::thread_cpu_seconds() + item_seconds;
-           rivno::detail::thread_cpu_seconds() < until;) {
-      }
-    });
+    runtime.parallel_for(
+        {0, items},
+        [&](std::int64_t) {
+          for (const double until = rivno::detail::thread_cpu_seconds() + item_seconds;
+               rivno::detail::thread_cpu_seconds() < until;) {
+          }
+        },
+        {.external_effects = true});
   }
   sched_setaffinity(0, sizeof all, &all);
   const rivno::RunRecord& run = runtime.last_run();

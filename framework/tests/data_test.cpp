@@ -369,4 +369,39 @@ TEST(Data, MisuseIsNamed) {
   check_smoothing(runtime, 100, {});
 }
 
+struct AddsTo {
+  rivno::Array<std::int64_t> array;
+  bool shares_first = false;
+  void needs(Interval piece, rivno::Needs& needs) const {
+    needs.updates(array, shares_first ? Interval{0, 1} : piece);
+  }
+  std::int64_t compute(Interval /*piece*/, rivno::Context& context) const {
+    support::nap(2e-4);
+    std::int64_t sum = 0;
+    for (std::int64_t& element : context.updates(array)) sum += ++element;
+    return sum;
+  }
+  static std::int64_t merge(std::int64_t left, std::int64_t right) { return left + right; }
+};
+
+TEST(Data, PiecesThatWriteTheSameElementAreRefused) {
+  rivno::Runtime runtime(MPI_COMM_WORLD);
+  support::expect_error(
+      [&] { runtime.run(AddsTo{runtime.array<std::int64_t>(9), true}, Interval{0, 9}); },
+      {"one piece updates [0, 1) and the next updates [0, 1)"});
+}
+
+TEST(Data, SubmittedTasksThatShareAnArrayKeepTheirOrder) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
+  const AddsTo task{runtime.array<std::int64_t>(60)};
+  const Interval all{0, 60};
+  std::vector<rivno::Future<std::int64_t>> sums;
+  sums.reserve(9);
+  for (int i = 0; i < 9; ++i) {
+    sums.push_back(i % 3 == 1 ? runtime.submit_after({}, [=] { return std::pair(task, all); })
+                              : runtime.submit(task, all));
+  }
+  for (int i = 0; i < 9; ++i) EXPECT_EQ(sums[i].get(), 60 * (i + 1));
+}
+
 }  // namespace

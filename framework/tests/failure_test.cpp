@@ -52,8 +52,11 @@ TEST(Failure, NamesTheRankThePieceAndItsPath) {
 
 TEST(Failure, NeedNotBeAStandardException) {
   rivno::Runtime runtime(MPI_COMM_WORLD);
-  expect_error([&] { runtime.parallel_for({0, 9}, [](std::int64_t) { throw 7; }); },
-               {"not a std::exception"});
+  expect_error(
+      [&] {
+        runtime.parallel_for({0, 9}, [](std::int64_t) { throw 7; }, {.external_effects = true});
+      },
+      {"not a std::exception"});
 }
 
 template <bool Throws>
@@ -114,7 +117,8 @@ TEST(Failure, RanksThatDisagreeOnTheRunAreRefused) {
 TEST(Failure, ARunInsideComputeIsRefused) {
   rivno::Runtime runtime(MPI_COMM_WORLD);
   const auto nested = [&](std::int64_t) { expect_usable(runtime); };
-  expect_error([&] { runtime.parallel_for({0, 4}, nested); }, {"inside compute"});
+  expect_error([&] { runtime.parallel_for({0, 4}, nested, {.external_effects = true}); },
+               {"inside compute"});
   expect_usable(runtime);
 }
 

@@ -60,10 +60,12 @@ TEST(ForEach, StaysRightWhenQuickStepsTurnSlowAndBack) {
   std::vector<int> counts(500);
   for (int step = 0; step < 40; ++step) {
     if (world_rank() == 0) counts[7] += 1000;
-    runtime.for_each(std::span(counts), [step](int& count) {
-      if (count >= 1000 && step % 10 == 5) support::nap(0.01);
-      count = count % 1000 + 1;
-    });
+    runtime.for_each(std::span(counts),
+                     [step](int& count) {
+                       if (count >= 1000 && step % 10 == 5) support::nap(0.01);
+                       count = count % 1000 + 1;
+                     },
+                     {.cells_are_values = true});
   }
   EXPECT_THAT(counts, testing::Each(40));
 }

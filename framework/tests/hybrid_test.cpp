@@ -22,6 +22,7 @@ struct Paced : support::Joins {
   /// Called in each launch.
   std::function<void(Interval)> watch = [](Interval) {};
 
+  static int fingerprint() { return 0; }
   [[nodiscard]] std::vector<std::int64_t> compute(Interval piece) const {
     support::nap(cpu_item_seconds * double(piece.size()));
     return support::numbers(piece);

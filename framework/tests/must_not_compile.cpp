@@ -20,11 +20,13 @@ void misuse(rivno::Runtime& runtime, std::span<int> cells) {
   runtime.run(NeedsNotConst{}, range);                      // says needs must be
   runtime.run(PriorityInOrder{}, range);                    // says priority must be
   runtime.search(NoValue{}, 0);                             // says R value(const Node&)
-  runtime.reduce(range, 0, item);                           // says reduce needs an identity
+  runtime.reduce(range, 0, item);                           // says reduce needs a first value
   runtime.parallel_for(range, [] {});                       // says parallel_for needs
   runtime.for_each(cells, by_value);                        // says a function that takes `Cell&`
   runtime.for_each(cells, cells, by_value);                 // says returns an Out
   runtime.map(range, by_value, item);                       // says map needs a function
   runtime.map(range, item, by_value);                       // says map needs a sink
+  runtime.transform(std::vector<int*>{}, [](int*) { return 0; });  // says a range of values that
+  runtime.transform(cells, by_value);  // says transform needs a function
 }
 #endif

@@ -20,7 +20,8 @@ TEST(Report, SumsRunsByNameAndKeepsNamesAsText) {
   {
     rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2, .report = path});
     for (int i = 0; i < 30; ++i) {
-      runtime.parallel_for({0, 4}, [](std::int64_t) { support::nap(1e-4); }, {.name = awkward});
+      runtime.parallel_for({0, 4}, [](std::int64_t) { support::nap(1e-4); },
+                           {.name = awkward, .external_effects = true});
     }
     runtime.run(support::Listing{}, rivno::Interval{0, 10});
   }
@@ -49,7 +50,8 @@ TEST(Report, ShowsWhereTheCostIsAndTheWorkBetweenRuns) {
       const auto region = runtime.region("<prepare>");
       support::nap(0.01);
     }
-    runtime.parallel_for({0, 64}, [](std::int64_t i) { support::nap(i == 48 ? 0.2 : 0); });
+    runtime.parallel_for({0, 64}, [](std::int64_t i) { support::nap(i == 48 ? 0.2 : 0); },
+                         {.external_effects = true});
   }
   if (support::world_rank() > 0) return;
   auto report = take_json(path);

@@ -216,7 +216,7 @@ TEST(Run, CarriesMoveOnlyAndLargeResults) {
 TEST(Run, HasLambdaForms) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
   std::atomic<std::int64_t> here = 0;
-  runtime.parallel_for({0, 1000}, [&](std::int64_t i) { here += i; });
+  runtime.parallel_for({0, 1000}, [&](std::int64_t i) { here += i; }, {.external_effects = true});
   EXPECT_EQ(support::world_sum(here), 499'500);
   EXPECT_EQ(runtime.reduce({0, 1000}, 0.0, [](std::int64_t i) { return 0.5 * double(i); }),
             249'750);

@@ -79,7 +79,7 @@ TEST(Threading, SlowLeavesAfterQuickOnesAreShared) {
 TEST(Threading, AnIdleRankSleeps) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
   const std::clock_t before = std::clock();
-  runtime.parallel_for({0, 1}, [](std::int64_t) { support::nap(0.5); });
+  runtime.parallel_for({0, 1}, [](std::int64_t) { support::nap(0.5); }, {.external_effects = true});
   // Processor time, which load cannot inflate. Spinning would take all of the half second on two
   // ranks; bench-idle measures the real share.
   EXPECT_LT(double(std::clock() - before) / CLOCKS_PER_SEC, 0.2);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <rivno/detail/patch.hpp>
 #include <rivno/view.hpp>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -49,6 +50,15 @@ class Array {
     requires std::is_const_v<T>
   {
     return blocks().front();
+  }
+
+  /// For Rivno: what ranks and checkpoints compare of a task's array.
+  [[nodiscard]] auto rivno_data() const {
+    if constexpr (std::is_const_v<T>) {
+      return std::span<T>(whole().data(), size());
+    } else {
+      return size();
+    }
   }
 
  private:

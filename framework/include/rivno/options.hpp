@@ -41,7 +41,8 @@ struct Options {
   double time_limit = 0;
   /// Where to save the program's runs.
   std::string checkpoint{};
-  double checkpoint_every = 300;
+  /// Seconds between checkpoints; 0 lets them grow with the job's age, from 1 to 300.
+  double checkpoint_every = 0;
   bool resume = false;
   /// The program gives `resume` a meaning of its own, so it is allowed without a checkpoint.
   bool resumes_itself = false;
@@ -55,6 +56,8 @@ struct Options {
   std::string compare{};
   /// A file that describes the network, for `all-topo`.
   std::string topology{};
+  /// Resumes even where the task's data or the program's arguments differ from the checkpoint's.
+  bool resume_anyway = false;
 };
 
 struct RunOptions {
@@ -68,8 +71,14 @@ struct RunOptions {
   std::vector<int> idle_ranks{};
   /// Seconds from this run's start, after which it is cut short; 0 is no limit.
   double time_limit = 0;
-  /// The run's parameters, for a checkpoint, where there is no task to have a `fingerprint()`.
+  /// The run's parameters. Ranks and checkpoints then compare this in place of the task's data.
   std::string fingerprint{};
+  /// For `transform`: only rank 0 gets the results.
+  bool root_only = false;
+  /// For `parallel_for`: the body writes only files or the like, and not the program's memory.
+  bool external_effects = false;
+  /// For `for_each`: cells of an integer type are values, and not indices into a rank's own arrays.
+  bool cells_are_values = false;
 };
 
 /// Rivno's flags, one a line, for a program's `--help`.

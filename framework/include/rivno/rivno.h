@@ -56,6 +56,9 @@ typedef struct rivno_cell_loop {
   int (*body)(void* cell, void* data);
   void* data;
   int thread_safe;
+  /* Cells that are small integers are taken for indices into their own rank's arrays, and stay on
+   * that rank, unless this says that they are plain values. */
+  int cells_are_values;
 } rivno_cell_loop;
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming, performance-enum-size) */
@@ -70,7 +73,7 @@ int rivno_create(MPI_Comm comm, int* argc, char** argv, rivno_runtime** runtime)
 int rivno_destroy(rivno_runtime* runtime);
 
 /* Sets the `count` elements of `total` on every rank, or fails and leaves them. With a `merge`,
- * they hold its identity on entry. */
+ * they hold its identity on entry, and any other value is refused. */
 int rivno_reduce(rivno_runtime* runtime, const rivno_reduction* loop, void* total, int64_t count);
 
 /* Applies the body to each of this rank's `count` cells. Those that others take come back. */

@@ -124,18 +124,43 @@ class Runtime {
   /// failures are for their futures to throw.
   void wait();
 
-  /// Calls `body(i)` once for each `i`, on whichever rank.
+  /// Calls `body(i)` once for each `i`, on whichever rank. What it writes to memory stays there, so
+  /// on several ranks it is refused unless the options have `external_effects`.
   template <class Body>
   void parallel_for(Interval range, const Body& body, RunOptions options = {}) {
+    require_external_effects(options);
     run(detail::Loop<Body>{body}, range, named("parallel_for", std::move(options)));
   }
 
-  /// Merges `item(i)` for each `i` from left to right. `identity` must change nothing in a merge.
+  /// Merges `first_value` and then each `item(i)`, from left to right. An item must have no side
+  /// effects, since a few may be computed twice.
   template <class R, class Item, class Merge = std::plus<>>
-  R reduce(Interval range, const R& identity, const Item& item, const Merge& merge = {},
+  R reduce(Interval range, const R& first_value, const Item& item, const Merge& merge = {},
            RunOptions options = {}) {
-    return run(detail::Reduction<R, Item, Merge>{identity, item, merge}, range,
-               named("reduce", std::move(options)));
+    using Task = detail::Reduction<R, Item, Merge>;
+    if constexpr (detail::explain<detail::task_flaw<Task, Interval>()>()) {
+      const Task task{first_value, range.begin, item, merge};
+      detail::TaskWork<Task, Interval> work(task, range, options);
+      work.is_pure = true;
+      return std::move(execute(work, named("reduce", std::move(options))).template as<R>());
+    } else {
+      return first_value;
+    }
+  }
+
+  /// Returns `f(input)` for each input, in order and on every rank. Only rank 0's inputs count.
+  template <class Range = Interval, class F>
+  std::vector<detail::Transformed<Range, F>> transform(Range&& inputs, const F& f,
+                                                       RunOptions options = {}) {
+    return transform_to<detail::Transformed<Range, F>, Range>(inputs, f, std::move(options));
+  }
+
+  /// The same, but an item that throws gives an `Outcome` with its error, and the others go on.
+  template <class Range = Interval, class F>
+  std::vector<Outcome<detail::Transformed<Range, F>>> try_transform(Range&& inputs, const F& f,
+                                                                    RunOptions options = {}) {
+    return transform_to<Outcome<detail::Transformed<Range, F>>, Range>(inputs, f,
+                                                                       std::move(options));
   }
 
   /// Merges the values of all nodes at and below `root`, each node before its children.
@@ -166,7 +191,7 @@ class Runtime {
   template <class Cell, std::size_t Extent, class F>
   void for_each(std::span<Cell, Extent> mine, const F& f, RunOptions options = {}) {
     if constexpr (detail::explain<detail::cell_flaw<Cell, void, F>()>()) {
-      detail::CellWork<Cell, void, F> work(mine, {}, f, rank(), options);
+      detail::CellWork<Cell, void, F> work(mine, {}, f, rank(), ranks(), options);
       execute(work, named("for_each", std::move(options)));
     }
   }
@@ -176,7 +201,7 @@ class Runtime {
   void for_each(std::span<In, InExtent> input, std::span<Out, OutExtent> output, const F& f,
                 RunOptions options = {}) {
     if constexpr (detail::explain<detail::cell_flaw<const In, Out, F>()>()) {
-      detail::CellWork<const In, Out, F> work(input, output, f, rank(), options);
+      detail::CellWork<const In, Out, F> work(input, output, f, rank(), ranks(), options);
       execute(work, named("for_each", std::move(options)));
     }
   }
@@ -186,7 +211,10 @@ class Runtime {
   template <class F, class Sink>
   void map(Interval range, const F& f, Sink&& sink, RunOptions options = {}) {
     if constexpr (detail::explain<detail::row_flaw<F, Sink>()>()) {
-      detail::RowWork<F, std::remove_reference_t<Sink>> work(range, f, sink, options);
+      using Value = detail::RowValue<F>;
+      using Row = std::conditional_t<detail::SinksValues<F, Sink>, Value, Outcome<Value>>;
+      detail::RowWork<detail::IndexInputs, F, Row, std::remove_reference_t<Sink>> work(
+          detail::RowCall::map, {range}, f, sink, options);
       execute(work, named("map", std::move(options)));
     }
   }
@@ -199,6 +227,7 @@ class Runtime {
       from_root([&] { return f(), detail::Nothing{}; });
     } else if constexpr (detail::explain<detail::result_flaw<R>()>()) {
       detail::RootValue<R> work(is_root(), f);
+      work.is_from_root = true;
       return R(std::move(execute(work, {}).template as<R>()));
     }
   }
@@ -230,6 +259,45 @@ class Runtime {
   File file(const std::string& path);
 
  private:
+  template <class Row, class Range, class F>
+  std::vector<Row> transform_to(Range& range, const F& f, RunOptions options) {
+    std::vector<Row> rows;
+    if constexpr (detail::explain<detail::transform_flaw<Range, F>()>()) {
+      using Inputs = detail::InputsOf<Range>;
+      // A range may be the output of submitted tasks.
+      wait();
+      Inputs inputs;
+      inputs.items = broadcast("transform", [&] {
+        if constexpr (std::same_as<Inputs, detail::IndexInputs>) {
+          inputs.items = range;
+        } else {
+          inputs = Inputs::of(range);
+        }
+        rows.resize(inputs.items.size());
+        return inputs.items;
+      });
+      auto sink = [&, first = inputs.items.begin](std::int64_t i, Row row) {
+        rows[i - first] = std::move(row);
+      };
+      detail::RowWork<Inputs, F, Row, decltype(sink)> work(detail::RowCall::transform, inputs, f,
+                                                           sink, options);
+      work.stamp_value(options.root_only);
+      execute(work, named("transform", options));
+      if (!options.root_only) return broadcast("transform", [&] { return std::move(rows); });
+    }
+    return rows;
+  }
+
+  /// Like `from_root`, for a value that is no input of the program's.
+  template <class F>
+  auto broadcast(const char* operation, F f) {
+    using R = decltype(f());
+    detail::RootValue<R> work(is_root(), f, operation);
+    return R(std::move(execute(work, {}).template as<R>()));
+  }
+
+  void require_external_effects(const RunOptions& options) const;
+
   template <class R>
   Partial<R> partial(detail::Work& work, const RunOptions& options) {
     work.takes_partial = true;

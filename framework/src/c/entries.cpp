@@ -97,7 +97,7 @@ int for_each_foreign(rivno_runtime* runtime, const rivno_cell_loop* loop, void* 
   return status_of([&](const TrapMask& mask) {
     Engine& engine = engine_of(runtime);
     ForeignCells work(loop != nullptr ? *loop : rivno_cell_loop{}, cells, count, engine.rank(),
-                      dialect, mask);
+                      engine.ranks(), dialect, mask);
     engine.execute(work, {.name = work.name()});
   });
 }
@@ -109,7 +109,7 @@ int rivno_create(MPI_Comm comm, int* argc, char** argv, rivno_runtime** runtime)
     rivno::detail::ForeignStart given{comm};
     if (argc != nullptr && argv != nullptr) {
       given.flags = rivno::detail::take_flags(*argc, argv, true);
-      if (*argc > 1) given.own_arguments.assign(argv + 1, argv + *argc);
+      given.own_arguments.emplace(argv + std::min(*argc, 1), argv + *argc);
     }
     return given;
   };

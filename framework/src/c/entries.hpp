@@ -4,6 +4,7 @@
 #include <rivno/rivno.h>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ struct ForeignStart {
   MPI_Comm comm;
   /// As `take_flags` gives them.
   std::vector<std::string> flags{};
-  std::vector<std::string> own_arguments{};
+  std::optional<std::vector<std::string>> own_arguments{};
 };
 
 /// `start` is called once MPI is initialised, and may throw.

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <limits>
+#include <rivno/detail/addresses.hpp>
+#include <rivno/detail/running_items.hpp>
 #include <rivno/detail/typed_work.hpp>
 
 namespace rivno::detail {
@@ -15,6 +18,22 @@ std::shared_ptr<std::byte> room_for_cells(std::size_t cell_bytes, std::size_t co
   const std::align_val_t alignment{std::clamp<std::size_t>(cell_bytes & -cell_bytes, 16, 4096)};
   return {static_cast<std::byte*>(::operator new(cell_bytes * count, alignment)),
           [alignment](std::byte* room) { ::operator delete(room, alignment); }};
+}
+
+// C does not say what type a cell has. Read as a real number, a small integer is under 1e-30.
+bool look_like_indices(std::span<const std::byte> cells, std::size_t cell_bytes) {
+  constexpr std::size_t most_samples = 16;
+  if (cell_bytes != 4 && cell_bytes != 8) return false;
+  const std::uint64_t bound = cell_bytes == 4 ? 1 << 27 : std::uint64_t{1} << 48;
+  const std::size_t count = cells.size() / cell_bytes;
+  const std::size_t samples = std::min(count, most_samples);
+  std::uint64_t largest = 0;
+  for (std::size_t i = 0; i < samples; ++i) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &cells[count * i / samples * cell_bytes], cell_bytes);
+    largest = std::max(largest, bits);
+  }
+  return largest > 0 && largest < bound;
 }
 
 }  // namespace
@@ -40,12 +59,13 @@ class ForeignCells::Applier final : public Lane {
 };
 
 ForeignCells::ForeignCells(const rivno_cell_loop& loop, void* cells, std::int64_t count, int rank,
-                           Dialect dialect, const TrapMask& mask)
+                           int ranks, Dialect dialect, const TrapMask& mask)
     : ForeignWork("cell loop", loop.name, loop.thread_safe != 0, dialect, mask),
       loop_(loop),
       cells_(static_cast<std::byte*>(cells)),
       count_(count),
-      rank_(rank) {
+      rank_(rank),
+      ranks_(ranks) {
   start = Start::own_root;
   mode = MergeMode::commutative;
 }
@@ -64,21 +84,41 @@ const char* ForeignCells::objection() const {
 void ForeignCells::set_up() {
   stamp_value(loop_.cell_bytes);
   item_bytes = 2 * loop_.cell_bytes;
+  const std::span cells(cells_, count_ * loop_.cell_bytes);
+  lends = loop_.cells_are_values != 0 ||
+          !(dialect_.has_integer_cells || look_like_indices(cells, loop_.cell_bytes));
 }
 
-Piece ForeignCells::root() { return piece_of(Block{rank_, {0, count_}, cells_}, count_); }
+Piece ForeignCells::root() {
+  if (ranks_ > 1 && lends) refuse_addresses({cells_, count_ * loop_.cell_bytes}, loop_.cell_bytes);
+  return piece_of(Block{rank_, {0, count_}, cells_}, count_);
+}
+
+std::string ForeignCells::name_items(const Piece& piece, Interval items) const {
+  const auto& block = piece.value.as<Block>();
+  const Interval cells = items.size() > 0 ? items : block.range;
+  return name_cells({cells.begin + dialect_.first_index, cells.end + dialect_.first_index},
+                    block.owner);
+}
 
 std::unique_ptr<Lane> ForeignCells::open_cpu() { return std::make_unique<Applier>(*this); }
 
 Opaque ForeignCells::apply(const Block& block) const {
   const CallbackScope scope(mask_);
-  std::byte* cell = block.cells;
-  for (std::int64_t i = block.range.begin; i < block.range.end; ++i, cell += loop_.cell_bytes) {
+  // A body may allocate a part of its cell, which would then go home as an address on this rank.
+  const std::span first_cell(block.cells, loop_.cell_bytes);
+  Bytes before;
+  if (block.owner != rank_ && !has_searched_.exchange(true))
+    before.assign(first_cell.begin(), first_cell.end());
+
+  for_each_item(block.range, [&](std::int64_t i) {
+    std::byte* const cell = block.cells + (i - block.range.begin) * loop_.cell_bytes;
     if (const int status = loop_.body(cell, loop_.data); scope.has_failed(status)) {
       const std::int64_t index = i + dialect_.first_index;
-      scope.raise(label(), fmt::format("in cell {} of rank {}", index, block.owner), status);
+      scope.raise(label(), "in " + name_cells({index, index + 1}, block.owner), status);
     }
-  }
+  });
+  refuse_new_addresses(before, first_cell);
   return block.owner == rank_ ? Opaque{} : Opaque::of(Blocks{block});
 }
 

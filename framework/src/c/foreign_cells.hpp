@@ -9,12 +9,13 @@ namespace rivno::detail {
 
 class ForeignCells final : public ForeignWork, private Delivery {
  public:
-  ForeignCells(const rivno_cell_loop& loop, void* cells, std::int64_t count, int rank,
+  ForeignCells(const rivno_cell_loop& loop, void* cells, std::int64_t count, int rank, int ranks,
                Dialect dialect, const TrapMask& mask);
 
   Piece root() override;
   std::unique_ptr<Lane> open_cpu() override;
   Delivery* delivery() override { return this; }
+  [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const override;
 
   void save_piece(archive::Writer& writer, const Opaque& piece) const override;
   Opaque load_piece(archive::Reader& reader) const override;
@@ -38,6 +39,9 @@ class ForeignCells final : public ForeignWork, private Delivery {
   std::byte* cells_;
   std::int64_t count_;
   int rank_;
+  int ranks_;
+  /// A cell of another rank's has been searched for pointers after its body.
+  mutable std::atomic<bool> has_searched_ = false;
 };
 
 }  // namespace rivno::detail

@@ -8,6 +8,8 @@
 #include <rivno/detail/typed_work.hpp>
 #include <rivno/interval.hpp>
 
+#include "../values/compare.hpp"
+
 namespace rivno::detail {
 namespace {
 
@@ -138,9 +140,8 @@ Opaque ForeignReduction::combine(Opaque left, Opaque right) const {
   auto& into = left.as<Bytes>();
   const auto& from = right.as<Bytes>();
   if (loop_.merge != nullptr) {
-    const CallbackScope scope(mask_);
-    const int status = loop_.merge(into.data(), from.data(), loop_.data);
-    if (scope.has_failed(status)) scope.raise(label(), "in its merge", status);
+    if (!has_tried_identity_.exchange(true)) require_identity(from);
+    call_merge(into, from);
   } else {
     with_element(loop_.type, [&]<class T>(T) {
       const std::span<T> own = elements_in<T>(into);
@@ -149,6 +150,42 @@ Opaque ForeignReduction::combine(Opaque left, Opaque right) const {
     });
   }
   return left;
+}
+
+void ForeignReduction::call_merge(Bytes& left, const Bytes& right) const {
+  const CallbackScope scope(mask_);
+  const int status = loop_.merge(left.data(), right.data(), loop_.data);
+  if (scope.has_failed(status)) scope.raise(label(), "in its merge", status);
+}
+
+// Every piece starts from the total's first value, so it counts once for each. That does no harm in
+// a run with no merge. The value is tried on a real total, since a merge of two empty ones may
+// divide by zero.
+void ForeignReduction::require_identity(const Bytes& total) const {
+  Bytes merged = identity_;
+  call_merge(merged, total);
+  with_element(loop_.type, [&]<class T>(T) {
+    constexpr double rounding = 1e-12;
+    const auto is_same = [&](T one, T other) {
+      if constexpr (std::is_integral_v<T>) return one == other;
+      return are_close(double(one), double(other), sizeof(T) == 4 ? 1e-5 : rounding);
+    };
+    const auto before = elements_in<const T>(total);
+    const auto [was, is] = std::ranges::mismatch(before, elements_in<const T>(merged), is_same);
+    if (was == before.end()) return;
+    throw std::invalid_argument(
+        fmt::format("{} cannot run: with a merge, its total must start as the identity, but "
+                    "merging that into a "
+                    "total changes element {} from {} to {}; start from the identity, and merge "
+                    "the first value "
+                    "in afterwards",
+                    label(), was - before.begin() + dialect_.first_index, *was, *is));
+  });
+}
+
+void ForeignReduction::add_task_data(DataDigester& to) const {
+  to.has_fingerprint = loop_.fingerprint != nullptr && *loop_.fingerprint != '\0';
+  if (to.has_fingerprint) add_named({"its fingerprint"}, std::string_view(loop_.fingerprint), to);
 }
 
 void ForeignReduction::deliver(const Opaque& result) const {

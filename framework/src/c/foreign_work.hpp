@@ -14,6 +14,7 @@ struct Dialect {
   int first_index = 0;
   /// What the module found wrong with the arguments, or null.
   const char* objection = nullptr;
+  bool has_integer_cells = false;
 };
 
 /// A C++ task is known by its type. These loops all have one type, and a callback's address differs

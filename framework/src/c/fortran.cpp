@@ -27,7 +27,8 @@ ForeignStart start_with(MPI_Comm comm, char* words, int count, bool only_flags) 
     const std::string word = argv[i];
     if (!word.empty()) flags.push_back(word.starts_with("--") ? word : "--" + word);
   }
-  return {comm, flags, {argv.begin() + 1, argv.begin() + argc}};
+  if (only_flags) return {comm, flags};
+  return {comm, flags, {{argv.begin() + 1, argv.begin() + argc}}};
 }
 
 }  // namespace
@@ -51,8 +52,10 @@ int rivno_fortran_reduce(rivno_runtime* runtime, const rivno_reduction* loop, vo
 }
 
 int rivno_fortran_for_each(rivno_runtime* runtime, const rivno_cell_loop* loop, void* cells,
-                           std::int64_t count, const char* objection) {
-  return for_each_foreign(runtime, loop, cells, count, fortran_dialect(objection));
+                           std::int64_t count, const char* objection, bool has_integer_cells) {
+  Dialect dialect = fortran_dialect(objection);
+  dialect.has_integer_cells = has_integer_cells;
+  return for_each_foreign(runtime, loop, cells, count, dialect);
 }
 
 /// A descriptor's layout is its compiler's, but Fortran 2018 fixes these first members.
@@ -63,6 +66,11 @@ struct DescriptorHead {
 
 std::size_t rivno_fortran_element_bytes(const DescriptorHead* array) {
   return array->element_bytes;
+}
+
+/// Only for gfortran's descriptors, which go on with a version, a rank, an attribute and the type.
+int rivno_gfortran_element_type(const DescriptorHead* array) {
+  return reinterpret_cast<const unsigned char*>(array + 1)[sizeof(int) + 2];
 }
 
 /// For a failed call with no `stat`. Ranks outside the communicator know nothing of it, so only an

@@ -6,6 +6,8 @@
 #include <iterator>
 #include <rivno/detail/guard.hpp>
 
+#include "../blocks.hpp"
+
 namespace rivno::detail {
 namespace {
 
@@ -24,22 +26,10 @@ class CountedPace final : public Pace {
   bool renew() override { return false; }
 };
 
-void require_all_read(const Reader& reader) {
-  if (reader.bytes_left() == 0) return;
-  throw OperatorError("serialize", "", "load reads less than save wrote");
-}
-
 }  // namespace
 
 double Effort::seconds() const {
   return std::max(thread_cpu_seconds() - thread_began_, (now_seconds() - began_) / 4);
-}
-
-Outline outline_of_result(const Work& work, const Opaque& result, bool with_members) {
-  Outliner outliner(with_members);
-  Writer writer(outliner);
-  if (result) work.save_result(writer, result);
-  return std::move(outliner.outline);
 }
 
 std::string text_of_piece(const Work& work, const Piece& piece) {
@@ -260,6 +250,18 @@ std::optional<Difference> Bench::difference(const Piece& piece, const Yield& one
         (found->place.empty() ? "in what it " : " of what it ") + describe(one.outputs[i].need);
   }
   return found;
+}
+
+Recompute recompute_aside(Work& work, int rank) {
+  return [bench = std::make_shared<Bench>(work, rank, 0)](const Sample& sample) {
+    std::optional<Outline> result;
+    try {
+      const Yield made = bench->compute(piece_of_sample(bench->work, sample));
+      result = shorten(outline_of_result(bench->work, made.result));
+    } catch (const Unjudged&) {  // NOLINT(bugprone-empty-catch)
+    }
+    return result;
+  };
 }
 
 }  // namespace rivno::detail

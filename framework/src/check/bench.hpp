@@ -10,7 +10,7 @@
 
 #include "../clock.hpp"
 #include "../profile/run_queue.hpp"
-#include "likeness.hpp"
+#include "../values/sample.hpp"
 #include "sandbox.hpp"
 #include "verdict.hpp"
 
@@ -42,7 +42,6 @@ class Effort {
   double began_ = now_seconds();
 };
 
-Outline outline_of_result(const Work& work, const Opaque& result, bool with_members = false);
 /// An Interval or a Box as such, and any other piece by its outline.
 std::string text_of_piece(const Work& work, const Piece& piece);
 /// Lines for a breach: the two values under their names, and where they differ.
@@ -99,5 +98,8 @@ class Bench {
   std::unique_ptr<Lane> cpu_;
   bool has_floats_ = false;
 };
+
+/// It computes on the thread that calls it, with a lane that lasts until its last copy goes.
+Recompute recompute_aside(Work& work, int rank);
 
 }  // namespace rivno::detail

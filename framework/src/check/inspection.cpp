@@ -1,8 +1,8 @@
 #include "inspection.hpp"
 
 #include <bit>
-#include <rivno/detail/rank_work.hpp>
 
+#include "../all_reduce.hpp"
 #include "devices.hpp"
 #include "laws.hpp"
 
@@ -12,37 +12,25 @@ namespace {
 struct Testimony {
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(verdict, notes);
+    archive(verdict, notes, samples);
   }
 
   CheckVerdict verdict;
   std::vector<Note> notes{};
+  std::vector<Sample> samples{};
 };
 
-/// Gathers what each rank has found.
-class Hearing final : public RankWork<Testimony> {
- public:
-  Hearing(std::function<Testimony()> testify, std::size_t budget_bytes)
-      : testify_(std::move(testify)), budget_bytes_(budget_bytes) {}
-
-  // This runs where the task's operators may.
-  Piece root() override {
-    mine = Opaque::of(testify_());
-    return RankWork::root();
-  }
-
- private:
-  [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
-    auto& all = left.as<Testimony>();
-    all.verdict.add(std::move(right.as<Testimony>().verdict));
-    std::ranges::move(right.as<Testimony>().notes, std::back_inserter(all.notes));
-    trim_notes(all.notes, budget_bytes_);
-    return left;
-  }
-
-  std::function<Testimony()> testify_;
-  std::size_t budget_bytes_;
-};
+/// Gathers what each rank has found. `testify` runs where the task's operators may.
+std::unique_ptr<Work> hearing(std::function<Testimony()> testify, const Work& work,
+                              double tolerance, std::size_t budget_bytes) {
+  const auto add = [&work, tolerance, budget_bytes](Testimony& all, Testimony&& more) {
+    all.verdict.add(std::move(more.verdict));
+    compare_ranks(work, all.samples, std::move(more.samples), tolerance, all.verdict);
+    std::ranges::move(more.notes, std::back_inserter(all.notes));
+    trim_notes(all.notes, budget_bytes);
+  };
+  return std::make_unique<AllReduce<Testimony>>(std::move(testify), add);
+}
 
 // A program that steps through time makes the same run many thousands of times.
 bool is_examined(std::uint64_t repeat) { return repeat < 8 || std::has_single_bit(repeat + 1); }
@@ -83,12 +71,17 @@ Work* Inspection::before(Work& work, std::string name,
     return nullptr;
   }
   if (check == Check::devices) gpus_ = open_gpus();
-  errand_ = std::make_unique<Hearing>([this] { return Testimony{examine()}; }, 0);
+  const auto testify = [this] {
+    Testimony own;
+    own.verdict = examine(own.samples);
+    return own;
+  };
+  errand_ = hearing(testify, work, inspector_.options.check_tolerance, 0);
   errand_->stamp_value(work.fingerprint);
   return errand_.get();
 }
 
-CheckVerdict Inspection::examine() {
+CheckVerdict Inspection::examine(std::vector<Sample>& samples) {
   CheckVerdict verdict;
   if (std::ranges::count(work_->idle_ranks, inspector_.rank) > 0) return verdict;
   const double tolerance = inspector_.options.check_tolerance;
@@ -97,7 +90,16 @@ CheckVerdict Inspection::examine() {
   const bool prioritised = std::exchange(work_->prioritised, work_->prioritised && !work_->sized);
   if (inspector_.options.check == Check::laws) {
     Bench bench(*work_, inspector_.rank, tolerance);
-    verdict = survey(bench, plan, [&](const Piece& piece) { return broken_law(bench, piece); });
+    // All ranks pass for rank 0 here, since a result may well hold `Context::rank`.
+    Bench common(*work_, 0, tolerance);
+    verdict = survey(bench, plan, [&](const Piece& piece) {
+      std::optional<Breach> breach = broken_law(bench, piece);
+      if (!breach && inspector_.ranks > 1 && samples.size() < most_compared_samples) {
+        samples.push_back(sample_of(*work_, piece, common.compute(piece).result));
+        samples.back().rank = inspector_.rank;
+      }
+      return breach;
+    });
   } else if (gpus_.empty()) {
     verdict.obstacle = work_->list_gpus().absence;
   }
@@ -178,13 +180,13 @@ Work* Inspection::after(Opaque& result) {
     }
     return Testimony{notebook_->take_verdict(*work_), notebook_->take_notes()};
   };
-  errand_ = std::make_unique<Hearing>(testify, Recording::budget_bytes(ticket_.run));
+  errand_ = hearing(testify, *work_, 0, Recording::budget_bytes(ticket_.run));
   return errand_.get();
 }
 
-bool Inspection::conclude(Opaque result) {
+void Inspection::conclude(Opaque result) {
   errand_.reset();
-  auto& [verdict, notes] = result.as<Testimony>();
+  auto& [verdict, notes, samples] = result.as<Testimony>();
   if (verdict.breach) inspector_.fail(name_, ticket_.run, *verdict.breach);
   if (!has_run_) {
     conclude_examination(verdict);
@@ -194,7 +196,6 @@ bool Inspection::conclude(Opaque result) {
   } else {
     inspector_.note_compared(verdict.coverage.pieces);
   }
-  return !has_run_;
 }
 
 }  // namespace rivno::detail

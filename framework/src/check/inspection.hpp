@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "../executor.hpp"
+#include "../values/sample.hpp"
 #include "inspector.hpp"
 #include "watched_work.hpp"
 
@@ -26,15 +27,14 @@ class Inspection {
   /// The work of the job after the run, or null. It makes `result` the program's own.
   Work* after(Opaque& result);
 
-  /// One of the two jobs is open.
-  [[nodiscard]] bool is_waiting() const { return errand_ != nullptr; }
-  /// Takes that job's result. True if the run is still to come.
-  bool conclude(Opaque result);
+  /// Takes the result of either job.
+  void conclude(Opaque result);
 
  private:
   /// Empty for work that can be checked.
   [[nodiscard]] std::string objection() const;
-  [[nodiscard]] CheckVerdict examine();
+  /// `samples` gets pieces to compare with other ranks'.
+  [[nodiscard]] CheckVerdict examine(std::vector<Sample>& samples);
   [[nodiscard]] RecordedRun identity() const;
   void conclude_examination(const CheckVerdict& verdict);
   [[nodiscard]] std::string_view check_flag() const;

@@ -14,11 +14,6 @@ namespace {
 // a large negative one, and white space.
 constexpr std::array<Filling, 4> fillings{{{1, 0}, {0x47, 0x47}, {0xc7, 0xc7}, {'\n', '\n'}}};
 
-bool collide(const Need& one, const Need& other) {
-  return one.source == other.source && intersection(one.box, other.box).size() > 0 &&
-         (one.access != Access::read || other.access != Access::read);
-}
-
 /// They differ, but by no more than the rounding of their largest number.
 bool differ_by_remainder(OutlineView one, OutlineView other) {
   Tolerance rounding{1e-13};
@@ -123,12 +118,9 @@ class Trial {
     }
     if (parts_.size() < 2) return;
     law_ = "no piece may read or write what another writes";
-    for (const Need& left : bench_.needs_of(parts_[0])) {
-      for (const Need& right : bench_.needs_of(parts_[1])) {
-        if (!collide(left, right)) continue;
-        breach(
-            fmt::format("  left part:  {}\n  right part: {}\n", describe(left), describe(right)));
-      }
+    if (const auto both = find_conflict(bench_.needs_of(parts_[0]), bench_.needs_of(parts_[1]))) {
+      breach(fmt::format("  left part:  {}\n  right part: {}\n", describe(both->first),
+                         describe(both->second)));
     }
   }
 
@@ -274,6 +266,25 @@ std::optional<Breach> broken_law(Bench& bench, const Piece& piece) {
     return std::nullopt;
   } catch (Breach& breach) {
     return std::move(breach);
+  }
+}
+
+void compare_ranks(const Work& work, std::vector<Sample>& samples, std::vector<Sample> more,
+                   double tolerance, CheckVerdict& verdict) {
+  Tolerance allowed{tolerance};
+  for (const Sample& sample : samples) allowed.widen_to(sample.result);
+  for (Sample& other : more) {
+    const auto same = std::ranges::find(samples, other.path, &Sample::path);
+    if (same == samples.end()) {
+      if (samples.size() < most_compared_samples) samples.push_back(std::move(other));
+    } else if (const auto found = difference_of(same->result, other.result, allowed)) {
+      verdict.add(
+          Breach{"every rank must give the same result for a piece",
+                 text_of_piece(work, piece_of_sample(work, other)), other.path.text(), other.size,
+                 evidence_of(*found, fmt::format("rank {}", same->rank),
+                             fmt::format("rank {}", other.rank)) +
+                     "  the ranks hold different data; share rank 0's with runtime.from_root\n"});
+    }
   }
 }
 

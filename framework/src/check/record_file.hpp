@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "outline.hpp"
+#include "../values/outline.hpp"
 
 namespace rivno::detail {
 

@@ -79,12 +79,6 @@ Outline outline_of(const Output& output) {
   return std::move(outliner.outline);
 }
 
-std::string describe(const Need& need) {
-  constexpr std::array verbs{"reads ", "writes ", "updates "};
-  return verbs.at(static_cast<std::size_t>(need.access)) +
-         (need.source->bounds[1].end == 1 ? describe(need.box[0]) : describe(need.box));
-}
-
 bool fits_sandbox(std::span<const Need> needs) {
   constexpr std::uint64_t most_bytes = 256 << 20;
   std::uint64_t bytes = 0;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "outline.hpp"
+#include "../values/outline.hpp"
 
 namespace rivno::detail {
 
@@ -36,9 +36,6 @@ struct Output {
 /// Of the elements that a binding writes or updates.
 void outline_output(const Binding& binding, Outliner& to);
 Outline outline_of(const Output& output);
-
-/// Such as "writes [3, 5)".
-std::string describe(const Need& need);
 
 /// Whether this rank can make the copies by itself, in a fair amount of memory.
 bool fits_sandbox(std::span<const Need> needs);

@@ -13,6 +13,9 @@ namespace {
 constexpr int counted_turns = 10;
 constexpr std::uint64_t most_samples = (1 << counted_turns) + 2;
 
+// Every rank tries these, so that their results can be compared.
+constexpr std::uint64_t common_samples = 16;
+
 /// The last pieces on the way to a leaf, or nothing if it is too deep. Samples 0 and 1 are the
 /// problem's two ends, where most mistakes are.
 std::deque<Piece> way_down(const Bench& bench, std::uint64_t sample, std::uint64_t seed) {
@@ -50,7 +53,10 @@ class Surveyor {
     const bool shares = !bench_.work.has_needs;
     for (std::uint64_t i = 0; i < most_samples && !verdict_.breach; ++i) {
       if (is_late() && (!insists() || i >= 4)) break;
-      const std::uint64_t sample = shares ? i * plan_.ranks + plan_.rank : i;
+      const std::uint64_t sample =
+          shares && i >= common_samples
+              ? common_samples + (i - common_samples) * plan_.ranks + plan_.rank
+              : i;
       // Most samples stay small, so that there can be many.
       attempt([&] { climb(way_down(bench_, sample, plan_.seed), i < 2 || i % 16 == 0); });
     }

@@ -12,7 +12,7 @@ using Examiner = std::function<std::optional<Breach>(const Piece&)>;
 
 struct SurveyPlan {
   double seconds = 1;
-  /// Ranks that can compute any piece try different ones.
+  /// Ranks that can compute any piece try different ones, after the first few.
   int rank = 0;
   int ranks = 1;
   /// Runs of one task try different ones too.

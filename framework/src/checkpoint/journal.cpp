@@ -6,44 +6,81 @@
 #include <rivno/error.hpp>
 
 #include "../broadcast.hpp"
+#include "../profile/wording.hpp"
+#include "../values/hash.hpp"
 
 namespace rivno::detail {
 
-Journal::Journal(const Options& options, const Communicator& comm) : path_(options.checkpoint) {
+Journal::Journal(const Options& options, const Communicator& comm,
+                 const std::vector<std::string>& arguments)
+    : path_(options.checkpoint) {
+  const auto open = [&] {
+    const CheckpointIndex& index = store_.emplace(path_, options.resume).saved();
+    has_file_ = !index.runs.empty();
+    says_ended_ = index.header.program_ended;
+    if (has_file_) saved_runs_ = index.runs.rbegin()->first + 1;
+    for (const auto& [number, run] : index.runs) {
+      if (!run.has_ended()) unfinished_.insert(number);
+    }
+    if (options.resume) announce_resume();
+  };
   try {
-    make_and_broadcast(comm, [&] {
-      saved_ = shelf_.emplace(path_, options.resume).take_saved();
-      if (comm.size() > 1) copy_ = without_rows(saved_);
-    });
+    make_and_broadcast(comm, open, saved_runs_);
   } catch (const Error& refusal) {
     throw CheckpointError(refusal.what());
   }
-  comm.broadcast(copy_);
-  if (!shelf_) {
-    saved_ = read_checkpoint(copy_);
+  for (const std::string& word : arguments) {
+    arguments_ += (arguments_.empty() ? "" : " ") + word;
+    hash_of_arguments_ = hash_bytes(std::as_bytes(std::span(word)), hash_of_arguments_);
+  }
+}
+
+void Journal::announce_resume() const {
+  const auto& runs = store_->saved().runs;
+  if (runs.empty()) {
+    std::cerr << fmt::format("rivno: '{}' holds no checkpoint yet, so the job starts afresh\n",
+                             path_);
     return;
   }
-  copy_ = Bytes();
-  has_file_ = saved_.lasting_bytes > 0;
-  says_ended_ = saved_.program_ended;
-  for (const auto& [number, run] : saved_.runs) {
-    if (run.remains) remains_[number] = std::make_shared<Remains>(*run.remains);
-    if (!run.result && !run.failure) unfinished_.insert(number);
+  std::uint64_t rows = 0;
+  for (const auto& [number, run] : runs) {
+    for (const auto& [items, place] : run.rows) rows += items.size();
   }
+  std::cerr << fmt::format("rivno: resuming from '{}', with {} and {}{}\n", path_,
+                           counted(runs.size() - unfinished_.size(), "finished run"),
+                           counted(unfinished_.size(), "unfinished run"),
+                           rows > 0 ? ", which have " + counted(rows, "saved row") : "");
 }
 
 std::uint64_t Journal::number_run() {
   const std::lock_guard lock(mutex_);
   if (const auto last = std::exchange(last_failure_, std::nullopt)) {
-    write_failure(unsaved_, last->first, last->second);
-    close_run(last->first);
+    close_run(last->first, RecordKind::failure, encode(last->second));
   }
   return runs_++;
 }
 
-const SavedRun* Journal::saved(std::uint64_t run) const {
-  const auto found = saved_.runs.find(run);
-  return found == saved_.runs.end() ? nullptr : &found->second;
+const SavedRun* Journal::saved(std::uint64_t run) {
+  const std::lock_guard lock(mutex_);
+  const auto& runs = store_->saved().runs;
+  const auto found = runs.find(run);
+  return found == runs.end() || run >= discarded_from_ ? nullptr : &found->second;
+}
+
+bool Journal::has_runs_after(std::uint64_t run) {
+  const std::lock_guard lock(mutex_);
+  return run + 1 < std::min(saved_runs_, discarded_from_);
+}
+
+std::string Journal::arguments(std::uint64_t hash) const {
+  const auto& known = store_->saved().arguments;
+  if (hash == hash_of_arguments_ || !known.contains(hash)) return arguments_;
+  const Bytes text = read(known.at(hash));
+  return {reinterpret_cast<const char*>(text.data()), text.size()};
+}
+
+void Journal::note_root_value(std::uint64_t hash) {
+  hash_of_root_values_ = hash_bytes(std::as_bytes(std::span(&hash, 1)), hash_of_root_values_);
 }
 
 bool Journal::is_wanted(std::uint64_t run) const { return !spoilt_ && unfinished_.contains(run); }
@@ -53,42 +90,92 @@ bool Journal::wants(std::uint64_t run) {
   return is_wanted(run);
 }
 
-void Journal::note_start(std::uint64_t run, const Identity& identity) {
+void Journal::note_identity(std::uint64_t run, const Identity& identity, bool is_open) {
   const std::lock_guard lock(mutex_);
-  if (!shelf_ || spoilt_ || run >= sealed_from_ || saved(run) != nullptr) return;
-  write_identity(unsaved_, run, identity);
-  unfinished_.insert(run);
+  if (spoilt_ || run >= sealed_from_) return;
+  if (!std::exchange(has_noted_arguments_, true)) {
+    append_record(unwritten_, RecordKind::arguments, hash_of_arguments_,
+                  std::as_bytes(std::span(arguments_)));
+  }
+  append_record(unwritten_, RecordKind::identity, run, encode(identity));
+  if (is_open) unfinished_.insert(run);
+  changed_ |= !is_open;
 }
 
-void Journal::note_rows(std::uint64_t run, std::uint64_t rows, ByteView block) {
+void Journal::note_witness(std::uint64_t run, Bytes contents) {
   const std::lock_guard lock(mutex_);
+  if (is_wanted(run) || contents.empty()) witnesses_[run] = std::move(contents);
+}
+
+void Journal::add_witnesses() {
+  for (const auto& [run, contents] : std::exchange(witnesses_, {})) {
+    append_record(unwritten_, RecordKind::witness, run, contents);
+  }
+}
+
+void Journal::note_rows(std::uint64_t run, const SavedBlock& block) {
+  const Bytes contents = encode(block);
+  std::unique_lock lock(mutex_);
   if (!is_wanted(run)) return;
-  write_rows(unsaved_, run, rows, block);
+  append_record(unwritten_, RecordKind::rows, run, contents);
   changed_ = true;
+  lock.unlock();
+  write_if_large();
 }
 
-void Journal::note_remains(std::uint64_t run, Remains remains) {
+void Journal::note_remains(std::uint64_t run, const Remains& remains) {
+  Bytes contents = encode(remains);
   const std::lock_guard lock(mutex_);
   if (!is_wanted(run)) return;
-  remains_[run] = std::make_shared<Remains>(std::move(remains));
+  remains_[run] = std::move(contents);
   changed_ = true;
 }
 
 void Journal::note_result(std::uint64_t run, const SavedResult& result) {
-  const std::lock_guard lock(mutex_);
+  const Bytes contents = encode(result);
+  std::unique_lock lock(mutex_);
   if (!is_wanted(run)) return;
-  write_result(unsaved_, run, result);
-  close_run(run);
+  if (result.tidings.stop == Stop::time_limit && remains_.contains(run)) {
+    append_record(unwritten_, RecordKind::remains, run, remains_.at(run));
+  }
+  close_run(run, RecordKind::result, contents);
+  lock.unlock();
+  write_if_large();
 }
 
-void Journal::note_failure(std::uint64_t run, Failure failure) {
+void Journal::note_failure(std::uint64_t run, const SavedFailure& failure) {
   const std::lock_guard lock(mutex_);
-  if (is_wanted(run)) last_failure_.emplace(run, std::move(failure));
+  if (is_wanted(run)) last_failure_.emplace(run, failure);
 }
 
-void Journal::close_run(std::uint64_t run) {
+void Journal::close_run(std::uint64_t run, RecordKind kind, ByteView contents) {
+  add_witnesses();
+  append_record(unwritten_, kind, run, contents);
   unfinished_.erase(run);
   remains_.erase(run);
+  changed_ = true;
+}
+
+void Journal::discard(std::uint64_t run) {
+  const std::lock_guard lock(mutex_);
+  forget(run, run + 1);
+}
+
+void Journal::discard_after(std::uint64_t run) {
+  if (!has_runs_after(run)) return;
+  std::cerr << fmt::format(
+      "rivno: run {} gives more than it did before, so the saved runs after it start afresh\n",
+      run + 1);
+  const std::lock_guard lock(mutex_);
+  discarded_from_ = run + 1;
+  forget(run + 1, UINT64_MAX);
+}
+
+void Journal::forget(std::uint64_t first, std::uint64_t end) {
+  add_witnesses();
+  append_record(unwritten_, RecordKind::discard, first, std::as_bytes(std::span(&end, 1)));
+  unfinished_.erase(unfinished_.lower_bound(first), unfinished_.lower_bound(end));
+  remains_.erase(remains_.lower_bound(first), remains_.lower_bound(end));
   changed_ = true;
 }
 
@@ -102,31 +189,67 @@ void Journal::spoil() {
   spoilt_ = true;
 }
 
-bool Journal::save(bool program_ends) {
+void Journal::write_if_large() {
+  constexpr std::size_t most_bytes = 2 << 20;
   std::unique_lock lock(mutex_);
-  const bool has_made_all = saved_.runs.empty() || runs_ > saved_.runs.rbegin()->first;
+  if (unwritten_.size() < most_bytes || failing_) return;
+  lock.unlock();
+  const std::lock_guard store_lock(store_mutex_);
+  lock.lock();
+  Bytes records = std::exchange(unwritten_, {});
+  lock.unlock();
+  try {
+    write(std::move(records));
+  } catch (const std::exception& error) {
+    warn(error);
+  }
+}
+
+void Journal::write(Bytes records) {
+  try {
+    store_->append(records);
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    records.insert(records.end(), unwritten_.begin(), unwritten_.end());
+    unwritten_ = std::move(records);
+    throw;
+  }
+}
+
+void Journal::warn(const std::exception& error) {
+  if (failing_.exchange(true)) return;
+  std::cerr << fmt::format("rivno: warning: cannot write the checkpoint '{}': {}{}\n", path_,
+                           error.what(), has_file_ ? "; the last one stands" : "");
+}
+
+bool Journal::save(bool program_ends) {
+  const std::lock_guard store_lock(store_mutex_);
+  std::unique_lock lock(mutex_);
+  const bool has_made_all = runs_ >= std::min(saved_runs_, discarded_from_);
   const bool ended = program_ends && unfinished_.empty() && has_made_all;
-  if (!shelf_ || spoilt_ || !(changed_ || (ended && has_file_ && !says_ended_))) return !spoilt_;
+  if (!store_ || spoilt_ || !(changed_ || (ended && has_file_ && !says_ended_))) return !spoilt_;
+
   // Workers must not wait for the disk.
-  Bytes lasting = std::exchange(unsaved_, {});
-  const auto remains = remains_;
+  add_witnesses();
+  Bytes records = std::exchange(unwritten_, {});
+  std::map<std::uint64_t, Bytes> remains = std::exchange(remains_, {});
   changed_ = false;
   lock.unlock();
   try {
-    Bytes rest;
-    for (const auto& [run, open] : remains) write_remains(rest, run, *open);
-    shelf_->save(lasting, std::move(rest), ended);
+    write(std::move(records));
+    Bytes snapshots;
+    for (const auto& [run, contents] : remains) {
+      append_record(snapshots, RecordKind::remains, run, contents);
+    }
+    store_->commit(snapshots, ended);
     has_file_ = true;
     says_ended_ = ended;
     failing_ = false;
   } catch (const std::exception& error) {
-    if (!std::exchange(failing_, true)) {
-      std::cerr << fmt::format("rivno: warning: cannot write the checkpoint '{}': {}{}\n", path_,
-                               error.what(), has_file_ ? "; the last one stands" : "");
-    }
+    warn(error);
     lock.lock();
-    lasting.insert(lasting.end(), unsaved_.begin(), unsaved_.end());
-    unsaved_ = std::move(lasting);
+    std::erase_if(remains, [this](const auto& entry) { return !is_wanted(entry.first); });
+    remains_.merge(remains);
     changed_ = true;
   }
   return !failing_;

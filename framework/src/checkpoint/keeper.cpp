@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "../open_job.hpp"
+#include "../profile/run_queue.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -39,11 +40,20 @@ void give_snapshot(OpenJob& job) {
 
 }  // namespace
 
-Keeper::Keeper(const Options& options, const Communicator& comm)
+double seconds_between_checkpoints(const Options& options, double age_seconds,
+                                   double cost_seconds) {
+  if (options.checkpoint_every > 0) return options.checkpoint_every;
+  // A crash then loses a twentieth of the work, and saving takes under 1% of the time.
+  return std::max(std::clamp(age_seconds / 20, 1.0, 300.0), 100 * cost_seconds);
+}
+
+Keeper::Keeper(const Options& options, const Communicator& comm,
+               const std::vector<std::string>& arguments)
     : leads_(comm.rank() == 0),
-      interval_seconds_(options.checkpoint_every),
-      journal_(options, comm),
-      next_round_(now_seconds() + interval_seconds_) {
+      options_(options),
+      journal_(options, comm, arguments),
+      matcher_(journal_, options.check_tolerance),
+      next_round_(now_seconds() + seconds_between_checkpoints(options, 0, 0)) {
   thread_.emplace([this] { keep(); }, options.stack_size);
   thread_->send();
 }
@@ -66,9 +76,15 @@ void Keeper::enlist(OpenJob& job, std::uint64_t run) {
     if (signalled) told_of_signal_ = true;
     bell_.ring();
   };
-  job.exchange.setting.save_for_limit = [this] {
-    if (!limit_reached_.exchange(true)) bell_.ring();
-    return limit_saved_.load();
+  ward->takes_partial = job.shop.work.takes_partial;
+  job.exchange.setting.save_for_limit = [this, ward](const Deadline& deadline) {
+    const std::lock_guard lock(mutex_);
+    Limit& limit = deadline.of_program ? program_limit_ : ward->own_limit;
+    if (limit == Limit::ahead) {
+      limit = Limit::reached;
+      bell_.ring();
+    }
+    return limit == Limit::saved;
   };
   if (is_signalled()) job.exchange.tell_of_signal();
   const std::lock_guard lock(mutex_);
@@ -139,8 +155,10 @@ void Keeper::lead(double now) {
   }
   if (!patient_until_) {
     is_last_round_ = is_signalled();
-    is_limits_round_ = limit_reached_ && !limit_saved_;
-    if (!is_last_round_ && !is_limits_round_ && now < next_round_) return;
+    const auto [limits, limits_write] = advance_limits(Limit::reached, Limit::in_round);
+    round_writes_ = is_last_round_ || limits_write || now >= next_round_;
+    if (!round_writes_ && limits == 0) return;
+    round_began_ = thread_cpu_seconds();
     patient_until_ = now + round_patience_seconds;
     visit([](OpenJob& job) { job.exchange.ask_for_snapshot(); });
   }
@@ -149,10 +167,27 @@ void Keeper::lead(double now) {
   if (collecting && now < *patient_until_) return;
   patient_until_.reset();
   file_snapshots();
-  const bool saved = journal_.save(false);
-  next_round_ = now_seconds() + interval_seconds_;
-  if (is_limits_round_) limit_saved_ = true;
+  const bool saved = round_writes_ && journal_.save(false);
+  if (round_writes_) {
+    const double ended = now_seconds();
+    next_round_ = ended + seconds_between_checkpoints(options_, ended - began_,
+                                                      thread_cpu_seconds() - round_began_);
+  }
+  advance_limits(Limit::in_round, Limit::saved);
   if (is_last_round_) suspend(saved && !collecting);
+}
+
+std::pair<int, bool> Keeper::advance_limits(Limit from, Limit to) {
+  const std::lock_guard lock(mutex_);
+  std::pair<int, bool> moved;
+  const auto advance = [&](Limit& limit, bool needs_disk) {
+    if (limit != from) return;
+    limit = to;
+    moved = {moved.first + 1, moved.second || needs_disk};
+  };
+  advance(program_limit_, true);
+  for (const auto& ward : wards_) advance(ward->own_limit, !ward->takes_partial);
+  return moved;
 }
 
 void Keeper::suspend(bool saved) {

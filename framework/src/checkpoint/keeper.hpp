@@ -9,25 +9,37 @@
 #include "../companion.hpp"
 #include "../door.hpp"
 #include "journal.hpp"
+#include "matching.hpp"
 #include "signals.hpp"
 
 namespace rivno::detail {
 
 struct OpenJob;
 
+/// From the end of one checkpoint, which took `cost_seconds` of CPU time, to the start of the next.
+double seconds_between_checkpoints(const Options& options, double age_seconds, double cost_seconds);
+
 class Keeper {
  public:
   /// Collective. Throws Error on every rank where the checkpoint is refused.
-  Keeper(const Options& options, const Communicator& comm);
+  Keeper(const Options& options, const Communicator& comm,
+         const std::vector<std::string>& arguments);
   /// No job may be open. Saves what has happened since the last checkpoint.
   ~Keeper();
 
   Journal& journal() { return journal_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+  Matcher& matcher() { return matcher_; }
+  /// For hashing large containers whole.
+  TimeShare& hashing() { return hashing_; }
 
   /// For a job that is seeded, and is about to start. Throws Failure once the program is to end.
   void enlist(OpenJob& job, std::uint64_t run);
 
  private:
+  /// A job that reaches a time limit goes on until a round has saved it.
+  enum class Limit : std::uint8_t { ahead, reached, in_round, saved };
+
   struct Ward {
     std::uint64_t run = 0;
     bool on_gpus = false;
@@ -35,6 +47,9 @@ class Keeper {
     /// Only from inside the door.
     OpenJob* job = nullptr;
     std::optional<Snapshot> fresh{};
+    Limit own_limit = Limit::ahead;
+    /// Its caller takes a partial result, and so lives on to save it.
+    bool takes_partial = false;
   };
 
   void keep();
@@ -42,21 +57,25 @@ class Keeper {
   void visit(const std::function<void(OpenJob&)>& step);
   void file_snapshots();
   void lead(double now);
+  /// Moves on the limits that are in one state. Returns how many, and whether any needs the disk.
+  std::pair<int, bool> advance_limits(Limit from, Limit to);
   void suspend(bool saved);
   [[nodiscard]] bool is_signalled() const { return told_of_signal_ || SignalWatch::has_heard(); }
 
   const bool leads_;
-  const double interval_seconds_;
+  const Options& options_;
+  const double began_ = now_seconds();
   /// Before the journal, since reading a checkpoint can take a while.
   SignalWatch signals_;
   Journal journal_;
+  Matcher matcher_;
+  TimeShare hashing_;
   Doorbell bell_;
   std::mutex mutex_;
   std::list<std::shared_ptr<Ward>> wards_;
+  Limit program_limit_ = Limit::ahead;
   std::atomic<bool> told_of_signal_ = false;
   std::atomic<bool> suspended_ = false;
-  std::atomic<bool> limit_reached_ = false;
-  std::atomic<bool> limit_saved_ = false;
   std::atomic<bool> dismissed_ = false;
   bool program_ends_ = false;
 
@@ -65,7 +84,9 @@ class Keeper {
   /// While a round waits for its snapshots: when it gives up on them.
   std::optional<double> patient_until_;
   bool is_last_round_ = false;
-  bool is_limits_round_ = false;
+  bool round_writes_ = false;
+  /// The thread's CPU time when the round began.
+  double round_began_ = 0;
   double abort_at_ = 0;
   std::optional<Companion> thread_;
 };

@@ -16,7 +16,7 @@ Bytes WorkScribe::pack(const Opaque& value, bool is_result) const {
 Opaque WorkScribe::unpack(ByteView bytes, bool is_result) const {
   Reader reader(bytes);
   Opaque value = is_result ? work_.load_result(reader) : work_.load_piece(reader);
-  if (reader.bytes_left() > 0) throw std::length_error("load reads less than save wrote");
+  require_all_read(reader);
   return value;
 }
 

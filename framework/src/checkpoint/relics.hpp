@@ -3,7 +3,7 @@
 
 #include <rivno/detail/work.hpp>
 
-#include "file.hpp"
+#include "format.hpp"
 
 namespace rivno::detail {
 

@@ -41,7 +41,6 @@ bool SignalWatch::has_heard() { return signal_heard; }
 void block_signals_here() {
   sigset_t blocked;
   sigemptyset(&blocked);
-  sigaddset(&blocked, SIGXFSZ);
   for (const int number : watched_signals) sigaddset(&blocked, number);
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
 }

@@ -14,7 +14,7 @@ class SignalWatch {
   [[nodiscard]] static bool has_heard();
 };
 
-/// For a thread that writes files: a limit on their size then gives an error, and kills nothing.
+/// For a thread that writes files, which a signal would interrupt.
 void block_signals_here();
 
 }  // namespace rivno::detail

@@ -1,9 +1,6 @@
-// The Runtime's calls that make arrays and open files. Each fails on every rank or on none.
-#include <fcntl.h>
+// The Runtime's calls that make arrays. Each fails on every rank or on none.
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -152,35 +149,6 @@ detail::SharedSource Runtime::gather(const detail::Source& source) {
   work.stamp_value(source.id);
   execute(work, {.name = "replicate"});
   return copy;
-}
-
-File Runtime::file(const std::string& path) {
-  const auto source = std::make_shared<detail::Source>();
-  source->path = path;
-  detail::Preparation work([&] {
-    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-      throw Error(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
-    source->descriptor = descriptor;
-    source->resource = {nullptr, [descriptor](void*) { close(descriptor); }};
-    struct stat status{};
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
-      throw Error(fmt::format("cannot read '{}' in ranges: it is not a regular file", path));
-    }
-    // Files such as those in /proc claim to be empty, and are not.
-    if (char byte = 0; status.st_size == 0 && pread(descriptor, &byte, 1, 0) > 0) {
-      throw Error(fmt::format("cannot read '{}' in ranges: it does not tell its size", path));
-    }
-    source->bounds = {Interval{0, status.st_size}, Interval{0, 1}};
-    return status.st_size;
-  });
-  work.stamp(typeid(File));
-  const auto sizes = execute(work, {}).as<std::vector<std::uint64_t>>();
-  if (const auto [least, most] = std::ranges::minmax(sizes); least != most) {
-    throw Error(fmt::format("'{}' has {} bytes on one rank and {} on another", path, least, most));
-  }
-  return File(source);
 }
 
 }  // namespace rivno

@@ -43,17 +43,13 @@ void Needs::add(const detail::Source& source, Box<2> box, std::int64_t shadow,
     side.end += std::min(shadow, source.bounds[axis].end - side.end);
   }
   // Two such views would share memory on the owner's rank, and not on another.
-  for (const detail::Need& other : list_) {
-    const bool both_read = access == detail::Access::read && other.access == access;
-    if (other.source != &source || both_read) continue;
-    if (detail::intersection(box, other.box).size() > 0) {
-      throw std::invalid_argument(fmt::format(
-          "it {} {} and {} {} of one array; use updates alone, or write to a second array",
-          verb_of(other.access), describe_in(source, other.box), verb_of(access),
-          describe_in(source, box)));
-    }
+  const detail::Need need{&source, box, access};
+  if (const auto both = detail::find_conflict(list_, {&need, 1})) {
+    throw std::invalid_argument(
+        fmt::format("it {} and {} of one array; use updates alone, or write to a second array",
+                    describe(both->first), describe(need)));
   }
-  list_.push_back({&source, box, access});
+  list_.push_back(need);
 }
 
 detail::Patch Context::find(const detail::Source& source, detail::Access access, int nth) const {

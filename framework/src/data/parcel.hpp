@@ -31,6 +31,10 @@ inline bool is_at_hand(const Need& need) {
 /// By the first spread array that the piece changes, or else the first that it reads.
 Holdings holdings_of(const Work& work, const Piece& piece);
 
+/// Throws Error where the two smallest pieces at the middle of the root need the same element, and
+/// one of them writes it.
+void refuse_overlapping_pieces(const Work& work, const Piece& root);
+
 /// Makes one worker's parcels.
 class Packer {
  public:

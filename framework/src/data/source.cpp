@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <rivno/detail/guard.hpp>
 #include <system_error>
 
 namespace rivno::detail {
@@ -101,6 +102,24 @@ Box<2> intersection(const Box<2>& one, const Box<2>& other) {
 bool contains(const Box<2>& outer, const Box<2>& inner) {
   return outer[0].begin <= inner[0].begin && inner[0].end <= outer[0].end &&
          outer[1].begin <= inner[1].begin && inner[1].end <= outer[1].end;
+}
+
+std::optional<std::pair<Need, Need>> find_conflict(std::span<const Need> some,
+                                                   std::span<const Need> others) {
+  for (const Need& one : some) {
+    for (const Need& other : others) {
+      const bool both_read = one.access == Access::read && other.access == Access::read;
+      if (one.source != other.source || both_read) continue;
+      if (intersection(one.box, other.box).size() > 0) return std::pair(one, other);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string describe(const Need& need) {
+  constexpr std::array verbs{"reads ", "writes ", "updates "};
+  return verbs.at(static_cast<std::size_t>(need.access)) +
+         (need.source->bounds[1].end == 1 ? describe(need.box[0]) : describe(need.box));
 }
 
 Patch part_of(const Patch& patch, const Box<2>& box, std::size_t element_bytes) {

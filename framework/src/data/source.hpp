@@ -46,6 +46,11 @@ struct Source : std::enable_shared_from_this<Source> {
 
 Box<2> intersection(const Box<2>& one, const Box<2>& other);
 bool contains(const Box<2>& outer, const Box<2>& inner);
+/// The first two needs that overlap, where either writes.
+std::optional<std::pair<Need, Need>> find_conflict(std::span<const Need> some,
+                                                   std::span<const Need> others);
+/// Such as "writes [3, 5)".
+std::string describe(const Need& need);
 Patch part_of(const Patch& patch, const Box<2>& box, std::size_t element_bytes);
 /// Both patches contain the box.
 void copy_box(const Patch& from, const Patch& to, const Box<2>& box, std::size_t element_bytes);

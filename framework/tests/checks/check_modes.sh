@@ -37,7 +37,9 @@ expect 0 1 "none effects --check=laws" "results 60" "checked nothing" \
 
 breaks "overruns summing" "whole must equal merging" "piece: [1, 3), split path LLLLLR" "whole: " \
   "merged: "
-breaks "starts-at-1 reduce" "whole must equal merging" "whole:  4" "merged: 5"
+for ranks in 2 3 8; do
+  expect 1 $ranks "root-only reduce --check=laws" "every rank must give the same result" "rank 0: "
+done
 breaks "means squares" "merge must be associative" "merge(merge(a, b), c): 2.25" \
   "merge(a, merge(b, c)): 1.25"
 breaks "takes-right summing" "must be commutative" "piece: [1, 3)" "merge(b, a)"

@@ -19,7 +19,7 @@ double smooth(rivno::Runtime& runtime) {
 
 double side_effects(rivno::Runtime& runtime) {
   std::atomic<int> calls = 0;
-  runtime.parallel_for({0, 10}, [&](std::int64_t) { ++calls; });
+  runtime.parallel_for({0, 10}, [&](std::int64_t) { ++calls; }, {.external_effects = true});
   std::vector<int> cells(20);
   runtime.for_each(std::span(cells), [&](int&) { ++calls; });
   runtime.map({0, 30}, [&](std::int64_t) { return ++calls; }, [](std::int64_t, int) {});
@@ -47,8 +47,9 @@ double call(rivno::Runtime& runtime, const std::string& name) {
   if (name == "labels") return double(runtime.search(Labels{}, Node{}));
   if (name == "peak") return double(runtime.run(Peak{}, items).value);
   if (name == "reduce") {
-    const std::int64_t identity = bug == "starts-at-1" ? 1 : 0;
-    return double(runtime.reduce(items, identity, [](std::int64_t i) { return i; }));
+    const std::vector<std::int64_t> input(100, bug == "root-only" && !runtime.is_root() ? 0 : 1);
+    return double(
+        runtime.reduce(items, std::int64_t{0}, [&](std::int64_t i) { return i * input[i]; }));
   }
   if (name == "smooth") return smooth(runtime);
   if (name == "submit") return submit(runtime);

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <rivno/error.hpp>
 
-#include "check/likeness.hpp"
 #include "check/record_file.hpp"
+#include "values/compare.hpp"
 
 namespace checked_values {
 

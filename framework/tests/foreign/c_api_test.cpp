@@ -183,6 +183,7 @@ TEST_F(CApi, CellsThatOthersTakeComeBack) {
   loop.name = "doubling";
   loop.cell_bytes = sizeof(std::int64_t);
   loop.data = &shared;
+  loop.cells_are_values = 1;
   loop.body = [](void* cell, void* data) {
     const auto& [rank, has_thieves, stolen] = *static_cast<Shared*>(data);
     if (rank != 0) stolen.add(1);
@@ -194,6 +195,38 @@ TEST_F(CApi, CellsThatOthersTakeComeBack) {
   EXPECT_EQ(rivno_for_each(runtime_, &loop, cells.data(), std::ssize(cells)), RIVNO_SUCCESS);
   for (std::size_t i = 0; i < cells.size(); ++i) EXPECT_EQ(cells[i], 2 * std::int64_t(i));
   EXPECT_EQ(shared.stolen.get() > 0, shared.has_thieves);
+}
+
+TEST_F(CApi, CellsThatAreIndicesStayOnTheirRank) {
+  std::vector<int> steps(100);
+  rivno_cell_loop loop{};
+  loop.name = "stepping";
+  loop.cell_bytes = sizeof(std::int64_t);
+  loop.data = steps.data();
+  loop.body = [](void* cell, void* data) {
+    support::nap(1e-3);
+    ++static_cast<int*>(data)[*static_cast<std::int64_t*>(cell)];
+    return 0;
+  };
+  std::vector<std::int64_t> cells = support::numbers({0, world_rank() == 0 ? 100 : 0});
+  EXPECT_EQ(rivno_for_each(runtime_, &loop, cells.data(), std::ssize(cells)), RIVNO_SUCCESS);
+  EXPECT_EQ(steps, std::vector<int>(100, world_rank() == 0 ? 1 : 0));
+}
+
+TEST_F(CApi, AFirstValueThatIsNoIdentityCountsOnceOrIsRefused) {
+  rivno_reduction loop = index_sum();
+  loop.op = 0;
+  loop.merge = [](void* left, const void* right, void*) {
+    *static_cast<std::int64_t*>(left) += *static_cast<const std::int64_t*>(right);
+    return 0;
+  };
+  std::int64_t total = 100;
+  EXPECT_EQ(rivno_reduce(runtime_, &loop, &total, 1), RIVNO_ERROR);
+  EXPECT_THAT(rivno_message(), HasSubstr("must start as the identity"));
+  EXPECT_EQ(total, 100);
+  loop.begin = 999;
+  EXPECT_EQ(rivno_reduce(runtime_, &loop, &total, 1), RIVNO_SUCCESS);
+  EXPECT_EQ(total, 1099);
 }
 
 }  // namespace

@@ -36,3 +36,7 @@ done
 # A failed call with no `stat` ends the job, and says why once.
 if "$mpiexec" -n 3 build/module_test-fortran unchecked 2>err; then exit 1; fi
 [[ $(grep -c "no convergence" err) == 1 ]]
+# So does STOP in a body.
+if "$mpiexec" -n 3 build/module_test-fortran stop >out 2>err; then exit 1; fi
+grep -q "negative density" out
+grep -qE "STOP was called on rank . in items? ([1-6] to )?7" err

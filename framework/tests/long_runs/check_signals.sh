@@ -41,6 +41,15 @@ for case in term:3:2 int:0:3 usr1:2:1 batch:3:2 stuck:3:2 stuck:0:2; do
   resume "$case" "$after"
 done
 
+# The launcher itself gets the signal, and has only one rank to pass it to.
+"$mpiexec" -n 1 "$program" --checkpoint="$file" endless >"$scratch/out" 2>"$scratch/err" </dev/null &
+until [[ -s $file ]]; do sleep 0.05; done
+kill -USR1 $!
+status=0
+wait $! || status=$?
+[[ $status == 75 ]] || fail "a signal to the launcher of one rank ended with $status"
+resume "a signal to the launcher" 2
+
 launch 3 --checkpoint-every=0.001 kill
 [[ $status != 0 ]] || fail "the job survived SIGKILL"
 launch 2 --resume

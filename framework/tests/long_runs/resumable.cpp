@@ -5,6 +5,7 @@
 //   term, int, usr1   that signal for its own rank
 //   stuck             SIGTERM, and the piece then goes on for ever
 //   kill              SIGKILL
+//   endless           no signal, and the piece goes on until the run is stopped
 // With "full", no file can grow past 16 bytes. With "batch", the last run is submitted, gets
 // SIGTERM, and its future is dropped.
 #include <sys/resource.h>
@@ -30,10 +31,11 @@ struct Harmonic {
   static double merge(double left, double right) { return left + right; }
 
   void play(const rivno::Context& context) const {
-    std::raise(trick == "kill"   ? SIGKILL
-               : trick == "int"  ? SIGINT
-               : trick == "usr1" ? SIGUSR1
-                                 : SIGTERM);
+    if (trick != "endless")
+      std::raise(trick == "kill"   ? SIGKILL
+                 : trick == "int"  ? SIGINT
+                 : trick == "usr1" ? SIGUSR1
+                                   : SIGTERM);
     while (trick == "stuck" || !context.stopping()) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }

@@ -75,7 +75,7 @@ TEST(Resume, KeepsTheSolutionThatSetTheBound) {
 // Its one piece improves the bound, and at first does not end before the run is stopped.
 struct Interrupted {
   bool waits;
-
+  static int fingerprint() { return 0; }
   static rivno::Bound bound() { return {}; }
   int compute(Interval /*piece*/, rivno::Context& context) const {
     const bool improved = context.improve(33);
@@ -99,6 +99,7 @@ TEST(Resume, CountsARunningPieceAsOpenAndForgetsItsBound) {
 // The children of its eighth level take until the run is stopped.
 struct Pondering {
   bool waits;
+  static int fingerprint() { return 0; }
 
   void children(int level, rivno::Children<int>& out, const rivno::Context& context) const {
     while (waits && level == 8 && !context.stopping()) nap(1e-3);
@@ -196,6 +197,7 @@ TEST(Resume, CoversSubmittedTasksAndTasksThatReadArrays) {
 struct Moody {
   bool is_first_time;
   int way;
+  [[nodiscard]] int fingerprint() const { return way; }
 
   int compute(Interval /*piece*/, rivno::Context& context) const {
     if (!is_first_time) return -1;
@@ -226,6 +228,7 @@ TEST(Resume, RepeatsHowEarlierRunsEndedButTriesALastFailureAgain) {
 
 struct Counting : support::Commutes {
   bool counts;
+  static int fingerprint() { return 0; }
 
   [[nodiscard]] std::uint64_t compute(Interval piece) const { return counts ? piece.size() : 0; }
   static std::uint64_t merge(std::uint64_t left, std::uint64_t right) { return left + right; }

@@ -14,10 +14,11 @@ namespace support {
 /// A path that all ranks share, with no file there yet or afterwards.
 class SharedPath {
  public:
-  SharedPath() {
+  explicit SharedPath(const std::string& suffix = "") {
     int process = getpid();
     MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    name = std::filesystem::temp_directory_path() / ("rivno-test-" + std::to_string(process));
+    name =
+        std::filesystem::temp_directory_path() / ("rivno-test-" + std::to_string(process) + suffix);
   }
   SharedPath(const SharedPath&) = delete;
   SharedPath& operator=(const SharedPath&) = delete;

@@ -75,9 +75,10 @@ bool for_each(Runtime& runtime, const Trial& trial, Random random) {
   List after = before;
   const auto change = [&](std::int64_t item) { return trial.visit(item), 3 * item + 1; };
   if (random.below(2) == 0) {
-    runtime.for_each(std::span(after), [&](std::int64_t& cell) { cell = change(cell); });
+    runtime.for_each(std::span(after), [&](std::int64_t& cell) { cell = change(cell); },
+                     {.cells_are_values = true});
   } else {
-    runtime.for_each(std::span(before), std::span(after), change);
+    runtime.for_each(std::span(before), std::span(after), change, {.cells_are_values = true});
   }
   return std::ranges::equal(before, after, {}, [](std::int64_t item) { return 3 * item + 1; });
 }

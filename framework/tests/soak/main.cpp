@@ -1,6 +1,8 @@
 // One launch of scripts/soak: many short runs, on one Runtime after another.
-// Usage: soak SEED RUNS [CHECKPOINT SITTING term|kill|none]. With a checkpoint they are on one
-// Runtime, which goes on from the sitting before and gets that signal.
+// Usage: soak SEED RUNS [CHECKPOINT]. With a checkpoint they are on one Runtime, which goes on from
+// the sitting before. SOAK_SITTING then numbers it, and SOAK_SIGNAL is term, kill or none. Those
+// are no arguments, since a checkpoint may refuse a launch whose arguments have changed.
+#include <cstdlib>
 #include <iostream>
 
 #include "judge.hpp"
@@ -9,6 +11,11 @@
 
 namespace soak {
 namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : throw std::runtime_error(std::string(name) + " is not set");
+}
 
 void play(std::uint64_t seed, int runs, Watchdog& watchdog) {
   int ranks = 0;
@@ -42,8 +49,8 @@ void play(std::uint64_t seed, int runs, Watchdog& watchdog) {
 }  // namespace soak
 
 int main(int argc, char** argv) {
-  if (argc != 3 && argc != 6) {
-    std::cerr << "Usage: soak SEED RUNS [CHECKPOINT SITTING term|kill|none]\n";
+  if (argc != 3 && argc != 4) {
+    std::cerr << "Usage: soak SEED RUNS [CHECKPOINT]\n";
     return 2;
   }
   const std::uint64_t seed = std::stoull(argv[1]);
@@ -56,7 +63,9 @@ int main(int argc, char** argv) {
     if (argc == 3) {
       soak::play(seed, runs, watchdog);
     } else {
-      soak::sit({seed, runs, argv[3], std::stoi(argv[4]), argv[5]}, watchdog);
+      soak::sit({seed, runs, argv[3], std::stoi(soak::variable("SOAK_SITTING")),
+                 soak::variable("SOAK_SIGNAL")},
+                watchdog);
     }
   } catch (const std::exception& error) {
     watchdog.fail(error.what());

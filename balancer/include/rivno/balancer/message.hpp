@@ -21,7 +21,7 @@ using CallId = std::uint64_t;
 /// A call is a few jobs, one after another. It has a range of numbers to itself, so that they do
 /// not depend on the order in which calls progress.
 using JobId = std::uint64_t;
-inline constexpr JobId most_jobs_a_call = 8;
+inline constexpr JobId most_jobs_a_call = 16;
 
 constexpr JobId first_job(CallId call) { return call * most_jobs_a_call; }
 constexpr CallId call_of(JobId job) { return job / most_jobs_a_call; }

@@ -22,6 +22,7 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 #include <cstring>
+#include <functional>
 #include <rivno/balancer/opaque.hpp>
 #include <rivno/detail/digest.hpp>
 #include <rivno/detail/large_buffer.hpp>
@@ -93,6 +94,7 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
     if (size > 0) std::memcpy(data, take(size).data(), size);
   }
   [[nodiscard]] std::size_t bytes_left() const { return rest_.size(); }
+  [[nodiscard]] std::span<const std::byte> rest() const { return rest_; }
 
  private:
   std::span<const std::byte> rest_;
@@ -143,6 +145,7 @@ void save(Writer& writer, const T& value) {
   static_assert(!holds_pointer<T>(), "rivno: a pointer or a view cannot travel between ranks.");
   if (writer.digest() != nullptr) return add_bytes_of(value, *writer.digest());
   if (writer.viewer() != nullptr) return writer.viewer()->add(&value, shape_of<T>, 1);
+  require_no_pointer<T>();
   writer.write(&value, sizeof value);
 }
 
@@ -160,6 +163,7 @@ void save(Writer& writer, const cereal::BinaryData<T>& block) {
       return writer.viewer()->add(block.data, shape_of<Element>, block.size / sizeof(Element));
     }
   }
+  if (writer.digest() == nullptr) require_no_pointer<Element>();
   if (writer.digest() != nullptr && std::is_same_v<Element, long double>) {
     writer.digest()->is_whole = false;
   } else {
@@ -201,10 +205,15 @@ Digest digest_of(const T& value) {
   return digest;
 }
 
+/// Slower than `digest_of`, but it leaves out neither unordered containers nor structs with
+/// padding.
+Digest digest_of_contents(const std::function<void(Writer&)>& write);
+
 /// Writes `values` with no count before them.
 template <class T>
 void write_all(Writer& writer, std::span<const T> values) {
   if constexpr (archive::GoesAsBytes<T>) {
+    require_no_pointer<T>();
     writer.write(values.data(), values.size_bytes());
   } else {
     for (const T& value : values) writer(value);

@@ -5,7 +5,9 @@
 #include <array>
 #include <iterator>
 #include <memory>
+#include <rivno/detail/addresses.hpp>
 #include <rivno/detail/members.hpp>
+#include <rivno/detail/running_items.hpp>
 #include <rivno/detail/travel.hpp>
 #include <rivno/detail/typed_work.hpp>
 #include <rivno/options.hpp>
@@ -65,9 +67,9 @@ class CellWork final : public Work, private Delivery {
   };
 
  public:
-  CellWork(std::span<In> input, std::span<Product> output, const F& f, int rank,
+  CellWork(std::span<In> input, std::span<Product> output, const F& f, int rank, int ranks,
            const RunOptions& options)
-      : input_(input), output_(output), f_(f), rank_(rank), options_(options) {
+      : input_(input), output_(output), f_(f), rank_(rank), ranks_(ranks), options_(options) {
     if constexpr (in_place) output_ = input;
     type_name = typeid(F).name();
     start = Start::own_root;
@@ -76,6 +78,8 @@ class CellWork final : public Work, private Delivery {
     item_bytes = sizeof(In) + sizeof(Product);
     mode = MergeMode::commutative;
     thread_safe = !SingleThreaded<F>;
+    lends = !std::integral<Stored> || options.cells_are_values;
+    stamp_value(lends);
   }
 
   Piece root() override {
@@ -83,11 +87,21 @@ class CellWork final : public Work, private Delivery {
       throw std::length_error("for_each got " + std::to_string(input_.size()) + " inputs and " +
                               std::to_string(output_.size()) + " outputs");
     }
+    if constexpr (archive::GoesAsBytes<Stored> && std::is_class_v<Stored> &&
+                  !HoldsOnlyNumbers<Stored>) {
+      if (ranks_ > 1) require_no_pointer<Stored>();
+      if (ranks_ > 1) refuse_addresses(std::as_bytes(input_), sizeof(In));
+    }
     return piece_of(Block{rank_, {0, std::ssize(input_)}, input_.data(), nullptr}, input_.size());
   }
 
   std::unique_ptr<Lane> open_cpu() override { return std::make_unique<CellLane>(*this); }
   Delivery* delivery() override { return this; }
+  void add_task_data(DataDigester& to) const override { add_task(f_, to); }
+  [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const override {
+    const auto& block = piece.value.as<Block>();
+    return name_cells(items.size() > 0 ? items : block.range, block.owner);
+  }
 
   void save_piece(Writer& writer, const Opaque& piece) const override {
     const auto& block = piece.as<Block>();
@@ -141,7 +155,7 @@ class CellWork final : public Work, private Delivery {
   };
 
   [[nodiscard]] Opaque apply(const Block& block) const {
-    const std::size_t count = block.range.size();
+    [[maybe_unused]] const std::size_t count = block.range.size();
     Parcel parcel;
     parcel.range = block.range;
     if (block.owner == rank_) {
@@ -153,19 +167,21 @@ class CellWork final : public Work, private Delivery {
       parcel.keep = make_array<Product>(count);
       parcel.products = parcel.keep.get();
     }
-    std::size_t i = 0;
     In* const cells = block.cells;
+    Product* const products = parcel.products;
+    const std::int64_t first = block.range.begin;
+    std::int64_t current = first;
     try {
-      for (; i < count; ++i) {
+      for_each_item(block.range, [&](std::int64_t i) {
+        current = i;
         if constexpr (in_place) {
-          f_(cells[i]);
+          f_(cells[i - first]);
         } else {
-          parcel.products[i] = f_(cells[i]);
+          products[i - first] = f_(cells[i - first]);
         }
-      }
+      });
     } catch (...) {
-      blame("for_each", "cell " + std::to_string(block.range.begin + std::int64_t(i)) +
-                            " of rank " + std::to_string(block.owner));
+      blame("for_each", name_cells({current, current + 1}, block.owner));
     }
     if (block.owner == rank_) return {};
     return Opaque::of(Parcels{block.owner, std::vector<Parcel>(1, parcel)});
@@ -195,6 +211,7 @@ class CellWork final : public Work, private Delivery {
   std::span<Product> output_;
   const F& f_;
   int rank_;
+  int ranks_;
   RunOptions options_;
 };
 

@@ -39,6 +39,8 @@ enum class Flaw : std::uint8_t {
   cell_output,
   row_function,
   row_sink,
+  transform_inputs,
+  transform_function,
 };
 
 /// True for no flaw; otherwise compilation stops with the flaw's sentence.
@@ -77,6 +79,8 @@ constexpr bool explain() {
   static_assert(F != Flaw::cell_output, "rivno: for_each needs a function that takes `const In&`, returns an Out and is not mutable.");
   static_assert(F != Flaw::row_function, "rivno: map needs a function that takes a std::int64_t, returns a value and is not mutable.");
   static_assert(F != Flaw::row_sink, "rivno: map needs a sink that takes a std::int64_t and the function's value, or a `rivno::Outcome` of it.");
+  static_assert(F != Flaw::transform_inputs, "rivno: transform needs an Interval, or a range of values that can travel between ranks, and so are no pointers or views.");
+  static_assert(F != Flaw::transform_function, "rivno: transform needs a function that takes one input, returns a value and is not mutable.");
   // clang-format on
   return F == Flaw::none;
 }

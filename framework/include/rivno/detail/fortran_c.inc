@@ -24,7 +24,7 @@ module rivno_detail_c
     integer(c_size_t) :: cell_bytes = 0
     type(c_funptr) :: body = c_null_funptr
     type(c_ptr) :: data = c_null_ptr
-    integer(c_int) :: thread_safe = 0
+    integer(c_int) :: thread_safe = 0, cells_are_values = 0
   end type
 
   interface
@@ -52,16 +52,22 @@ module rivno_detail_c
       character(kind=c_char), intent(in) :: objection(*)
     end function
 
-    integer(c_int) function c_for_each(runtime, loop, cells, count, objection) &
+    integer(c_int) function c_for_each(runtime, loop, cells, count, objection, integers) &
         bind(C, name="rivno_fortran_for_each")
       import
       type(c_ptr), value :: runtime, cells
       type(c_cell_loop), intent(in) :: loop
+      logical(c_bool), value :: integers
       integer(c_int64_t), value :: count
       character(kind=c_char), intent(in) :: objection(*)
     end function
 
     integer(c_size_t) function c_element_bytes(cells) bind(C, name="rivno_fortran_element_bytes")
+      import
+      type(*), intent(in) :: cells(:)
+    end function
+
+    integer(c_int) function c_element_type(cells) bind(C, name="rivno_gfortran_element_type")
       import
       type(*), intent(in) :: cells(:)
     end function

@@ -12,6 +12,8 @@ module rivno_detail_core
   public :: RIVNO_SUCCESS, RIVNO_ERROR, RIVNO_STOPPED, RIVNO_SUM, RIVNO_MIN, RIVNO_MAX
   public :: rivno_for_each_derived, run_reduction, run_cells
 
+  integer, parameter :: gfortran_character_type = 5
+
   type :: rivno_runtime
     private
     type(c_ptr) :: handle = c_null_ptr
@@ -138,13 +140,15 @@ contains
   end subroutine
 
   ! `given` has its callback and the size of a cell.
-  recursive subroutine run_cells(runtime, name, given, cells, count, objection, thread_safe, stat)
+  recursive subroutine run_cells(runtime, name, given, cells, count, objection, integers, &
+                                 thread_safe, stat, cells_are_values)
     type(rivno_runtime), intent(in) :: runtime
     character(*), intent(in) :: name, objection
     type(c_cell_loop), intent(in) :: given
     type(c_ptr), intent(in) :: cells
     integer(int64), intent(in) :: count
-    logical, intent(in), optional :: thread_safe
+    logical, intent(in) :: integers
+    logical, intent(in), optional :: thread_safe, cells_are_values
     integer, intent(out), optional :: stat
     character(:, c_char), allocatable, target :: c_name
     type(c_cell_loop) :: loop
@@ -154,18 +158,21 @@ contains
     c_name = trim(name)//c_null_char
     loop%name = c_loc(c_name)
     loop%thread_safe = switch(thread_safe)
-    status = c_for_each(runtime%handle, loop, cells, count, trim(objection)//c_null_char)
+    if (present(cells_are_values)) loop%cells_are_values = switch(cells_are_values)
+    status = c_for_each(runtime%handle, loop, cells, count, trim(objection)//c_null_char, &
+                        logical(integers, c_bool))
     call conclude(runtime, status, stat)
   end subroutine
 
   ! Each element is a cell. No interface could name the program's own type, so `body` has none.
   ! With class(*) in place of type(*), gfortran would lose the stride and offset of `cells%part`.
-  recursive subroutine rivno_for_each_derived(runtime, name, cells, body, thread_safe, stat)
+  recursive subroutine rivno_for_each_derived(runtime, name, cells, body, thread_safe, stat, &
+                                              cells_are_values)
     type(rivno_runtime), intent(in) :: runtime
     character(*), intent(in) :: name
     type(*), intent(inout), target :: cells(:)
     external :: body
-    logical, intent(in), optional :: thread_safe
+    logical, intent(in), optional :: thread_safe, cells_are_values
     integer, intent(out), optional :: stat
     type(element_callback), target :: callback
     type(c_cell_loop) :: loop
@@ -185,7 +192,13 @@ contains
     else if (count > 0) then
       start = c_loc(cells)
     end if
-    call run_cells(runtime, name, loop, start, count, objection, thread_safe, stat)
+#ifdef __GFORTRAN__
+    if (c_element_type(cells) == gfortran_character_type) then
+      objection = "its cells are strings, and not of a derived type"
+    end if
+#endif
+    call run_cells(runtime, name, loop, start, count, objection, .false., thread_safe, stat, &
+                   cells_are_values)
   end subroutine
 
   recursive integer(c_int) function call_on_element(cell, data) result(status) bind(C, name="")

@@ -6,6 +6,8 @@
   private
   public :: rivno_reduce, rivno_for_each
 
+  logical, parameter :: integers = RIVNO_C_TYPE <= c_type_int64
+
   interface rivno_reduce
     module procedure reduce_scalar, reduce_array
   end interface
@@ -108,12 +110,13 @@ contains
                        thread_safe, tally, min_size, fingerprint, stat)
   end subroutine
 
-  recursive subroutine for_each_number(runtime, name, cells, body, thread_safe, stat)
+  recursive subroutine for_each_number(runtime, name, cells, body, thread_safe, stat, &
+                                       cells_are_values)
     type(rivno_runtime), intent(in) :: runtime
     character(*), intent(in) :: name
     RIVNO_NUMBER, intent(inout), contiguous, target :: cells(:)
     procedure(number_body) :: body
-    logical, intent(in), optional :: thread_safe
+    logical, intent(in), optional :: thread_safe, cells_are_values
     integer, intent(out), optional :: stat
     type(callbacks), target :: given
     type(c_cell_loop) :: loop
@@ -121,20 +124,23 @@ contains
 
     given%number => body
     loop%body = c_funloc(call_on_cell)
+    loop%cells_are_values = merge(0, 1, integers)
     loop%data = c_loc(given)
     loop%cell_bytes = storage_size(cells)/8
     start = c_null_ptr
     if (size(cells, kind=int64) > 0) start = c_loc(cells)
-    call run_cells(runtime, name, loop, start, size(cells, kind=int64), "", thread_safe, stat)
+    call run_cells(runtime, name, loop, start, size(cells, kind=int64), "", integers, &
+                   thread_safe, stat, cells_are_values)
   end subroutine
 
   ! Each `cells(:, i)` is a cell.
-  recursive subroutine for_each_column(runtime, name, cells, body, thread_safe, stat)
+  recursive subroutine for_each_column(runtime, name, cells, body, thread_safe, stat, &
+                                       cells_are_values)
     type(rivno_runtime), intent(in) :: runtime
     character(*), intent(in) :: name
     RIVNO_NUMBER, intent(inout), contiguous, target :: cells(:, :)
     procedure(column_body) :: body
-    logical, intent(in), optional :: thread_safe
+    logical, intent(in), optional :: thread_safe, cells_are_values
     integer, intent(out), optional :: stat
     type(callbacks), target :: given
     type(c_cell_loop) :: loop
@@ -143,11 +149,13 @@ contains
     given%length = size(cells, 1, int64)
     given%column => body
     loop%body = c_funloc(call_on_cell)
+    loop%cells_are_values = merge(0, 1, integers)
     loop%data = c_loc(given)
     loop%cell_bytes = given%length*(storage_size(cells)/8)
     start = c_null_ptr
     if (size(cells, kind=int64) > 0) start = c_loc(cells)
-    call run_cells(runtime, name, loop, start, size(cells, 2, int64), "", thread_safe, stat)
+    call run_cells(runtime, name, loop, start, size(cells, 2, int64), "", integers, &
+                   thread_safe, stat, cells_are_values)
   end subroutine
 
   recursive integer(c_int) function call_body(begin, end, total, data) result(status) &

@@ -24,6 +24,8 @@ std::string current_text();
 [[noreturn]] void blame(const char* operation, std::string place = {});
 
 std::string describe(Interval piece);
+/// Such as "cell 7 of rank 2".
+std::string name_cells(Interval cells, int owner);
 
 template <std::size_t Dimensions>
 std::string describe(const Box<Dimensions>& piece) {

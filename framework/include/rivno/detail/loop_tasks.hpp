@@ -4,6 +4,8 @@
 #include <concepts>
 #include <cstdint>
 #include <rivno/detail/members.hpp>
+#include <rivno/detail/running_items.hpp>
+#include <rivno/detail/task_data.hpp>
 #include <rivno/interval.hpp>
 #include <utility>
 
@@ -19,7 +21,7 @@ struct Loop {
 
   [[nodiscard]] Nothing compute(Interval piece) const {
     if constexpr (std::invocable<const Body&, std::int64_t>) {
-      for (std::int64_t i = piece.begin; i < piece.end; ++i) body(std::int64_t{i});
+      for_each_item(piece, [this](std::int64_t i) { body(std::int64_t{i}); });
     }
     return {};
   }
@@ -28,7 +30,12 @@ struct Loop {
   const Body& body;
 };
 
-// An `int` identity such as 0 under `double` or 64-bit items is the classic silent wrong sum.
+template <class Body>
+void add_task(const Loop<Body>& loop, DataDigester& to) {
+  add_task(loop.body, to);
+}
+
+// An `int` first value such as 0 under `double` or 64-bit items is the classic silent wrong sum.
 template <class R, class Value>
 concept HoldsValuesOf =
     !std::is_arithmetic_v<R> || !std::is_arithmetic_v<Value> ||
@@ -44,30 +51,44 @@ concept Reduces = requires(const Item& item, const Merge& merge, R left, R right
 
 template <class R, class Item, class Merge>
 struct Reduction {
-  static_assert(Reduces<R, Item, Merge>,
-                "rivno: reduce needs an identity whose type holds what item(std::int64_t) returns "
-                "and what merge(R, R) returns.");
+  static_assert(
+      Reduces<R, Item, Merge>,
+      "rivno: reduce needs a first value whose type holds what item(std::int64_t) returns "
+      "and what merge(R, R) returns.");
   static constexpr bool thread_safe = !SingleThreaded<Item>;
   /// Checkpoints name a task by its type, and this one's name may change between releases.
   using RivnoUserType = Item;
 
   [[nodiscard]] R compute(Interval piece) const {
-    R total = identity;
     if constexpr (Reduces<R, Item, Merge>) {
-      for (std::int64_t i = piece.begin; i < piece.end; ++i) {
+      const bool is_leftmost = piece.begin == first_item;
+      running_items = {piece.begin, piece.begin + int(!is_leftmost)};
+      R total = is_leftmost ? R(first_value) : static_cast<R>(item(std::int64_t{piece.begin++}));
+      for_each_item(piece, [&](std::int64_t i) {
         total = merge(std::move(total), static_cast<R>(item(std::int64_t{i})));
-      }
+      });
+      return total;
+    } else {
+      return first_value;
     }
-    return total;
   }
   [[nodiscard]] R merge(R left, R right) const {
     if constexpr (Reduces<R, Item, Merge>) left = join(std::move(left), std::move(right));
     return left;
   }
 
-  const R& identity;
+  /// It is merged in once, before `first_item`.
+  const R& first_value;
+  std::int64_t first_item;
   const Item& item;
   const Merge& join;
 };
+
+template <class R, class Item, class Merge>
+void add_task(const Reduction<R, Item, Merge>& reduction, DataDigester& to) {
+  add_named({"the first value"}, reduction.first_value, to);
+  add_named({"the merge function"}, reduction.join, to);
+  add_task(reduction.item, to);
+}
 
 }  // namespace rivno::detail

@@ -58,6 +58,11 @@ concept Merges = requires(const T& task, R left, R right) {
   { task.merge(std::move(left), std::move(right)) } -> std::same_as<R>;
 };
 
+/// It takes a `const T` to ask for the member, and a `T` to ask for a near miss.
+template <class T>
+concept GivesFingerprint =
+    requires(T& task) { requires std::is_object_v<std::decay_t<decltype(task.fingerprint())>>; };
+
 /// The result of work that has none.
 struct Nothing {};
 

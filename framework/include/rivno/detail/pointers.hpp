@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <functional>
 #include <ranges>
+#include <rivno/detail/aggregate.hpp>
 #include <type_traits>
+#include <typeinfo>
 
 namespace rivno::detail {
 
@@ -50,15 +52,52 @@ constexpr bool has_pointer_field() {
   }
 }
 
+/// Among its first 32 numbers and other fields, at any depth. That is a compile error.
 template <class T>
 constexpr bool holds_pointer() {
   if constexpr (is_pointer_or_view<T>) {
     return true;
-  } else if constexpr (std::is_aggregate_v<T> && std::is_class_v<T>) {
+  } else if constexpr (Aggregate<T>) {
     return has_pointer_field<T>();
   } else {
     return false;
   }
+}
+
+template <class T>
+constexpr bool holds_pointer_anywhere();
+
+template <class Outer>
+struct PointerMember {
+  template <class T>
+    requires(!std::is_same_v<T, Outer> && holds_pointer_anywhere<T>())
+  operator T() const;
+};
+
+template <class T, std::size_t... I>
+constexpr bool has_pointer_member(std::index_sequence<I...> /*places*/) {
+  return (Initialises<T, void (*)(), I, PointerMember<T>> || ...);
+}
+
+/// Here an array counts as one member, however long it is. Such a type fails only a run in which
+/// it would travel.
+template <class T>
+constexpr bool holds_pointer_anywhere() {
+  if constexpr (!Aggregate<T> || holds_pointer<T>()) {
+    return holds_pointer<T>();
+  } else {
+    return has_pointer_member<T>(
+        std::make_index_sequence<count_trailing<T, void (*)()>().value_or(0)>{});
+  }
+}
+
+[[noreturn]] void refuse_pointer_in(const std::type_info& type);
+
+template <class T>
+void require_no_pointer() {
+#ifndef __CUDA_ARCH__  // As in `add_named`.
+  if constexpr (holds_pointer_anywhere<T>()) refuse_pointer_in(typeid(T));
+#endif
 }
 
 }  // namespace rivno::detail

@@ -26,10 +26,10 @@ template <class R>
 class RootValue final : public RankWork<R> {
  public:
   template <class F>
-  RootValue(bool is_root, F& f) {
+  RootValue(bool is_root, F& f, const char* operation = "from_root") {
     if (!is_root) return;
     try {
-      this->mine = guarded("from_root", [&] { return Opaque::of<R>(f()); });
+      this->mine = guarded(operation, [&] { return Opaque::of<R>(f()); });
     } catch (...) {
       thrown_ = std::current_exception();
     }

@@ -1,12 +1,14 @@
-// `map` as work for the runtime: rows go to rank 0, wait there for their turn, and enter the sink.
+// `map` and `transform` as work for the runtime: rank 0 hands out inputs, and rows come back to it.
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <iterator>
-#include <map>
-#include <mutex>
+#include <memory>
 #include <rivno/detail/members.hpp>
+#include <rivno/detail/row_inputs.hpp>
+#include <rivno/detail/row_stream.hpp>
+#include <rivno/detail/running_items.hpp>
+#include <rivno/detail/task_data.hpp>
 #include <rivno/detail/travel.hpp>
 #include <rivno/detail/typed_work.hpp>
 #include <rivno/options.hpp>
@@ -15,8 +17,8 @@
 
 namespace rivno::detail {
 
-template <class F>
-using RowValue = std::remove_cvref_t<std::invoke_result_t<const F&, std::int64_t>>;
+template <class F, class Input = std::int64_t>
+using RowValue = std::remove_cvref_t<std::invoke_result_t<const F&, Input>>;
 
 template <class F, class Sink>
 concept SinksValues = std::invocable<Sink&, std::int64_t, RowValue<F>>;
@@ -34,151 +36,201 @@ constexpr Flaw row_flaw() {
   }
 }
 
-/// Consecutive rows.
+template <class Range, class F>
+constexpr Flaw transform_flaw() {
+  if constexpr (!requires { typename InputsOf<Range>::Argument; }) {
+    return Flaw::transform_inputs;
+  } else if constexpr (!requires {
+                         requires std::is_object_v<RowValue<F, typename InputsOf<Range>::Argument>>;
+                       }) {
+    return Flaw::transform_function;
+  } else {
+    using Argument = typename InputsOf<Range>::Argument;
+    return first_flaw({unless(subproblem_flaw<std::remove_cvref_t<Argument>>() == Flaw::none,
+                              Flaw::transform_inputs),
+                       result_flaw<RowValue<F, Argument>>()});
+  }
+}
+
+template <class Range, class F>
+auto transformed_type() {
+  if constexpr (transform_flaw<Range, F>() == Flaw::none) {
+    return std::type_identity<RowValue<F, typename InputsOf<Range>::Argument>>{};
+  } else {
+    return std::type_identity<int>{};
+  }
+}
+/// What `transform` makes of an input. A flawed call gets a stand-in.
+template <class Range, class F>
+using Transformed = typename decltype(transformed_type<Range, F>())::type;
+
+/// Consecutive rows, as checkpoints hold them.
 template <class Row>
 struct Rows {
-  std::int64_t first = 0;
-  std::vector<Row> list;
+  [[nodiscard]] Interval items() const { return {first, first + std::ssize(list)}; }
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive(first, list);
   }
+
+  std::int64_t first = 0;
+  std::vector<Row> list;
 };
 
-template <class F, class Sink>
-using RowOf = std::conditional_t<SinksValues<F, Sink>, RowValue<F>, Outcome<RowValue<F>>>;
+enum class RowCall : std::uint8_t { map, transform };
 
-template <class F, class Sink>
-class RowWork final : public TypedWork<Interval, Rows<RowOf<F, Sink>>>, private Delivery {
-  using Row = RowOf<F, Sink>;
+/// `Row` is what `F` returns, or an `Outcome` of it. `sink(item, row)` is called on rank 0.
+template <class Inputs, class F, class Row, class Sink>
+class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private RowStream {
+  /// A resumed job has gaps between its blocks.
+  using Blocks = std::vector<Rows<Row>>;
+  static constexpr bool catches = !std::same_as<Row, RowValue<F, typename Inputs::Argument>>;
 
  public:
-  RowWork(Interval range, const F& f, Sink& sink, const RunOptions& options)
-      : range_(range), f_(f), sink_(sink), options_(options), next_(range.begin) {
+  RowWork(RowCall call, Inputs inputs, const F& f, Sink& sink, const RunOptions& options)
+      : RowStream(inputs.items, call == RowCall::map, catches),
+        operation_(call == RowCall::map ? "map" : "transform"),
+        inputs_(std::move(inputs)),
+        f_(f),
+        sink_(sink),
+        options_(options) {
     this->type_name = typeid(F).name();
     this->start = Start::streamed_root;
-    this->stamp_value(range);
-    this->root_digest = digest_of(range);
+    this->stamp_value(inputs_.items);
     this->sized = true;
     this->heavy_result = false;
     this->thread_safe = !SingleThreaded<F>;
   }
 
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(f_); }
-  Piece root() override { return piece_of(range_, range_.size()); }
-  std::unique_ptr<Lane> open_cpu() override { return std::make_unique<RowLane>(f_); }
+  void add_task_data(DataDigester& to) const override { add_task(f_, to); }
+  Piece root() override { return piece_of(inputs_, inputs_.items.size()); }
+  std::unique_ptr<Lane> open_cpu() override { return std::make_unique<RowLane>(*this); }
   Delivery* delivery() override { return this; }
+  RowStream* row_stream() override { return this; }
+
+  [[nodiscard]] std::string name_piece(const Opaque& piece) const override {
+    return describe(piece.as<Inputs>().items);
+  }
 
  private:
   class RowLane final : public Lane {
    public:
-    explicit RowLane(const F& f) : f_(f) {}
+    explicit RowLane(const RowWork& work) : work_(work) {}
 
     void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
       for (const Piece& piece : batch) {
-        const auto range = piece.value.as<Interval>();
-        Rows<Row> rows{range.begin, {}};
-        rows.list.reserve(range.size());
-        for (std::int64_t i = range.begin; i < range.end; ++i) rows.list.push_back(row(i));
-        results.push_back(Opaque::of(std::move(rows)));
+        const auto& inputs = piece.value.as<Inputs>();
+        Blocks blocks(1);
+        blocks.front().first = inputs.items.begin;
+        std::vector<Row>& list = blocks.front().list;
+        list.reserve(inputs.items.size());
+        for_each_item(inputs.items, [&](std::int64_t i) { list.push_back(work_.row(inputs, i)); });
+        results.push_back(Opaque::of(std::move(blocks)));
       }
     }
 
    private:
-    [[nodiscard]] Row row(std::int64_t i) const {
-      try {
-        if constexpr (SinksValues<F, Sink>) {
-          return f_(std::int64_t{i});
-        } else {
-          return {f_(std::int64_t{i}), {}};
-        }
-      } catch (...) {
-        if constexpr (!SinksValues<F, Sink>) return {std::nullopt, current_text()};
-        blame("map", "item " + std::to_string(i));
-      }
-    }
-
-    const F& f_;
+    const RowWork& work_;
   };
 
+  [[nodiscard]] Row row(const Inputs& inputs, std::int64_t i) const {
+    try {
+      if constexpr (catches) {
+        return {f_(inputs[i]), {}};
+      } else {
+        return f_(inputs[i]);
+      }
+    } catch (...) {
+      if constexpr (catches) return {std::nullopt, current_text()};
+      blame(operation_, "item " + std::to_string(i));
+    }
+  }
+
   void divide(const Piece& piece, std::vector<Piece>& parts) const override {
-    if (const auto halves =
-            piece.value.as<Interval>().split(options_.min_size, options_.alignment)) {
-      parts.push_back(piece_of(halves->first, halves->first.size()));
-      parts.push_back(piece_of(halves->second, halves->second.size()));
+    const auto& inputs = piece.value.as<Inputs>();
+    if (const auto halves = inputs.items.split(options_.min_size, options_.alignment)) {
+      parts.push_back(piece_of(inputs.part(halves->first), halves->first.size()));
+      parts.push_back(piece_of(inputs.part(halves->second), halves->second.size()));
     }
   }
 
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
-    auto& more = right.as<Rows<Row>>().list;
-    auto& list = left.as<Rows<Row>>().list;
-    list.insert(list.end(), std::move_iterator(more.begin()), std::move_iterator(more.end()));
+    Blocks& blocks = left.as<Blocks>();
+    for (Rows<Row>& more : right.as<Blocks>()) {
+      if (blocks.back().items().end != more.first) {
+        blocks.push_back(std::move(more));
+        continue;
+      }
+      std::vector<Row>& list = blocks.back().list;
+      list.insert(list.end(), std::move_iterator(more.list.begin()),
+                  std::move_iterator(more.list.end()));
+    }
     return left;
   }
 
-  [[nodiscard]] int addressee(const Opaque& /*result*/) const override { return 0; }
-
-  void absorb(Opaque result) override {
-    auto& rows = result.as<Rows<Row>>();
-    if (rows.list.empty()) return;
-    fit_buffer(rows.list.back());
-    const std::lock_guard lock(mutex_);
-    const std::int64_t first = rows.first;
-    waiting_.emplace(first, std::move(result));
+  [[nodiscard]] Digest digest_of_inputs(std::uint64_t count) const override {
+    return guarded("serialize", [&] { return inputs_.digest(count); });
   }
 
-  // Sized by the largest of the rows sampled lately.
-  void fit_buffer(const Row& sample) {
-    constexpr std::uint64_t buffer_bytes = 32 << 20;
-    constexpr std::uint64_t most_rows = 1 << 16;
+  static std::vector<std::int64_t> failed_in([[maybe_unused]] const Rows<Row>& rows) {
+    std::vector<std::int64_t> failed;
+    if constexpr (catches) {
+      for (std::int64_t i = 0; i < std::ssize(rows.list); ++i) {
+        if (!rows.list[i].value) failed.push_back(rows.first + i);
+      }
+    }
+    return failed;
+  }
+  [[nodiscard]] std::vector<std::int64_t> failed_items(const Opaque& rows) const override {
+    return failed_in(rows.as<Rows<Row>>());
+  }
+  [[nodiscard]] bool has_failed_row(const Opaque& result) const override {
+    return !failed_in(result.as<Blocks>().front()).empty();
+  }
+
+  void save_rows(Writer& writer, const Opaque& rows) const override {
+    save_opaque<Rows<Row>>(writer, rows);
+  }
+  Opaque load_rows(Reader& reader) const override { return load_opaque<Rows<Row>>(reader); }
+
+  [[nodiscard]] Piece piece_of_items(Interval items) const override {
+    return piece_of(inputs_.part(items), items.size());
+  }
+
+  [[nodiscard]] std::vector<RowBlock> blocks_of(Opaque result) const override {
+    std::vector<RowBlock> blocks;
+    for (Rows<Row>& rows : result.as<Blocks>()) {
+      blocks.push_back({rows.items(), Opaque::of(std::move(rows))});
+    }
+    return blocks;
+  }
+
+  [[nodiscard]] std::size_t row_bytes(const Opaque& rows) const override {
     Bytes packed;
-    guarded("serialize", [&] { Writer{packed}(sample); });
-    row_bytes_ = std::max(row_bytes_ - row_bytes_ / 16, sizeof(Row) + packed.size());
-    buffer_items_ = std::clamp<std::uint64_t>(buffer_bytes / row_bytes_, 1, most_rows);
+    const Row& last = rows.as<Rows<Row>>().list.back();
+    guarded("serialize", [&] { Writer{packed}(last); });
+    return sizeof(Row) + packed.size();
   }
 
-  bool consume() override {
-    std::unique_lock lock(mutex_);
-    auto turn = waiting_.extract(next_);
-    lock.unlock();
-    if (!turn) return false;
-    Opaque& result = turn.mapped();
-    const std::uint64_t items = result.as<Rows<Row>>().list.size();
-    if (on_consume) on_consume(result, items);
-    replay(std::move(result));
-    consumed_ += items;
-    return true;
-  }
-
-  void replay(Opaque result) override {
+  void emit(Opaque& rows, Interval items, std::uint64_t& passed) override {
+    auto& [first, list] = rows.as<Rows<Row>>();
+    std::int64_t i = items.begin;
     try {
-      for (auto&& row : result.as<Rows<Row>>().list) {
-        sink_(std::int64_t{next_}, static_cast<Row&&>(row));
-        ++next_;
+      for (; i < items.end; ++i, ++passed) {
+        sink_(std::int64_t{i}, static_cast<Row&&>(list.at(i - first)));
       }
     } catch (...) {
-      blame("the sink", "item " + std::to_string(next_));
+      blame("the sink", "item " + std::to_string(i));
     }
   }
 
-  void skip(std::uint64_t items) override {
-    next_ = range_.begin = static_cast<std::int64_t>(std::uint64_t(range_.begin) + items);
-  }
-
-  [[nodiscard]] std::uint64_t items_consumed() const override { return consumed_; }
-  [[nodiscard]] std::uint64_t buffer_items() const override { return buffer_items_; }
-
-  Interval range_;
+  const char* operation_;
+  Inputs inputs_;
   const F& f_;
   Sink& sink_;
   RunOptions options_;
-  std::int64_t next_;
-  std::size_t row_bytes_ = 0;
-  std::atomic<std::uint64_t> consumed_ = 0;
-  std::atomic<std::uint64_t> buffer_items_ = 0;
-  std::mutex mutex_;
-  std::map<std::int64_t, Opaque> waiting_;
 };
 
 }  // namespace rivno::detail

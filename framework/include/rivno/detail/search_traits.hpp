@@ -9,7 +9,7 @@
 
 namespace rivno::detail {
 
-// These three take a `const T` to ask for the member, and a `T` to ask for a near miss.
+// These two take a `const T` to ask for the member, and a `T` to ask for a near miss.
 template <class T>
 concept GivesBound = requires(T& task) {
   { task.bound() } -> std::convertible_to<Bound>;
@@ -18,9 +18,6 @@ template <class T, class S>
 concept GivesPriority = requires(T& task, const S& piece) {
   { task.priority(piece) } -> std::convertible_to<double>;
 };
-template <class T>
-concept GivesFingerprint =
-    requires(T& task) { requires std::is_object_v<std::decay_t<decltype(task.fingerprint())>>; };
 
 template <class T>
 constexpr Flaw fingerprint_flaw() {

@@ -47,6 +47,9 @@ struct Shape {
   void (*clear_padding)(void*) = nullptr;
 };
 
+/// Throws Error unless the value is the same as `twice`, which is it merged with itself.
+void require_identity(const void* value, const void* twice, const Shape& shape);
+
 template <class T>
 constexpr Shape make_shape();
 

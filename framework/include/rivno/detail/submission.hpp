@@ -15,12 +15,22 @@ class Submission {
 
   /// Called once at most. The work lasts as long as the submission.
   virtual Work& build() = 0;
+  /// Before that: what its root needs. False where the task is not made yet.
+  virtual bool list_needs(std::vector<Need>& needs) const = 0;
 
   RunOptions options;
   // What must be known of the task before there is one.
   const char* type_name = "";
   bool thread_safe = true;
   bool has_gpu_form = false;
+};
+
+/// The `Make` of a task that exists already.
+template <class T, class S>
+struct Given {
+  std::pair<T, S> operator()() { return std::move(both); }
+
+  std::pair<T, S> both;
 };
 
 template <class Make>
@@ -47,18 +57,18 @@ class TaskSubmission final : public Submission {
     return work_.emplace(made_->first, made_->second, options);
   }
 
+  bool list_needs([[maybe_unused]] std::vector<Need>& list) const override {
+    if constexpr (HasNeeds<T, S> && std::same_as<Make, Given<T, S>>) {
+      Needs needs(list);
+      make_.both.first.needs(make_.both.second, needs);
+    }
+    return !HasNeeds<T, S> || std::same_as<Make, Given<T, S>>;
+  }
+
  private:
   Make make_;
   std::optional<std::pair<T, S>> made_;
   std::optional<TaskWork<T, S>> work_;
-};
-
-/// The `Make` of a task that exists already.
-template <class T, class S>
-struct Given {
-  std::pair<T, S> operator()() { return std::move(both); }
-
-  std::pair<T, S> both;
 };
 
 }  // namespace rivno::detail

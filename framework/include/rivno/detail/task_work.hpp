@@ -42,8 +42,13 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
     }
   }
 
-  void prepare() override { this->prepare_for(task_, root_); }
+  void prepare() override {
+    if constexpr (requires { task_.rivno_validate(); }) task_.rivno_validate();
+    this->prepare_for(task_, root_);
+  }
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(task_); }
+  void add_task_data(DataDigester& to) const override { add_task(task_, to); }
+  void add_root_data(DataDigester& to) const override { this->add_root(root_, to); }
   Piece root() override { return ranked_piece(task_, this->beacon, root_, measure(root_)); }
 
   std::unique_ptr<Lane> open_cpu() override {

@@ -115,6 +115,8 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
 
   void prepare() override { this->prepare_for(calls_.tree, root_); }
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(calls_.tree); }
+  void add_task_data(DataDigester& to) const override { add_task(calls_.tree, to); }
+  void add_root_data(DataDigester& to) const override { this->add_root(root_, to); }
   Piece root() override { return ranked_piece(calls_.tree, this->beacon, root_); }
 
   std::unique_ptr<Lane> open_cpu() override {

@@ -4,6 +4,7 @@
 #include <rivno/detail/archive.hpp>
 #include <rivno/detail/guard.hpp>
 #include <rivno/detail/search_traits.hpp>
+#include <rivno/detail/task_data.hpp>
 #include <rivno/detail/work.hpp>
 #include <utility>
 
@@ -91,6 +92,12 @@ class TypedWork : public Work {
     set_bound(task, beacon);
     root_digest = guarded("serialize", [&] { return digest_of(root); });
     stamp_value(root_digest.hash);
+  }
+
+  void add_root(const S& root, DataDigester& to) const {
+    if constexpr (!is_built_in<S>) {
+      if (!root_digest.is_whole) add_named({"the root"}, root, to);
+    }
   }
 
   /// `merge(R, R)` on opaque results.

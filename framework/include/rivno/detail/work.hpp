@@ -20,6 +20,9 @@ class Reader;
 class Writer;
 }  // namespace archive
 
+class DataDigester;
+class RowStream;
+
 /// For work whose results are not merged, but each taken to a rank that wants it.
 class Delivery {
  public:
@@ -28,21 +31,6 @@ class Delivery {
   [[nodiscard]] virtual int addressee(const Opaque& result) const = 0;
   /// On the addressee, from any thread, one call at a time.
   virtual void absorb(Opaque /*result*/) {}
-
-  // The rest concerns a streamed root, on rank 0.
-  /// Passes on what it can, on the calling thread. True if there was anything.
-  virtual bool consume() { return false; }
-  [[nodiscard]] virtual std::uint64_t items_consumed() const { return 0; }
-  /// How many items' results fit the buffer; 0 until one has been seen.
-  [[nodiscard]] virtual std::uint64_t buffer_items() const { return 0; }
-
-  // For a streamed root under a checkpoint.
-  /// Before the job, on every rank: the first `items` are done.
-  virtual void skip(std::uint64_t /*items*/) {}
-  /// Before that, on rank 0: passes on a result of theirs once more.
-  virtual void replay(Opaque /*result*/) {}
-  /// Where it is set, it is shown each result and its items before they are passed on.
-  std::function<void(const Opaque&, std::uint64_t)> on_consume;
 };
 
 enum class Start : std::uint8_t {
@@ -58,7 +46,7 @@ struct WorkFacts {
   const char* type_name = "";
   /// What all ranks must agree on. `stamp` adds to it.
   std::uint64_t fingerprint = 0;
-  /// Of a shared or streamed root, after `prepare`.
+  /// Of a shared root, after `prepare`.
   Digest root_digest;
   /// An error in how the run was asked for, which every rank sees alike.
   const char* misuse = nullptr;
@@ -88,6 +76,12 @@ struct WorkFacts {
   bool empty_result = false;
   /// Checkpoints are made of it.
   bool is_saved = false;
+  /// Other ranks may take this rank's pieces.
+  bool lends = true;
+  /// Its items have no side effects, so a check may compute some of them again.
+  bool is_pure = false;
+  /// It is the call `from_root`.
+  bool is_from_root = false;
 };
 
 class Work : public Problem, public WorkFacts {
@@ -104,11 +98,18 @@ class Work : public Problem, public WorkFacts {
   /// `cache` is the GPU layer's own for that device, and lasts as long as the Runtime.
   virtual GpuOffer open_gpu(int number, Opaque& cache);
   virtual Delivery* delivery() { return nullptr; }
+  /// Where the root is streamed.
+  virtual RowStream* row_stream() { return nullptr; }
   /// Where `has_needs`.
   virtual void list_needs(const Piece& /*piece*/, std::vector<Need>& /*needs*/) const {}
 
   /// The task's own fingerprint, which is not `fingerprint`.
   [[nodiscard]] virtual Digest parameters() const { return {}; }
+  /// What can be seen of the user's task, and of a root that `root_digest` does not cover.
+  virtual void add_task_data(DataDigester& /*to*/) const {}
+  virtual void add_root_data(DataDigester& /*to*/) const {}
+  /// Such as "item 70". `items` are those of the piece that are running, or empty if unknown.
+  [[nodiscard]] virtual std::string name_items(const Piece& piece, Interval items) const;
 
   virtual void save_piece(archive::Writer& writer, const Opaque& piece) const = 0;
   virtual Opaque load_piece(archive::Reader& reader) const = 0;

@@ -1,4 +1,5 @@
-! What the Fortran module adds to the C API. With an argument, it fails a call that has no `stat`.
+! What the Fortran module adds to the C API. With `unchecked` it fails a call that has no `stat`,
+! and with `stop` a body stops the program.
 module bodies
   use, intrinsic :: iso_fortran_env
   use rivno
@@ -13,6 +14,12 @@ module bodies
     integer(int64) :: tag
     type(particle) :: part
   end type
+
+  type :: mixture
+    real(real64), allocatable :: species(:)
+  end type
+
+  integer :: steps(100) = 0
 
 contains
 
@@ -81,6 +88,30 @@ contains
     cell%speed = cell%speed + cell%id
   end subroutine
 
+  subroutine step(cell)
+    integer, intent(inout) :: cell
+    integer :: i
+    real(real64), volatile :: load
+    do i = 1, 200000
+      load = i
+    end do
+    steps(cell) = steps(cell) + 1
+  end subroutine
+
+  subroutine dilute(cell)
+    type(mixture), intent(inout) :: cell
+    cell%species = cell%species/2
+  end subroutine
+
+  subroutine stop_at_seven(first, last, total)
+    integer(int64), intent(in) :: first, last
+    real(real64), intent(inout) :: total
+    total = total + 1
+    if (first > 7 .or. 7 > last) return
+    print *, "negative density"
+    stop
+  end subroutine
+
   subroutine expect(holds, what)
     logical, intent(in) :: holds
     character(*), intent(in) :: what
@@ -102,6 +133,10 @@ program module_test
   real(real64) :: untouched
   complex(real64) :: phase
   integer :: rank, half, stat, i
+  integer, allocatable :: indices(:)
+  type(mixture) :: mixtures(20)
+  character(5) :: names(3) = "argon"
+  character(20) :: trick
 
   call MPI_Init(stat)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, stat)
@@ -111,7 +146,9 @@ program module_test
   call rivno_create(runtime, half, ["--grain=5"])
 
   untouched = 42
-  if (command_argument_count() > 0 .and. mod(rank, 2) == 0) then
+  call get_command_argument(1, trick)
+  if (trick == "stop") call rivno_reduce(runtime, "stopping", 1, 7, stop_at_seven, untouched)
+  if (trick == "unchecked" .and. mod(rank, 2) == 0) then
     call rivno_reduce(runtime, "failing", 1, 100, fail_at_seven, untouched)
   end if
   call rivno_reduce(runtime, "failing", 7, 7, fail_at_seven, untouched, stat=stat)
@@ -147,6 +184,18 @@ program module_test
   tracks = [(tracked(7, particle(i, 0.5)), i=1, size(tracks))]
   call rivno_for_each_derived(runtime, "accelerate", tracks%part, accelerate)
   call expect(all(tracks%tag == 7 .and. tracks%part%speed == tracks%part%id + 0.5), "a part of each")
+
+  indices = [(i, i=1, merge(100, 0, rank == 0))]
+  call rivno_for_each(runtime, "step", indices, step)
+  call expect(all(steps == merge(1, 0, rank == 0)), "integer cells stay on their rank")
+  call rivno_for_each_derived(runtime, "names", names, accelerate, stat=stat)
+  call expect(index(rivno_message(), "strings") > 0, "strings")
+  do i = 1, size(mixtures)
+    mixtures(i)%species = [2, 4]
+  end do
+  call rivno_for_each_derived(runtime, "dilute", mixtures, dilute, stat=stat)
+  call MPI_Comm_size(half, i, rank)
+  call expect((i > 1) .eqv. (index(rivno_message(), "allocatable") > 0), "an allocatable part")
 
   call rivno_destroy(runtime)
   call MPI_Finalize(stat)

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <rivno/detail/loop_tasks.hpp>
+#include <rivno/detail/shape.hpp>
 #include <rivno/host_device.hpp>
 #include <rivno/interval.hpp>
 #include <type_traits>
@@ -41,10 +42,22 @@ struct Reduction {
           "is exactly the identity's type.");
       return item.compute(piece);
     } else {
-      return rivno::detail::Reduction<R, Item, Merge>{identity, item, join}.compute(piece);
+      R total = identity;
+      if constexpr (rivno::detail::Reduces<R, Item, Merge>) {
+        rivno::detail::for_each_item(piece, [&](std::int64_t i) {
+          total = join(total, static_cast<R>(item(std::int64_t{i})));
+        });
+      }
+      return total;
     }
   }
   [[nodiscard]] RIVNO_HOST_DEVICE R merge(R left, R right) const { return join(left, right); }
+
+  /// For Rivno. Every piece and every thread of a GPU starts from the identity.
+  void rivno_validate() const {
+    const R twice = merge(identity, identity);
+    rivno::detail::require_identity(&identity, &twice, rivno::detail::shape_of<R>);
+  }
 
   R identity;
   Item item;

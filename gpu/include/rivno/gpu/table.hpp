@@ -114,6 +114,11 @@ class Table {
       return static_cast<const T*>(data_)[index];
   }
 
+  /// For Rivno: what ranks and checkpoints compare of a task's table.
+  [[nodiscard]] std::span<const T> rivno_data() const {
+    return {reinterpret_cast<const T*>(store_->bytes.data()), size_};
+  }
+
  private:
   struct Store final : detail::TableStore {
     explicit Store(std::vector<T> its_values) : values(std::move(its_values)) {

@@ -18,7 +18,7 @@ struct Tolerance {
   /// Judges every number by the size of the largest.
   void widen_to_largest(OutlineView operand);
 
-  /// For a `double`. A `float` gets 1e5 times as much, up to 1e-4, and never less.
+  /// For a `double`.
   double share = 0;
   /// For each real number in turn.
   std::vector<double> sizes{};
@@ -38,6 +38,14 @@ struct Difference {
   bool is_slight = false;
 };
 
+/// Whether a word of unknown type is likely to be a real number. The bits of a small whole number
+/// are those of a real one that is nearly 0, or of a NaN.
+bool looks_real(double word);
+/// A `float` gets 1e5 times as much as a `double`, up to 1e-4, and never less.
+double tolerance_of_float(double tolerance);
+/// Whether they differ by at most that share of their size, or of `least_size` if that is more.
+bool are_close(double one, double other, double share, double least_size = 0);
+
 /// A NaN is like any other NaN.
 std::optional<Difference> difference_of(OutlineView one, OutlineView other,
                                         const Tolerance& tolerance);
@@ -48,5 +56,8 @@ bool has_mark(OutlineView outline, Mark mark, std::size_t width = 0);
 
 /// How many numbers it has, their sums in eighths, and a checksum of their bits.
 Outline abridge(OutlineView outline);
+/// A short outline itself. A long one is abridged, with no checksum if real numbers could round.
+Outline shorten(Outline outline);
+bool is_all_zero(OutlineView outline);
 
 }  // namespace rivno::detail

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "hash.hpp"
+
 namespace rivno::detail {
 namespace {
 
@@ -213,6 +215,13 @@ const FieldList& Outliner::fields_of(const Shape& shape) {
   list.is_cut = is_usual && is_full && list.end < shape.bytes;
   list.is_whole = is_usual && aligned_up(list.end, shape.alignment) == shape.bytes;
   return list;
+}
+
+Digest digest_of_contents(const std::function<void(Writer&)>& write) {
+  Outliner outliner;
+  Writer writer(outliner);
+  write(writer);
+  return {hash_bytes(outliner.outline)};
 }
 
 }  // namespace rivno::detail

@@ -1,11 +1,13 @@
-#include "likeness.hpp"
+#include "compare.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <rivno/balancer/random.hpp>
+#include <rivno/error.hpp>
 
 namespace rivno::detail {
 namespace {
@@ -26,11 +28,9 @@ std::int64_t signed_of(const Token& token) {
   return static_cast<std::int64_t>(token_as<std::uint64_t>(token) << spare_bits) >> spare_bits;
 }
 
-// The bits of a small whole number are those of a real one that is nearly 0, or of a NaN.
 bool is_real(const Token& token) {
   if (token.mark != Mark::guess) return token.mark == Mark::real;
-  const double size = std::abs(real_of(token));
-  return token_as<std::uint64_t>(token) == 0 || (size > 1e-30 && size < 1e30);
+  return looks_real(real_of(token));
 }
 
 bool counts_as_real(const Token& token) { return token.mark >= Mark::real; }
@@ -46,14 +46,11 @@ bool are_alike(const Token& one, const Token& other, const Tolerance& tolerance,
   if (one.mark != other.mark || one.bytes.size() != other.bytes.size()) return false;
   if (std::ranges::equal(one.bytes, other.bytes)) return true;
   if (!is_real(one) || !is_real(other)) return false;
-  const double a = real_of(one);
-  const double b = real_of(other);
-  if (!std::isfinite(a) || !std::isfinite(b)) return std::isnan(a) && std::isnan(b);
-  double share = tolerance.share;
-  if (one.bytes.size() == sizeof(float)) share = std::max(share, std::min(1e5 * share, 1e-4));
+  const bool is_float = one.bytes.size() == sizeof(float);
   const double usual = reals_before < tolerance.sizes.size() ? tolerance.sizes[reals_before] : 0;
-  return std::abs(a - b) <=
-         share * std::max({std::abs(a), std::abs(b), usual, tolerance.least_size});
+  return are_close(real_of(one), real_of(other),
+                   is_float ? tolerance_of_float(tolerance.share) : tolerance.share,
+                   std::max(usual, tolerance.least_size));
 }
 
 std::string letters_of(const Token& token, std::size_t focus) {
@@ -117,6 +114,22 @@ std::string text_around(OutlineView outline, std::size_t focus, std::size_t lett
 }
 
 }  // namespace
+
+bool looks_real(double word) {
+  return std::bit_cast<std::uint64_t>(word) == 0 ||
+         (std::abs(word) > 1e-30 && std::abs(word) < 1e30);
+}
+
+double tolerance_of_float(double tolerance) {
+  return std::max(tolerance, std::min(1e5 * tolerance, 1e-4));
+}
+
+bool are_close(double one, double other, double share, double least_size) {
+  if (!std::isfinite(one) || !std::isfinite(other)) {
+    return one == other || (std::isnan(one) && std::isnan(other));
+  }
+  return std::abs(one - other) <= share * std::max({std::abs(one), std::abs(other), least_size});
+}
 
 void Tolerance::widen_to(OutlineView operand) {
   // Beyond this, a value is likely to stand for "none yet" in a minimum or a maximum.
@@ -212,6 +225,43 @@ Outline abridge(OutlineView outline) {
   summary.add(&digest.hash, shape_of<std::uint64_t>, 1);
   summary.leave();
   return std::move(summary.outline);
+}
+
+Outline shorten(Outline outline) {
+  constexpr std::size_t most_bytes = 4096;
+  if (outline.size() <= most_bytes) return outline;
+  Outline abridged = abridge(outline);
+  Token token;
+  for (Tokens tokens(outline); tokens.next(token);) {
+    if (!counts_as_real(token)) continue;
+    // The checksum stands just before the mark that ends the outline.
+    std::fill_n(abridged.end() - 1 - sizeof(std::uint64_t), sizeof(std::uint64_t), std::byte{0});
+    break;
+  }
+  return abridged;
+}
+
+void require_identity(const void* value, const void* twice, const Shape& shape) {
+  if (std::memcmp(value, twice, shape.bytes) == 0) return;
+  std::array outliners{Outliner(), Outliner()};
+  outliners[0].add(value, shape, 1);
+  outliners[1].add(twice, shape, 1);
+  if (const auto found = difference_of(outliners[0].outline, outliners[1].outline, {})) {
+    throw Error(fmt::format(
+        "a gpu::Reduction must start from an identity, which changes nothing in a merge, but {} "
+        "merged with itself is {}; start from the identity, and merge {} into the result",
+        found->one, found->other, found->one));
+  }
+}
+
+bool is_all_zero(OutlineView outline) {
+  Token token;
+  for (Tokens tokens(outline); tokens.next(token);) {
+    if (std::ranges::any_of(token.bytes, [](std::byte byte) { return byte != std::byte{0}; })) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace rivno::detail

@@ -1,0 +1,213 @@
+#include "format.hpp"
+
+#include <bit>
+#include <cmath>
+#include <stdexcept>
+
+namespace rivno::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "checkpoints are little-endian");
+
+template <class T>
+T read_choice(Reader& reader, T last) {
+  const auto code = read_value<std::uint8_t>(reader);
+  require_well_formed(code <= static_cast<std::uint8_t>(last));
+  return static_cast<T>(code);
+}
+
+double read_score(Reader& reader) {
+  const auto score = read_value<double>(reader);
+  require_well_formed(!std::isnan(score));
+  return score;
+}
+
+// Cereal would trust the length.
+Bytes read_bytes(Reader& reader) {
+  const ByteView block = read_block(reader);
+  return {block.begin(), block.end()};
+}
+
+template <class... Values>
+Bytes encode_values(const Values&... values) {
+  Bytes contents;
+  Writer{contents}(values...);
+  return contents;
+}
+
+// These five read the fields that version 1 has too.
+Identity read_identity(Reader& reader) {
+  return {read_text(reader),
+          read_value<std::uint64_t>(reader),
+          read_value<std::uint64_t>(reader),
+          read_choice(reader, MergeMode::reproducible),
+          read_value<std::uint64_t>(reader),
+          std::nullopt};
+}
+
+SavedResult read_result(Reader& reader) {
+  SavedResult result;
+  result.tidings = {read_score(reader), read_score(reader), read_choice(reader, Stop::task)};
+  if (read_choice(reader, true)) result.value = read_block(reader);
+  return result;
+}
+
+SavedFailure read_failure(Reader& reader) {
+  SavedFailure saved;
+  saved.failure = {read_text(reader), read_choice(reader, Failure::Kind::stopped)};
+  return saved;
+}
+
+SavedBlock read_rows(Reader& reader) {
+  const auto count = read_value<std::uint64_t>(reader);
+  const ByteView rows = read_block(reader);
+  Reader start(rows);
+  const auto first = read_value<std::int64_t>(start);
+  const Interval items{first, static_cast<std::int64_t>(static_cast<std::uint64_t>(first) + count)};
+  require_well_formed(items.size() == count);
+  return {items, rows};
+}
+
+Remains read_remains(Reader& reader) {
+  Remains remains;
+  remains.on_gpus = read_choice(reader, true);
+  remains.snapshot.best_done = read_score(reader);
+  remains.snapshot.relics = read_relics(reader);
+  require_well_formed(!remains.snapshot.relics.empty());
+  return remains;
+}
+
+}  // namespace
+
+void require_well_formed(bool holds) {
+  if (!holds) throw std::length_error("malformed");
+}
+
+Bytes encode(const Identity& identity) {
+  const Identity::Inputs& inputs = identity.inputs.value();
+  return encode_values(identity.task, identity.root, identity.parameters, identity.mode,
+                       identity.grain, inputs.items, inputs.arguments, inputs.root_values,
+                       inputs.data);
+}
+
+Identity decode_identity(ByteView contents) {
+  Reader reader(contents);
+  Identity identity = read_identity(reader);
+  if (reader.bytes_left() == 0) return identity;
+  identity.inputs = {read_value<std::uint64_t>(reader), read_value<std::uint64_t>(reader),
+                     read_value<std::uint64_t>(reader), read_bytes(reader)};
+  return identity;
+}
+
+Bytes encode(const SavedResult& result) {
+  Bytes contents;
+  Writer writer(contents);
+  writer(result.tidings.best, result.tidings.best_left_open, result.tidings.stop,
+         result.value.has_value());
+  if (result.value) write_block(writer, *result.value);
+  writer(result.time_limit);
+  return contents;
+}
+
+SavedResult decode_result(ByteView contents) {
+  Reader reader(contents);
+  SavedResult result = read_result(reader);
+  if (reader.bytes_left() > 0) reader(result.time_limit);
+  return result;
+}
+
+Bytes encode(const SavedFailure& failure) {
+  return encode_values(failure.failure.text, failure.failure.kind, failure.time_limit,
+                       failure.rows_passed.value_or(0));
+}
+
+SavedFailure decode_failure(ByteView contents) {
+  Reader reader(contents);
+  SavedFailure failure = read_failure(reader);
+  if (reader.bytes_left() > 0) reader(failure.time_limit, failure.rows_passed.emplace());
+  return failure;
+}
+
+Bytes encode(const SavedBlock& block) {
+  Bytes contents;
+  Writer writer(contents);
+  writer(block.items.size());
+  write_block(writer, block.rows);
+  return contents;
+}
+
+SavedBlock decode_rows(ByteView contents) {
+  Reader reader(contents);
+  return read_rows(reader);
+}
+
+Bytes encode(const Remains& remains) {
+  Bytes contents;
+  Writer writer(contents);
+  writer(remains.on_gpus, remains.snapshot.best_done);
+  write_relics(writer, remains.snapshot.relics);
+  return contents;
+}
+
+Remains decode_remains(ByteView contents) {
+  Reader reader(contents);
+  return read_remains(reader);
+}
+
+Bytes encode(const Sample& witness) {
+  return encode_values(witness.path, witness.size, witness.piece, witness.result);
+}
+
+Sample decode_witness(ByteView contents) {
+  Reader reader(contents);
+  Sample witness{read_value<SplitPath>(reader), read_value<std::uint64_t>(reader),
+                 read_bytes(reader), read_bytes(reader)};
+  Token token;
+  for (Tokens tokens(witness.result); tokens.next(token);) {
+  }
+  return witness;
+}
+
+ByteView take_version_1(RecordKind kind, Reader& reader) {
+  Reader start(reader.rest());
+  if (kind == RecordKind::identity) {
+    read_identity(start);
+  } else if (kind == RecordKind::result) {
+    read_result(start);
+  } else if (kind == RecordKind::failure) {
+    read_failure(start);
+  } else if (kind == RecordKind::rows) {
+    read_rows(start);
+  } else {
+    require_well_formed(kind == RecordKind::remains);
+    read_remains(start);
+  }
+  return reader.take(reader.bytes_left() - start.bytes_left());
+}
+
+void write_relics(Writer& writer, const std::vector<Relic>& relics) {
+  writer(std::uint64_t{relics.size()});
+  for (const Relic& relic : relics) {
+    writer(relic.done, relic.right_order);
+    if (!relic.done) writer(relic.leaf, relic.path, relic.size, relic.priority);
+    write_block(writer, relic.value);
+  }
+}
+
+std::vector<Relic> read_relics(Reader& reader) {
+  std::vector<Relic> relics;
+  for (auto count = read_value<std::uint64_t>(reader); count > 0; --count) {
+    Relic& relic = relics.emplace_back();
+    relic.done = read_choice(reader, true);
+    reader(relic.right_order);
+    if (!relic.done) {
+      relic.leaf = read_choice(reader, true);
+      reader(relic.path, relic.size);
+      relic.priority = read_score(reader);
+    }
+    relic.value = read_bytes(reader);
+  }
+  return relics;
+}
+
+}  // namespace rivno::detail

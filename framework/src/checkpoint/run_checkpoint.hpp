@@ -1,0 +1,87 @@
+// One run's dealings with the checkpoint: whether it may be saved, what the checkpoint has of it,
+// and how it ended.
+#pragma once
+
+#include <rivno/detail/row_stream.hpp>
+#include <rivno/options.hpp>
+
+#include "keeper.hpp"
+#include "relics.hpp"
+
+namespace rivno::detail {
+
+/// Whatever it throws is a Failure, or from the user's own code.
+class RunCheckpoint final : public PieceSampler {
+ public:
+  /// On the calling thread, in the order of the program's calls.
+  RunCheckpoint(Keeper& keeper, const RunOptions& options, bool is_submitted);
+
+  /// Once the work's mode is settled. Where the checkpoint may have the run, it returns the work of
+  /// a job in which rank 0 says what it has. That job's result is for `restore`.
+  Work* begin(Work& work, DataDigest& data, MakeRecompute make_recompute);
+  /// True where the checkpoint has the run's end, so that `result` is all that is left to do.
+  bool restore(Opaque saved);
+  Opaque result();
+  /// The pieces to start from; empty for the root.
+  std::vector<Piece> remains(bool on_gpus);
+  void enlist(OpenJob& job) { keeper_.enlist(job, run_); }
+
+  /// On rank 0: it keeps a witness, by which a later launch can tell whether the problem is the
+  /// same.
+  [[nodiscard]] bool takes_samples() const { return takes_samples_; }
+  bool wants_piece() override;
+  void add(const Piece& piece, const Opaque& result, double seconds) override;
+
+  /// `is_final` is false for a run that the program's time limit has cut short.
+  void end(const Opaque& result, bool is_final);
+  void fail(const Failure& failure, bool is_final);
+  /// On rank 0: what is saved of the run is wrong, and goes at once.
+  void discard();
+
+ private:
+  /// The contents of records, or nothing.
+  struct Saved {
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(result, failure, remains);
+    }
+    Bytes result, failure, remains;
+  };
+
+  [[nodiscard]] Identity identity() const;
+  void start_saving();
+  Saved look_up();
+  /// True if there is a difference, and the user has said to go on all the same.
+  bool match(const SavedRun& saved);
+  [[nodiscard]] bool goes_on(double old_time_limit) const;
+  void restore_rows(const SavedRun& saved, std::optional<std::uint64_t> rows_passed);
+  void save_rows(const RowBlock& block);
+  [[noreturn]] void refuse(const std::string& difference, bool may_be_ignored = false);
+
+  Keeper& keeper_;
+  Journal& journal_;
+  const RunOptions& options_;
+  bool is_submitted_;
+  std::uint64_t run_;
+  std::uint64_t hash_of_root_values_;
+
+  Work* work_ = nullptr;
+  DataDigest* data_ = nullptr;
+  MakeRecompute make_recompute_;
+  std::unique_ptr<Work> lookup_;
+  Saved saved_;
+  /// Rank 0's own remains, which alone have the results.
+  Bytes whole_remains_;
+  bool is_in_checkpoint_ = false;
+  /// A new row would change what the program did after this run.
+  bool had_ended_ = false;
+
+  bool takes_samples_ = false;
+  std::atomic<std::uint64_t> pieces_ = 0;
+  std::atomic<bool> has_witness_ = false;
+};
+
+/// Throws Failure for a need that writes, in work that is saved.
+void check_saveable(const Work& work, std::span<const Need> needs);
+
+}  // namespace rivno::detail

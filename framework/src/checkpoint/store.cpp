@@ -1,0 +1,149 @@
+#include "store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <rivno/error.hpp>
+#include <system_error>
+
+namespace rivno::detail {
+
+namespace fs = std::filesystem;
+
+CheckpointStore::CheckpointStore(const std::string& path, bool resume) {
+  const auto refusal = [&](std::string_view why) {
+    return Error(fmt::format("the checkpoint '{}' {}", path, why));
+  };
+  const char* verb = "written";
+  try {
+    // So that neither a link nor the program's change of folder matters.
+    path_ = fs::weakly_canonical(fs::absolute(path));
+    draft_ = path_.string() + ".rivno-draft";
+    open_and_lock(path);
+    static_cast<void>(open_draft());
+    unlink(draft_.c_str());
+
+    verb = "read";
+    if (const std::uint64_t bytes = file_->status().st_size; bytes > 0) {
+      saved_ = read_index([this](FileRange place) { return read(place); }, bytes);
+      if (resume && saved_.version == checkpoint_version) appended_ = saved_.header;
+    }
+  } catch (const Error& error) {
+    throw refusal(error.what());
+  } catch (const std::system_error& error) {
+    throw refusal(fmt::format("cannot be {}: {}", verb, error.code().message()));
+  }
+
+  if (!resume) {
+    if (!saved_.header.program_ended && !saved_.runs.empty()) {
+      throw refusal("holds unfinished work; add --resume to go on from it, or remove it");
+    }
+    saved_ = {};
+  }
+  saved_.list([this](RecordKind, std::uint64_t, FileRange place) { lasting_bytes_ += place.size; });
+}
+
+CheckpointStore::~CheckpointStore() {
+  if (was_created_ && file_ == original_) unlink(path_.c_str());
+}
+
+void CheckpointStore::open_and_lock(const std::string& name) {
+  // Another job may replace the file between its opening and its locking.
+  for (bool is_current = false; !is_current;) {
+    was_created_ = !fs::exists(path_);
+    if (!was_created_ && !fs::is_regular_file(path_)) throw Error("is not a regular file");
+    file_ = original_ = std::make_shared<PosixFile>(path_, O_RDWR | O_CREAT);
+    try {
+      if (!file_->try_lock()) {
+        throw Error(
+            "is in use by another job; wait for that to end, or give each job its own file");
+      }
+    } catch (const std::system_error& error) {
+      has_locks_ = false;
+      std::cerr << fmt::format(
+          "rivno: warning: the checkpoint '{}' cannot be locked ({}), so take care that no other "
+          "job uses it\n",
+          name, error.code().message());
+    }
+    struct stat named{};
+    is_current =
+        !has_locks_ || (stat(path_.c_str(), &named) == 0 && named.st_ino == file_->status().st_ino);
+  }
+  was_created_ &= file_->status().st_size == 0;
+}
+
+std::shared_ptr<PosixFile> CheckpointStore::open_draft() const {
+  unlink(draft_.c_str());
+  return std::make_shared<PosixFile>(draft_, O_RDWR | O_CREAT | O_EXCL);
+}
+
+void CheckpointStore::append(ByteView records) {
+  if (!appended_) rewrite(saved_);
+  file_->write(appended_->end, records);
+  appended_->cover(records);
+  lasting_bytes_ += records.size();
+}
+
+void CheckpointStore::commit(ByteView snapshots, bool program_ended) {
+  append(snapshots);
+  lasting_bytes_ -= snapshots.size();
+  appended_->program_ended = program_ended;
+
+  // A rewrite then costs no more than the old snapshots did.
+  constexpr std::uint64_t spare_bytes = 8 << 10;
+  if (is_in_doubt_ || appended_->end > 2 * (lasting_bytes_ + snapshots.size()) + spare_bytes) {
+    try {
+      return rewrite(
+          read_index([this](FileRange place) { return file_->read(place); }, *appended_));
+    } catch (const std::system_error&) {
+      // The disk may have no room for a second copy.
+      if (is_in_doubt_) throw;
+    }
+  }
+  is_in_doubt_ = true;
+  file_->sync();
+  file_->write(0, encode(*appended_));
+  file_->sync();
+  is_in_doubt_ = false;
+}
+
+void CheckpointStore::rewrite(const CheckpointIndex& index) {
+  const std::shared_ptr<PosixFile> draft = open_draft();
+  CheckpointHeader header;
+  header.program_ended = index.header.program_ended;
+  try {
+    Bytes records;
+    const auto flush = [&] {
+      draft->write(header.end, records);
+      header.cover(records);
+      records.clear();
+    };
+    index.list([&](RecordKind kind, std::uint64_t run, FileRange place) {
+      append_record(records, kind, run, file_->read(place));
+      if (records.size() > 1 << 20) flush();
+    });
+    flush();
+    draft->write(0, encode(header));
+    draft->set_permissions(file_->status().st_mode);
+    draft->sync();
+    if (has_locks_) static_cast<void>(draft->try_lock());
+    fs::rename(draft_, path_);
+  } catch (...) {
+    unlink(draft_.c_str());
+    throw;
+  }
+  file_ = draft;
+  appended_ = header;
+  lasting_bytes_ = header.end;
+  is_in_doubt_ = false;
+
+  try {
+    PosixFile(path_.parent_path(), O_RDONLY).sync();
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // A power cut may then bring back the checkpoint before, which is whole too.
+  }
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,104 @@
+#include "exit_guard.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <future>
+#include <iostream>
+#include <mutex>
+#include <rivno/detail/running_items.hpp>
+#include <thread>
+
+#include "communicator.hpp"
+
+// Null unless the program has gfortran's library, which flushes its files only later in `exit`.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::weak]] void _gfortran_flush_i4(const int* unit);
+
+namespace rivno::detail {
+namespace {
+
+thread_local const InOperator* innermost_operator = nullptr;
+thread_local bool has_made_runtime = false;
+/// MPI_Abort itself calls `exit`.
+thread_local bool is_failing_job = false;
+std::atomic<int> runs_in_progress = 0;
+std::atomic<bool> exit_is_allowed = false;
+pid_t guarded_process = 0;
+int guarded_rank = 0;
+
+// An operator that stopped in the middle of a WRITE holds a lock that the flush needs.
+void flush_fortran() {
+  if (_gfortran_flush_i4 == nullptr) return;
+  std::packaged_task<void()> flush([] { _gfortran_flush_i4(nullptr); });
+  const std::future<void> done = flush.get_future();
+  std::thread(std::move(flush)).detach();
+  done.wait_for(std::chrono::seconds(1));
+}
+
+void fail_job(const std::string& place) {
+  // A child that an operator has forked may exit.
+  if (getpid() != guarded_process || exit_is_allowed || is_failing_job) return;
+  // Other threads that exit meanwhile wait here for the end.
+  static std::mutex first_only;
+  first_only.lock();
+  is_failing_job = true;
+  flush_fortran();
+  std::cout.flush();
+  std::fflush(nullptr);
+  std::cerr << fmt::format(
+      "rivno: exit or STOP was called on rank {} {}, so the run has no result; to fail an item, "
+      "throw an exception or call rivno_fail\n",
+      guarded_rank, place);
+  if (is_mpi_running() && ranks_in_world() > 1) abort_world(1);
+  std::_Exit(1);
+}
+
+/// `exit` destroys its thread's own objects before any static one, which workers may be using.
+struct ThreadExit {
+  ~ThreadExit() {
+    if (innermost_operator != nullptr) fail_if_exit_ends_run();
+  }
+};
+
+}  // namespace
+
+void fail_if_exit_ends_run() {
+  if (innermost_operator != nullptr) fail_job(innermost_operator->place());
+  // An operator may have threads of its own, such as OpenMP's.
+  if (runs_in_progress > 0 && !has_made_runtime) fail_job("during a run");
+}
+
+void guard_exits(int world_rank) {
+  has_made_runtime = true;
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    guarded_process = getpid();
+    guarded_rank = world_rank;
+    std::atexit(fail_if_exit_ends_run);
+    std::at_quick_exit(fail_if_exit_ends_run);
+  });
+}
+
+void allow_exit() { exit_is_allowed = true; }
+
+RunInProgress::RunInProgress() { ++runs_in_progress; }
+RunInProgress::~RunInProgress() { --runs_in_progress; }
+
+InOperator::InOperator(const Work* work, const Piece* piece)
+    : work_(work), piece_(piece), outer_(std::exchange(innermost_operator, this)) {
+  [[maybe_unused]] thread_local const ThreadExit watch;
+  running_items = {};
+}
+
+InOperator::~InOperator() { innermost_operator = outer_; }
+
+std::string InOperator::place() const {
+  return piece_ != nullptr ? "in " + work_->name_items(*piece_, running_items)
+                           : "in a function that Rivno called during a run";
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,155 @@
+#include "data_digest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <rivno/detail/task_data.hpp>
+
+#include "compare.hpp"
+
+namespace rivno::detail {
+namespace {
+
+using Form = MemberDigest::Form;
+
+template <class T>
+void append(Bytes& bytes, const T& value) {
+  const auto* const first = reinterpret_cast<const std::byte*>(&value);
+  bytes.insert(bytes.end(), first, first + sizeof value);
+}
+
+void append_members(Bytes& bytes, const std::vector<MemberDigest>& members) {
+  const std::size_t start = bytes.size();
+  bytes.reserve(start + 64 * members.size());
+  append(bytes, std::uint64_t{0});
+  for (const MemberDigest& member : members) {
+    append(bytes, member.form);
+    append(bytes, member.value);
+    if (member.form < Form::container) continue;
+    append(bytes, member.length);
+    for (const RealsDigest& reals : member.reals) {
+      append(bytes, std::array{reals.count, reals.hash, reals.block_length,
+                               std::uint64_t{reals.block_sums.size()}});
+      for (const double sum : reals.block_sums) append(bytes, sum);
+    }
+  }
+  const std::uint64_t length = bytes.size() - start - sizeof length;
+  std::memcpy(&bytes[start], &length, sizeof length);
+}
+
+std::vector<MemberDigest> read_members(Reader& blocks) {
+  std::vector<MemberDigest> members;
+  if (blocks.bytes_left() == 0) return members;
+  for (Reader reader(read_block(blocks)); reader.bytes_left() > 0;) {
+    MemberDigest& member = members.emplace_back();
+    reader(member.form, member.value);
+    if (member.form < Form::container) continue;
+    reader(member.length);
+    for (RealsDigest& reals : member.reals) {
+      reader(reals.count, reals.hash, reals.block_length);
+      for (auto count = read_value<std::uint64_t>(reader); count > 0; --count) {
+        reals.block_sums.push_back(read_value<double>(reader));
+      }
+    }
+  }
+  return members;
+}
+
+bool agree(const RealsDigest& one, const RealsDigest& other, double tolerance) {
+  if (one.count != other.count) return false;
+  if (one.hash == other.hash) return true;
+  // A number moves by up to 2^53 places for each share of its size, and weights are under 2. The
+  // sums themselves round too.
+  const double numbers = static_cast<double>(std::min(one.count, one.block_length));
+  const double allowed = 2 * numbers * (0x1p53 * tolerance + 0x1p16);
+  return tolerance > 0 &&
+         std::ranges::equal(one.block_sums, other.block_sums,
+                            [&](double a, double b) { return std::abs(a - b) <= allowed; });
+}
+
+bool agree(const MemberDigest& one, const MemberDigest& other, double tolerance) {
+  if (one.form != other.form) return false;
+  if (one.form == Form::real || one.form == Form::single) {
+    return are_close(std::bit_cast<double>(one.value), std::bit_cast<double>(other.value),
+                     one.form == Form::real ? tolerance : tolerance_of_float(tolerance));
+  }
+  return one.value == other.value && one.length == other.length &&
+         agree(one.reals[0], other.reals[0], tolerance) &&
+         agree(one.reals[1], other.reals[1], tolerance_of_float(tolerance));
+}
+
+std::string number_of(const MemberDigest& member) {
+  if (member.form == Form::signed_whole) return fmt::to_string(std::int64_t(member.value));
+  if (member.form == Form::unsigned_whole) return fmt::to_string(member.value);
+  const auto real = std::bit_cast<double>(member.value);
+  return member.form == Form::real ? fmt::to_string(real) : fmt::to_string(float(real));
+}
+
+}  // namespace
+
+DataDigest::DataDigest(const Work& work, const std::string& fingerprint, bool is_submitted)
+    : work_(work), fingerprint_(fingerprint), is_submitted_(is_submitted) {
+  const DataDigester sampled = digest(DataDigester::Mode::sampled);
+  is_fingerprint_ = sampled.has_fingerprint;
+  lacks_whole_ = sampled.has_sampled;
+  if (!sampled.members.empty()) append_members(bytes_, sampled.members);
+}
+
+DataDigester DataDigest::digest(DataDigester::Mode mode) const {
+  DataDigester digester(mode, !is_submitted_);
+  if (fingerprint_.empty()) {
+    work_.add_task_data(digester);
+  } else {
+    add_named({"RunOptions::fingerprint"}, fingerprint_, digester);
+    digester.has_fingerprint = true;
+  }
+  work_.add_root_data(digester);
+  return digester;
+}
+
+void DataDigest::add_whole() {
+  if (std::exchange(lacks_whole_, false)) {
+    append_members(bytes_, digest(DataDigester::Mode::whole).members);
+  }
+}
+
+bool DataDigest::has_whole(ByteView bytes) {
+  Reader blocks(bytes);
+  read_members(blocks);
+  return blocks.bytes_left() > 0;
+}
+
+std::optional<std::string> DataDigest::difference(ByteView other, double tolerance,
+                                                  std::string_view here,
+                                                  std::string_view there) const {
+  if (std::ranges::equal(bytes_, other)) return std::nullopt;
+  Reader own_blocks(bytes_);
+  Reader other_blocks(other);
+  do {
+    const std::vector<MemberDigest> own = read_members(own_blocks);
+    const std::vector<MemberDigest> others = read_members(other_blocks);
+    const auto [one, two] = std::ranges::mismatch(
+        own, others, [&](const auto& a, const auto& b) { return agree(a, b, tolerance); });
+    if (one == own.end() && two == others.end()) continue;
+    if (own.size() != others.size() || one->form != two->form) {
+      return fmt::format("its members or its fingerprint {} are of another kind than {}", here,
+                         there);
+    }
+    const std::string name = digest(DataDigester::Mode::names).names.at(one - own.begin());
+    if (one->form < Form::container) {
+      return fmt::format("{} is {} {} and {} {}", name, number_of(*one), here, number_of(*two),
+                         there);
+    }
+    if (one->length != two->length) {
+      return fmt::format("{} has a length of {} {} and of {} {}", name, one->length, here,
+                         two->length, there);
+    }
+    return fmt::format("{} is not the same {} as {}", name, here, there);
+  } while (own_blocks.bytes_left() > 0 && other_blocks.bytes_left() > 0);
+  return std::nullopt;
+}
+
+}  // namespace rivno::detail

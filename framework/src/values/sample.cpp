@@ -1,0 +1,26 @@
+#include "sample.hpp"
+
+namespace rivno::detail {
+
+Outline outline_of_result(const Work& work, const Opaque& result, bool with_members) {
+  Outliner outliner(with_members);
+  Writer writer(outliner);
+  if (result) work.save_result(writer, result);
+  return std::move(outliner.outline);
+}
+
+Sample sample_of(const Work& work, const Piece& piece, const Opaque& result) {
+  Sample sample{piece.path, piece.size, {}, shorten(outline_of_result(work, result))};
+  Writer writer(sample.piece);
+  work.save_piece(writer, piece.value);
+  sample.piece.shrink_to_fit();
+  return sample;
+}
+
+Piece piece_of_sample(const Work& work, const Sample& sample) {
+  Reader reader(sample.piece);
+  // Where pieces have no size, only leaves are computed.
+  return {work.load_piece(reader), sample.path, sample.size, 0, !work.sized};
+}
+
+}  // namespace rivno::detail
