@@ -7,9 +7,9 @@
 namespace farm {
 
 std::vector<Job> read_jobs(const std::string& path) {
-  // Linux passes no longer argument to a shell.
-  constexpr std::size_t most_command_bytes = (128 << 10) - 1;
-  cli::TextFile file(path, most_command_bytes);
+  // Linux's limit on the length of one argument to a program.
+  constexpr std::size_t max_command_bytes = (128 << 10) - 1;
+  cli::TextFile file(path, max_command_bytes);
   std::vector<Job> jobs;
   std::unordered_map<std::string, std::int64_t> copies;
   while (const auto line = file.next_line()) {

@@ -1,4 +1,4 @@
-// The list of jobs, and what a job comes to.
+// Reads the file of jobs.
 #pragma once
 
 #include <cstdint>

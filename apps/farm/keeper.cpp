@@ -16,15 +16,15 @@
 namespace farm {
 namespace {
 
-// It does not match "rivno-farm", so that killing the ranks by name spares those who clean up.
+// It does not match "rivno-farm", so killing the ranks by name leaves the keepers to kill the jobs.
 constexpr const char* keeper_name = "farm-keeper";
-constexpr int keepers_socket = STDIN_FILENO;
+constexpr int socket_to_rank = STDIN_FILENO;
 
-// The two ends take turns, a line each: a job, and then one of these or the text of an error.
+// The rank sends a job as one line. The keeper replies with one of these, or an error message.
 constexpr std::string_view job_succeeded = "succeeded";
 constexpr std::string_view job_failed = "failed";
 
-// A peer that has gone shows in the next `receive_line`.
+// Ignores errors: the next `receive_line` reports that the peer has gone.
 void send_line(int socket, std::string_view text) {
   const std::string line = fmt::format("{}\n", text);
   for (std::string_view rest = line; !rest.empty();) {
@@ -46,7 +46,7 @@ std::optional<std::string> receive_line(int socket) {
 }
 
 std::optional<Job> receive_job() {
-  const auto line = receive_line(keepers_socket);
+  const auto line = receive_line(socket_to_rank);
   if (!line) return std::nullopt;
   std::istringstream fields(*line);
   Job job;
@@ -54,35 +54,35 @@ std::optional<Job> receive_job() {
   return job;
 }
 
-void serve(const Orders& orders) {
-  Log log = Log::join(orders.log_path, orders.log_heading);
-  Supervisor supervisor(keepers_socket);
-  const double timeout_seconds = orders.timeout_seconds > 0 ? orders.timeout_seconds : INFINITY;
+void serve(const Settings& settings) {
+  Log log = Log::join(settings.log_path, settings.log_heading);
+  Supervisor supervisor(socket_to_rank);
+  const double timeout_seconds = settings.timeout_seconds > 0 ? settings.timeout_seconds : INFINITY;
   while (const auto job = receive_job()) {
     std::optional<Attempt> last;
     std::int64_t attempts = 0;
     do {
-      last = supervisor.run(job->command, timeout_seconds, orders.most_output_bytes);
+      last = supervisor.run(job->command, timeout_seconds, settings.max_output_bytes);
       if (!last) return;
-    } while (++attempts <= orders.retries && !last->succeeded());
+    } while (++attempts <= settings.retries && !last->succeeded());
     log.append(record_of(*job, *last, attempts));
-    send_line(keepers_socket, last->succeeded() ? job_succeeded : job_failed);
+    send_line(socket_to_rank, last->succeeded() ? job_succeeded : job_failed);
   }
 }
 
 }  // namespace
 
-Keeper::Keeper(const Orders& orders) {
+Keeper::Keeper(const Settings& settings) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
   socket_ = Descriptor(ends[0]);
-  const Descriptor far_end(ends[1]);
+  const Descriptor keeper_end(ends[1]);
   // In a session of its own, since launchers kill a rank's whole process group.
-  process_ = spawn(
-      "/proc/self/exe",
-      {keeper_name, orders.log_path, orders.log_heading,
-       fmt::format("{} {} {}", orders.retries, orders.timeout_seconds, orders.most_output_bytes)},
-      {far_end.get(), STDOUT_FILENO, STDERR_FILENO}, Apart::session);
+  process_ = spawn("/proc/self/exe",
+                   {keeper_name, settings.log_path, settings.log_heading,
+                    fmt::format("{} {} {}", settings.retries, settings.timeout_seconds,
+                                settings.max_output_bytes)},
+                   {keeper_end.get(), STDOUT_FILENO, STDERR_FILENO}, Leads::session);
 }
 
 Keeper::~Keeper() {
@@ -103,16 +103,16 @@ bool is_keeper(std::span<char*> arguments) {
 
 int keeper_main(std::span<char*> arguments) {
   prctl(PR_SET_NAME, keeper_name);
-  // A log at the limit on file sizes is then an error with a cause.
+  // Writing the log past `ulimit -f` then fails with an error, instead of killing this process.
   std::signal(SIGXFSZ, SIG_IGN);
-  Orders orders{arguments[1], arguments[2]};
-  std::istringstream(arguments[3]) >> orders.retries >> orders.timeout_seconds >>
-      orders.most_output_bytes;
+  Settings settings{arguments[1], arguments[2]};
+  std::istringstream(arguments[3]) >> settings.retries >> settings.timeout_seconds >>
+      settings.max_output_bytes;
   try {
-    serve(orders);
+    serve(settings);
     return 0;
   } catch (const std::exception& error) {
-    send_line(keepers_socket, error.what());
+    send_line(socket_to_rank, error.what());
     return 1;
   }
 }

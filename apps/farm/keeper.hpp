@@ -11,19 +11,19 @@
 
 namespace farm {
 
-struct Orders {
+struct Settings {
   std::string log_path;
   std::string log_heading;
   std::int64_t retries = 0;
   /// 0 for none.
   double timeout_seconds = 0;
-  std::int64_t most_output_bytes = 16 << 20;
+  std::int64_t max_output_bytes = 16 << 20;
 };
 
-/// The rank's end.
+/// The rank's handle on a keeper process.
 class Keeper {
  public:
-  explicit Keeper(const Orders& orders);
+  explicit Keeper(const Settings& settings);
   Keeper(const Keeper&) = delete;
   Keeper& operator=(const Keeper&) = delete;
   ~Keeper();

@@ -9,9 +9,9 @@
 namespace farm {
 namespace {
 
-// Locks are advisory, so these bytes are only names.
-constexpr off_t writers_byte = 0;
-constexpr off_t owners_byte = 1;
+// Two independent advisory locks on the log. The offsets only tell them apart.
+constexpr off_t write_lock_byte = 0;
+constexpr off_t farm_lock_byte = 1;
 
 int lock_byte(const Descriptor& file, int command, short type, off_t byte) {
   struct flock range{};
@@ -22,15 +22,15 @@ int lock_byte(const Descriptor& file, int command, short type, off_t byte) {
 }
 
 /// O_APPEND alone loses records over NFS. A lock also brings a host's cache up to date.
-class WritersTurn {
+class WriteLock {
  public:
-  WritersTurn(const Descriptor& file, const std::string& path) : file_(file) {
-    if (lock_byte(file_, F_SETLKW, F_WRLCK, writers_byte) == 0) return;
+  WriteLock(const Descriptor& file, const std::string& path) : file_(file) {
+    if (lock_byte(file_, F_SETLKW, F_WRLCK, write_lock_byte) == 0) return;
     checked(-1, fmt::format("cannot lock '{}', which needs a file system with locks", path));
   }
-  WritersTurn(const WritersTurn&) = delete;
-  WritersTurn& operator=(const WritersTurn&) = delete;
-  ~WritersTurn() { lock_byte(file_, F_SETLK, F_UNLCK, writers_byte); }
+  WriteLock(const WriteLock&) = delete;
+  WriteLock& operator=(const WriteLock&) = delete;
+  ~WriteLock() { lock_byte(file_, F_SETLK, F_UNLCK, write_lock_byte); }
 
  private:
   const Descriptor& file_;
@@ -39,10 +39,10 @@ class WritersTurn {
 }  // namespace
 
 Log::Log(std::string path, int flags, const std::string& advice)
-    : path_(std::move(path)), write_trouble_(fmt::format("cannot write '{}'", path_)) {
-  const std::string trouble = write_trouble_ + advice;
+    : path_(std::move(path)), write_error_(fmt::format("cannot write '{}'", path_)) {
+  const std::string message = write_error_ + advice;
   file_ = Descriptor(
-      checked(open(path_.c_str(), O_RDWR | O_APPEND | O_CLOEXEC | flags, 0666), trouble));
+      checked(open(path_.c_str(), O_RDWR | O_APPEND | O_CLOEXEC | flags, 0666), message));
 }
 
 Log Log::claim(const std::string& path, bool resume, History& history) {
@@ -51,7 +51,7 @@ Log Log::claim(const std::string& path, bool resume, History& history) {
     throw std::runtime_error(fmt::format("the log '{}' must be a regular file", path));
   }
   // This kind of lock outlasts the closing of the file's other descriptors.
-  if (lock_byte(log.file_, F_OFD_SETLK, F_WRLCK, owners_byte) != 0 &&
+  if (lock_byte(log.file_, F_OFD_SETLK, F_WRLCK, farm_lock_byte) != 0 &&
       (errno == EAGAIN || errno == EACCES)) {
     throw std::runtime_error(fmt::format("another rivno-farm is using '{}'", path));
   }
@@ -62,7 +62,7 @@ Log Log::claim(const std::string& path, bool resume, History& history) {
   std::ifstream text(path, std::ios::binary);
   history = History(text, path);
 
-  const WritersTurn turn(log.file_, path);
+  const WriteLock lock(log.file_, path);
   if (history.lacks_line_feed()) log.write_all("\n");
   log.drop_torn_line();
   log.heading_ = history.heading().empty() ? new_heading() : history.heading();
@@ -83,31 +83,31 @@ Log Log::join(const std::string& path, const std::string& heading) {
 
 void Log::append(std::string line) {
   line += '\n';
-  const WritersTurn turn(file_, path_);
-  // The last writer may have been killed in its turn.
+  const WriteLock lock(file_, path_);
+  // The last writer may have been killed in the middle of a line.
   drop_torn_line();
   write_all(line);
 }
 
 void Log::write_all(std::string_view bytes) {
   while (!bytes.empty()) {
-    bytes.remove_prefix(checked(write(file_.get(), bytes.data(), bytes.size()), write_trouble_));
+    bytes.remove_prefix(checked(write(file_.get(), bytes.data(), bytes.size()), write_error_));
   }
 }
 
 void Log::drop_torn_line() {
-  const off_t size = checked(lseek(file_.get(), 0, SEEK_END), write_trouble_);
+  const off_t size = checked(lseek(file_.get(), 0, SEEK_END), write_error_);
   off_t end = size;
   for (std::string block(1, '\0'); end > 0; block.resize(1 << 16)) {
     block.resize(std::min<off_t>(std::ssize(block), end));
     end -= std::ssize(block);
-    checked(pread(file_.get(), block.data(), block.size(), end), write_trouble_);
+    checked(pread(file_.get(), block.data(), block.size(), end), write_error_);
     if (const std::size_t feed = block.rfind('\n'); feed != block.npos) {
       end += static_cast<off_t>(feed) + 1;
       break;
     }
   }
-  if (end < size) checked(ftruncate(file_.get(), end), write_trouble_);
+  if (end < size) checked(ftruncate(file_.get(), end), write_error_);
 }
 
 }  // namespace farm

@@ -1,5 +1,5 @@
-// The log as a file that processes on many hosts add to. Each writes its own records, so a job is
-// on record as soon as it ends, whatever other jobs and ranks are doing.
+// The log as a file that processes on many hosts append to. Each keeper writes its own records, so
+// no record waits for another job or rank.
 #pragma once
 
 #include <string>
@@ -29,7 +29,7 @@ class Log {
   void drop_torn_line();
 
   std::string path_;
-  std::string write_trouble_;
+  std::string write_error_;
   Descriptor file_;
   std::string heading_;
 };

@@ -14,9 +14,9 @@ namespace {
 struct RunJobs {
   static constexpr bool commutative = true;
   const std::vector<farm::Job>& jobs;
-  const farm::Orders& orders;
+  const farm::Settings& settings;
 
-  [[nodiscard]] auto make_workspace() const { return std::make_unique<farm::Keeper>(orders); }
+  [[nodiscard]] auto make_workspace() const { return std::make_unique<farm::Keeper>(settings); }
 
   farm::Counts compute(rivno::Interval piece, std::unique_ptr<farm::Keeper>& keeper) const {
     farm::Counts counts;
@@ -31,22 +31,22 @@ struct RunJobs {
   }
 };
 
-struct Backlog {
+struct Plan {
   std::vector<farm::Job> jobs;
   farm::Counts skipped;
 };
 
-Backlog backlog_of(std::vector<farm::Job> jobs, const farm::History& history, bool retry_failed) {
-  Backlog backlog;
+Plan plan_of(std::vector<farm::Job> jobs, const farm::History& history, bool retry_failed) {
+  Plan plan;
   for (farm::Job& job : jobs) {
     const std::optional<bool> succeeded = history.succeeded(job);
     if (!succeeded || (!*succeeded && retry_failed)) {
-      backlog.jobs.push_back(std::move(job));
+      plan.jobs.push_back(std::move(job));
     } else {
-      ++(*succeeded ? backlog.skipped.succeeded : backlog.skipped.failed);
+      ++(*succeeded ? plan.skipped.succeeded : plan.skipped.failed);
     }
   }
-  return backlog;
+  return plan;
 }
 
 }  // namespace
@@ -63,19 +63,19 @@ int main(int argc, char** argv) {
                          "goes on with the log,\n"
                          "and skips the jobs that are in it.",
                          "jobs.txt --log=jobs.log --retries=2 --timeout=600 --resume"},
-                        // A job could not be stolen from behind a long one in its piece.
+                        // One job a piece, so that none waits behind a long one.
                         {.grain = 1, .resumes_itself = true});
   std::string jobs_path;
   std::string log_path;
   bool resume_failed = false;
-  farm::Orders orders;
+  farm::Settings settings;
   program.argument("JOBS.txt", jobs_path, "one command a line; # starts a comment");
   program.flag("log", log_path, {}, "required: JSON lines, in a place that every host sees");
   program.flag("resume-failed", resume_failed, "like --resume, but run the failed jobs again");
-  program.flag("retries", orders.retries, {0, 1'000'000}, "more attempts for a job that fails");
-  program.flag("timeout", orders.timeout_seconds, {0, 1e9},
+  program.flag("retries", settings.retries, {0, 1'000'000}, "more attempts for a job that fails");
+  program.flag("timeout", settings.timeout_seconds, {0, 1e9},
                "seconds for one attempt; 0 is no limit");
-  program.flag("max-output", orders.most_output_bytes, {0, 1 << 30},
+  program.flag("max-output", settings.max_output_bytes, {0, 1 << 30},
                "bytes kept of each of a job's two streams");
 
   farm::Counts total;
@@ -86,7 +86,7 @@ int main(int argc, char** argv) {
     }
     const bool resume = runtime.options().resume;
     std::optional<farm::Log> log;
-    Backlog backlog;
+    Plan plan;
     program.on_root([&] {
       std::vector<farm::Job> jobs = farm::read_jobs(jobs_path);
       farm::History history;
@@ -95,21 +95,20 @@ int main(int argc, char** argv) {
       } catch (const std::runtime_error& error) {
         throw apps::UsageError(error.what());
       }
-      backlog = backlog_of(std::move(jobs), history, resume_failed);
+      plan = plan_of(std::move(jobs), history, resume_failed);
     });
-    std::tie(backlog.jobs, backlog.skipped, orders.log_path, orders.log_heading) =
+    std::tie(plan.jobs, plan.skipped, settings.log_path, settings.log_heading) =
         runtime.from_root([&] {
-          return std::tuple(std::move(backlog.jobs), backlog.skipped,
+          return std::tuple(std::move(plan.jobs), plan.skipped,
                             std::filesystem::absolute(log_path).string(), log->heading());
         });
 
-    const farm::Counts ran =
-        runtime.run(RunJobs{backlog.jobs, orders}, rivno::Interval{0, std::ssize(backlog.jobs)},
-                    {.name = "farm"});
-    total = RunJobs::merge(backlog.skipped, ran);
+    const farm::Counts ran = runtime.run(
+        RunJobs{plan.jobs, settings}, rivno::Interval{0, std::ssize(plan.jobs)}, {.name = "farm"});
+    total = RunJobs::merge(plan.skipped, ran);
     program.result("succeeded", total.succeeded);
     program.result("failed", total.failed);
-    program.result("skipped", backlog.skipped.succeeded + backlog.skipped.failed);
+    program.result("skipped", plan.skipped.succeeded + plan.skipped.failed);
   });
   if (status != 0 || total.failed == 0) return status;
   if (program.runtime().is_root()) {

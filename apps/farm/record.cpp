@@ -97,7 +97,7 @@ History::History(std::istream& log, const std::string& path) {
     if (read_record(line)) {
       lacks_line_feed_ = log.eof();
     } else if (!log.eof() && line.find_first_not_of(" \t\r") != line.npos) {
-      // A kill tears only the last line, so this one is worth a word. Its job runs again.
+      // A kill tears only the last line, so warn about any other. Its job runs again.
       fmt::print(stderr, "rivno-farm: {}:{}: ignoring a damaged record\n", path, number);
     }
   }
@@ -110,8 +110,9 @@ void History::read_heading(std::istream& log, const std::string& path) {
   log.getline(line.data(), std::ssize(line));
   line.resize(log.gcount() - (log.good() ? 1 : 0));
   const Record heading = Record::parse(line, nullptr, false);
-  const bool starts_well = heading_start().starts_with(line.substr(0, heading_start().size()));
-  if (starts_well && log.eof() && line.find('}') == line.npos) return;
+  const bool starts_like_heading =
+      heading_start().starts_with(line.substr(0, heading_start().size()));
+  if (starts_like_heading && log.eof() && line.find('}') == line.npos) return;
   if (log.fail() || !heading.contains("format") || heading["format"] != log_format) {
     throw cli::UsageError(fmt::format("{}:1: this is not a log of rivno-farm", path));
   }

@@ -28,7 +28,7 @@ class History {
   /// By the job's last record, if it has one.
   [[nodiscard]] std::optional<bool> succeeded(const Job& job) const;
 
-  /// Empty where not even that was written whole.
+  /// The log's first line, or empty if that is missing or incomplete.
   [[nodiscard]] const std::string& heading() const { return heading_; }
 
   /// The last line is whole but for its line feed, as an editor may leave it.

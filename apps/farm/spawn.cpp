@@ -15,7 +15,7 @@ namespace {
 
 // With any of these, an MPI program in a job could take itself for one of the farm's ranks.
 // Slurm's variables for the whole allocation, such as SLURM_JOB_ID, stay.
-bool is_of_launcher(std::string_view variable) {
+bool is_launcher_variable(std::string_view variable) {
   static constexpr auto starts =
       std::to_array<std::string_view>({"RIVNO_",
                                        "PMI_",
@@ -57,7 +57,7 @@ std::vector<std::string> clean_environment() {
   if (!original) throw std::runtime_error("cannot read /proc/self/environ");
   std::vector<std::string> variables;
   for (std::string variable; std::getline(original, variable, '\0');) {
-    if (!is_of_launcher(variable)) variables.push_back(variable);
+    if (!is_launcher_variable(variable)) variables.push_back(variable);
   }
   return variables;
 }
@@ -72,7 +72,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 }  // namespace
 
 pid_t spawn(const char* program, const std::vector<std::string>& arguments,
-            const std::array<int, 3>& streams, Apart apart) {
+            const std::array<int, 3>& streams, Leads leads) {
   static const std::vector<std::string> environment = clean_environment();
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(environment);
@@ -88,7 +88,7 @@ pid_t spawn(const char* program, const std::vector<std::string>& arguments,
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes,
-                           (apart == Apart::session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP) |
+                           (leads == Leads::session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP) |
                                POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t child = 0;
@@ -99,7 +99,7 @@ pid_t spawn(const char* program, const std::vector<std::string>& arguments,
   throw std::system_error(error, std::generic_category(), "cannot start " + arguments.front());
 }
 
-void withhold_descriptors() {
+void set_close_on_exec_for_all() {
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
     const int number = std::stoi(entry.path().filename());
     if (number > STDERR_FILENO) fcntl(number, F_SETFD, FD_CLOEXEC);

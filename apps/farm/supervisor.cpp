@@ -20,7 +20,7 @@ namespace {
 // Signals become bytes in pipes, so that one poll waits for everything.
 struct SignalPipes {
   Pipe child_ended{O_NONBLOCK};
-  Pipe told_to_stop{O_NONBLOCK};
+  Pipe stop_signal{O_NONBLOCK};
 };
 
 SignalPipes& signal_pipes() {
@@ -30,7 +30,7 @@ SignalPipes& signal_pipes() {
 
 void note_signal(int signal) {
   const int saved = errno;
-  const Pipe& pipe = signal == SIGCHLD ? signal_pipes().child_ended : signal_pipes().told_to_stop;
+  const Pipe& pipe = signal == SIGCHLD ? signal_pipes().child_ended : signal_pipes().stop_signal;
   [[maybe_unused]] const auto written = write(pipe.writer.get(), "!", 1);
   errno = saved;
 }
@@ -56,15 +56,15 @@ std::vector<pid_t> own_children() {
 }
 
 /// A command's shell and all its descendants.
-class Family {
+class JobProcesses {
  public:
-  explicit Family(pid_t shell) : shell_(shell) {}
-  Family(const Family&) = delete;
-  Family& operator=(const Family&) = delete;
+  explicit JobProcesses(pid_t shell) : shell_(shell) {}
+  JobProcesses(const JobProcesses&) = delete;
+  JobProcesses& operator=(const JobProcesses&) = delete;
 
   // Those that left the group become this process's children as their parents die, so each round
   // reaches one more generation. It ends when none is left that may be killed.
-  ~Family() {
+  ~JobProcesses() {
     if (!reap()) return;
     kill(-shell_, SIGKILL);
     for (bool killed = true; killed && reap();) {
@@ -101,11 +101,11 @@ class Family {
 
 }  // namespace
 
-Supervisor::Supervisor(int tether)
-    : tether_(tether),
-      no_input_(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null")) {
+Supervisor::Supervisor(int rank_socket)
+    : rank_socket_(rank_socket),
+      dev_null_(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null")) {
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphaned processes");
-  withhold_descriptors();
+  set_close_on_exec_for_all();
   // A handler must not be the first to ask for them.
   signal_pipes();
   struct sigaction action{};
@@ -117,8 +117,8 @@ Supervisor::Supervisor(int tether)
 }
 
 std::optional<Attempt> Supervisor::run(const std::string& command, double timeout_seconds,
-                                       std::size_t most_output_bytes) {
-  if (is_dismissed_within(0)) return std::nullopt;
+                                       std::size_t max_output_bytes) {
+  if (is_stopped_within(0)) return std::nullopt;
   const auto began = std::chrono::steady_clock::now();
   const int child_ended = signal_pipes().child_ended.reader.get();
   Attempt attempt;
@@ -127,42 +127,43 @@ std::optional<Attempt> Supervisor::run(const std::string& command, double timeou
   Pipe err;
   for (const Pipe* pipe : {&out, &err}) fcntl(pipe->reader.get(), F_SETFL, O_NONBLOCK);
   {
-    Family family(spawn("/bin/sh", {"sh", "-c", "--", command},
-                        {no_input_.get(), out.writer.get(), err.writer.get()}, Apart::group));
-    while (family.shell_runs() && attempt.seconds < timeout_seconds) {
-      std::array events{readable(tether_), readable(signal_pipes().told_to_stop.reader.get()),
+    JobProcesses processes(spawn("/bin/sh", {"sh", "-c", "--", command},
+                                 {dev_null_.get(), out.writer.get(), err.writer.get()},
+                                 Leads::group));
+    while (processes.shell_runs() && attempt.seconds < timeout_seconds) {
+      std::array events{readable(rank_socket_), readable(signal_pipes().stop_signal.reader.get()),
                         readable(out.reader.get()), readable(err.reader.get()),
                         readable(child_ended)};
       const double wait_seconds = std::min(timeout_seconds - attempt.seconds, 3600.0);
       poll(events.data(), events.size(), static_cast<int>(std::ceil(1e3 * wait_seconds)));
       if (events[0].revents != 0 || events[1].revents != 0) return std::nullopt;
-      if (events[2].revents != 0) collect(out.reader, attempt.out, most_output_bytes);
-      if (events[3].revents != 0) collect(err.reader, attempt.err, most_output_bytes);
-      if (read(child_ended, buffer_.data(), buffer_.size()) > 0) family.reap();
+      if (events[2].revents != 0) collect(out.reader, attempt.out, max_output_bytes);
+      if (events[3].revents != 0) collect(err.reader, attempt.err, max_output_bytes);
+      if (read(child_ended, buffer_.data(), buffer_.size()) > 0) processes.reap();
       attempt.seconds =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     }
-    attempt.timed_out = family.shell_runs();
-    attempt.status = family.shell_status();
+    attempt.timed_out = processes.shell_runs();
+    attempt.status = processes.shell_status();
   }
-  collect(out.reader, attempt.out, most_output_bytes);
-  collect(err.reader, attempt.err, most_output_bytes);
+  collect(out.reader, attempt.out, max_output_bytes);
+  collect(err.reader, attempt.err, max_output_bytes);
   // A batch system signals every process, and may reach the job first. That is not its failure.
   const bool terminated = attempt.status == 128 + SIGTERM || attempt.status == 128 + SIGINT;
-  if (terminated && is_dismissed_within(500)) return std::nullopt;
+  if (terminated && is_stopped_within(500)) return std::nullopt;
   return attempt;
 }
 
-bool Supervisor::is_dismissed_within(int milliseconds) const {
-  std::array events{readable(tether_), readable(signal_pipes().told_to_stop.reader.get())};
+bool Supervisor::is_stopped_within(int milliseconds) const {
+  std::array events{readable(rank_socket_), readable(signal_pipes().stop_signal.reader.get())};
   return TEMP_FAILURE_RETRY(poll(events.data(), events.size(), milliseconds)) > 0;
 }
 
-void Supervisor::collect(const Descriptor& reader, Output& output, std::size_t most_bytes) {
+void Supervisor::collect(const Descriptor& reader, Output& output, std::size_t max_bytes) {
   const ssize_t count = read(reader.get(), buffer_.data(), buffer_.size());
   if (count <= 0) return;
   output.bytes += count;
-  output.kept.append(buffer_.data(), std::min<std::size_t>(count, most_bytes - output.kept.size()));
+  output.kept.append(buffer_.data(), std::min<std::size_t>(count, max_bytes - output.kept.size()));
 }
 
 }  // namespace farm

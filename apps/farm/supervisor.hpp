@@ -12,7 +12,7 @@ namespace farm {
 
 struct Output {
   std::string kept;
-  /// Those past the limit too.
+  /// The size of all the output, including what was not kept.
   std::uint64_t bytes = 0;
 };
 
@@ -30,19 +30,19 @@ struct Attempt {
 /// It takes over the process's signals and children, so a process has one, and no other child.
 class Supervisor {
  public:
-  /// `tether` becomes readable when the work is no longer wanted.
-  explicit Supervisor(int tether);
+  /// `rank_socket` becomes readable during a command only if the rank has ended.
+  explicit Supervisor(int rank_socket);
 
-  /// Gives nothing if the tether or a signal to this process cut the command short.
+  /// Gives nothing if the socket or a signal to this process cut the command short.
   std::optional<Attempt> run(const std::string& command, double timeout_seconds,
-                             std::size_t most_output_bytes);
+                             std::size_t max_output_bytes);
 
  private:
-  [[nodiscard]] bool is_dismissed_within(int milliseconds) const;
-  void collect(const Descriptor& reader, Output& output, std::size_t most_bytes);
+  [[nodiscard]] bool is_stopped_within(int milliseconds) const;
+  void collect(const Descriptor& reader, Output& output, std::size_t max_bytes);
 
-  int tether_;
-  Descriptor no_input_;
+  int rank_socket_;
+  Descriptor dev_null_;
   /// As large as a pipe can grow, so that one read empties it.
   std::vector<char> buffer_ = std::vector<char>(1 << 20);
 };

@@ -14,8 +14,8 @@ namespace farm {
 
 /// For a call that returns -1 and sets errno.
 template <class T>
-T checked(T result, const std::string& trouble) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), trouble);
+T checked(T result, const std::string& message) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), message);
   return result;
 }
 

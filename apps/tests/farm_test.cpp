@@ -36,9 +36,10 @@ class Farm : public Apps {
   }
 
   /// Starts a child, and a grandchild that is an orphan in another session.
-  const std::string brood = "sleep 100 & echo $$ $! >>pids; (setsid sleep 100 & echo $! >>pids)";
+  const std::string start_descendants =
+      "sleep 100 & echo $$ $! >>pids; (setsid sleep 100 & echo $! >>pids)";
 
-  void expect_brood_gone(int count) {
+  void expect_descendants_gone(int count) {
     std::istringstream pids(read("pids"));
     for (pid_t pid = 0; pids >> pid; --count) EXPECT_NE(kill(pid, 0), 0) << pid << " lives";
     EXPECT_EQ(count, 0);
@@ -151,9 +152,10 @@ TEST_F(Farm, JobsInheritNothingAndMayBeMpiPrograms) {
 }
 
 TEST_F(Farm, NoProcessOutlivesItsJobOrItsTimeout) {
-  write("jobs", brood + "\ntrap '' TERM; " + brood + "; echo begun; wait\n");
+  write("jobs",
+        start_descendants + "\ntrap '' TERM; " + start_descendants + "; echo begun; wait\n");
   EXPECT_THAT(farm(2, "--timeout=2"), testing::ElementsAre(1, 1, 0));
-  expect_brood_gone(6);
+  expect_descendants_gone(6);
   EXPECT_EQ(records()[2]["timed_out"], true);
   EXPECT_EQ(records()[2]["stdout"], "begun\n");
 }
@@ -161,15 +163,15 @@ TEST_F(Farm, NoProcessOutlivesItsJobOrItsTimeout) {
 TEST_F(Farm, AKilledFarmLeavesNoProcessAndResumes) {
   // A job's parent is its keeper, whose parent is the rank.
   const std::string rank = " $(cut -d' ' -f4 /proc/$PPID/stat)";
-  for (const std::string& blow :
+  for (const std::string& kill_arguments :
        {"-INT" + rank, "-TERM" + rank, "-KILL" + rank, std::string("-TERM $PPID $$")}) {
-    SCOPED_TRACE(blow);
+    SCOPED_TRACE(kill_arguments);
     shell("rm -f log pids ran");
-    write("jobs", "test -e pids && exit; " + until("[ $(wc -l <log) = 2 ]") + "; " + brood +
-                      "; kill " + blow + "; wait\necho once >>ran\n");
+    write("jobs", "test -e pids && exit; " + until("[ $(wc -l <log) = 2 ]") + "; " +
+                      start_descendants + "; kill " + kill_arguments + "; wait\necho once >>ran\n");
     EXPECT_NE(launch(2, "farm jobs --log=log --threads=1").status, 0);
     shell("(for pid in $(cat pids); do " + until("[ ! -e /proc/$pid ]") + "; done)");
-    expect_brood_gone(3);
+    expect_descendants_gone(3);
     EXPECT_THAT(farm(2, "--resume"), testing::ElementsAre(2, 0, 1));
     EXPECT_EQ(read("ran"), "once\n");
   }
