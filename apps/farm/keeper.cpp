@@ -62,7 +62,8 @@ void serve(const Settings& settings) {
     std::optional<Attempt> last;
     std::int64_t attempts = 0;
     do {
-      last = supervisor.run(job->command, timeout_seconds, settings.max_output_bytes);
+      last =
+          supervisor.run(settings.shell, job->command, timeout_seconds, settings.max_output_bytes);
       if (!last) return;
     } while (++attempts <= settings.retries && !last->succeeded());
     log.append(record_of(*job, *last, attempts));
@@ -79,7 +80,7 @@ Keeper::Keeper(const Settings& settings) {
   const Descriptor keeper_end(ends[1]);
   // In a session of its own, since launchers kill a rank's whole process group.
   process_ = spawn("/proc/self/exe",
-                   {keeper_name, settings.log_path, settings.log_heading,
+                   {keeper_name, settings.log_path, settings.log_heading, settings.shell,
                     fmt::format("{} {} {}", settings.retries, settings.timeout_seconds,
                                 settings.max_output_bytes)},
                    {keeper_end.get(), STDOUT_FILENO, STDERR_FILENO}, Leads::session);
@@ -98,15 +99,15 @@ bool Keeper::run(const Job& job) {
 }
 
 bool is_keeper(std::span<char*> arguments) {
-  return arguments.size() == 4 && std::string_view(arguments[0]) == keeper_name;
+  return arguments.size() == 5 && std::string_view(arguments[0]) == keeper_name;
 }
 
 int keeper_main(std::span<char*> arguments) {
   prctl(PR_SET_NAME, keeper_name);
   // Writing the log past `ulimit -f` then fails with an error, instead of killing this process.
   std::signal(SIGXFSZ, SIG_IGN);
-  Settings settings{arguments[1], arguments[2]};
-  std::istringstream(arguments[3]) >> settings.retries >> settings.timeout_seconds >>
+  Settings settings{arguments[1], arguments[2], arguments[3]};
+  std::istringstream(arguments[4]) >> settings.retries >> settings.timeout_seconds >>
       settings.max_output_bytes;
   try {
     serve(settings);

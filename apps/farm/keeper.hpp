@@ -14,6 +14,8 @@ namespace farm {
 struct Settings {
   std::string log_path;
   std::string log_heading;
+  /// A name as the user gave it, and then its path on this host.
+  std::string shell = "bash";
   std::int64_t retries = 0;
   /// 0 for none.
   double timeout_seconds = 0;

@@ -1,4 +1,7 @@
 // rivno-farm: shell commands as the items of a task, with a log that a later run can resume from.
+#include <fmt/format.h>
+#include <mpi.h>
+
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -7,6 +10,7 @@
 #include "keeper.hpp"
 #include "log.hpp"
 #include "program.hpp"
+#include "shell.hpp"
 
 namespace {
 
@@ -49,6 +53,25 @@ Plan plan_of(std::vector<farm::Job> jobs, const farm::History& history, bool ret
   return plan;
 }
 
+/// Collective. Hosts may differ, so each rank checks its own, and all throw the first rank's error.
+std::string shell_on_every_rank(const rivno::Runtime& runtime, const std::string& name) {
+  std::string path;
+  std::string message;
+  try {
+    path = farm::find_working_shell(name);
+  } catch (const std::runtime_error& error) {
+    message = fmt::format("cannot use --shell={} on {}: {}", name, farm::host_name(), error.what());
+  }
+  int failed_rank = message.empty() ? runtime.ranks() : runtime.rank();
+  MPI_Allreduce(MPI_IN_PLACE, &failed_rank, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (failed_rank == runtime.ranks()) return path;
+  int size = static_cast<int>(message.size());
+  MPI_Bcast(&size, 1, MPI_INT, failed_rank, MPI_COMM_WORLD);
+  message.resize(size);
+  MPI_Bcast(message.data(), size, MPI_CHAR, failed_rank, MPI_COMM_WORLD);
+  throw apps::UsageError(message);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -72,6 +95,7 @@ int main(int argc, char** argv) {
   program.argument("JOBS.txt", jobs_path, "one command a line; # starts a comment");
   program.flag("log", log_path, {}, "required: JSON lines, in a place that every host sees");
   program.flag("resume-failed", resume_failed, "like --resume, but run the failed jobs again");
+  program.flag("shell", settings.shell, {}, "the program that runs each line, as SHELL -c LINE");
   program.flag("retries", settings.retries, {0, 1'000'000}, "more attempts for a job that fails");
   program.flag("timeout", settings.timeout_seconds, {0, 1e9},
                "seconds for one attempt; 0 is no limit");
@@ -84,6 +108,7 @@ int main(int argc, char** argv) {
     if (!runtime.options().checkpoint.empty()) {
       throw apps::UsageError("the log is the farm's checkpoint; leave out --checkpoint");
     }
+    settings.shell = shell_on_every_rank(runtime, settings.shell);
     const bool resume = runtime.options().resume;
     std::optional<farm::Log> log;
     Plan plan;

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "command_line.hpp"
+#include "system.hpp"
 
 namespace farm {
 namespace {
@@ -62,12 +63,6 @@ std::string identity_in(const Object& record) {
   const char* const field = record.contains("command") ? "command" : "command_base64";
   return fmt::format("{} {} {}", record.at("copy").template get<std::int64_t>(), field,
                      record.at(field).template get<std::string>());
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "shell.hpp"
 #include "spawn.hpp"
 
 namespace farm {
@@ -85,7 +86,7 @@ class JobProcesses {
       if (ended <= 0) return ended == 0;
       if (ended != shell_) continue;
       shell_runs_ = false;
-      status_ = WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how);
+      status_ = exit_status(how);
     }
   }
 
@@ -101,9 +102,7 @@ class JobProcesses {
 
 }  // namespace
 
-Supervisor::Supervisor(int rank_socket)
-    : rank_socket_(rank_socket),
-      dev_null_(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null")) {
+Supervisor::Supervisor(int rank_socket) : rank_socket_(rank_socket), dev_null_(open_dev_null()) {
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphaned processes");
   set_close_on_exec_for_all();
   // A handler must not be the first to ask for them.
@@ -116,8 +115,8 @@ Supervisor::Supervisor(int rank_socket)
   }
 }
 
-std::optional<Attempt> Supervisor::run(const std::string& command, double timeout_seconds,
-                                       std::size_t max_output_bytes) {
+std::optional<Attempt> Supervisor::run(const std::string& shell, const std::string& command,
+                                       double timeout_seconds, std::size_t max_output_bytes) {
   if (is_stopped_within(0)) return std::nullopt;
   const auto began = std::chrono::steady_clock::now();
   const int child_ended = signal_pipes().child_ended.reader.get();
@@ -127,9 +126,8 @@ std::optional<Attempt> Supervisor::run(const std::string& command, double timeou
   Pipe err;
   for (const Pipe* pipe : {&out, &err}) fcntl(pipe->reader.get(), F_SETFL, O_NONBLOCK);
   {
-    JobProcesses processes(spawn("/bin/sh", {"sh", "-c", "--", command},
-                                 {dev_null_.get(), out.writer.get(), err.writer.get()},
-                                 Leads::group));
+    JobProcesses processes(
+        spawn_shell(shell, command, {dev_null_.get(), out.writer.get(), err.writer.get()}));
     while (processes.shell_runs() && attempt.seconds < timeout_seconds) {
       std::array events{readable(rank_socket_), readable(signal_pipes().stop_signal.reader.get()),
                         readable(out.reader.get()), readable(err.reader.get()),

@@ -34,8 +34,8 @@ class Supervisor {
   explicit Supervisor(int rank_socket);
 
   /// Gives nothing if the socket or a signal to this process cut the command short.
-  std::optional<Attempt> run(const std::string& command, double timeout_seconds,
-                             std::size_t max_output_bytes);
+  std::optional<Attempt> run(const std::string& shell, const std::string& command,
+                             double timeout_seconds, std::size_t max_output_bytes);
 
  private:
   [[nodiscard]] bool is_stopped_within(int milliseconds) const;

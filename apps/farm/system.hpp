@@ -1,7 +1,8 @@
-// Owned descriptors, and failed system calls as exceptions.
+// Small wrappers of POSIX calls: owned descriptors, and failures as exceptions.
 #pragma once
 
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -48,5 +49,20 @@ struct Pipe {
   Descriptor reader;
   Descriptor writer;
 };
+
+inline Descriptor open_dev_null() {
+  return Descriptor(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "cannot open /dev/null"));
+}
+
+/// Turns a status from `waitpid` into what a shell reports: 128 + N after signal N.
+inline int exit_status(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+inline std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 }  // namespace farm

@@ -67,6 +67,46 @@ TEST_F(Farm, KeepsOutputAndStatusAndRetries) {
   EXPECT_EQ(log[8]["status"], 128 + SIGUSR1);
 }
 
+TEST_F(Farm, LinesRunUnderBashWithExportedFunctionsAndWithoutBashrc) {
+  write(".bashrc", "echo from bashrc");
+  write("jobs",
+        "sh -c 'echo out; echo err >&2; exit 3' &> output.txt\n"
+        "module load gcc\n"
+        "source /dev/null\n"
+        "cat <(echo {1..3})\n"
+        "-x 2>/dev/null || echo not an option\n");
+  write("with-module", "module() {\n echo \"$2\"\n}\nexport -f module\nexec env SHLVL=0 \"$@\"");
+  EXPECT_THAT(farm(2, "", "HOME=$PWD SSH_CLIENT=x bash with-module"),
+              testing::ElementsAre(4, 1, 0));
+  auto log = records();
+  EXPECT_EQ(log[1]["status"], 3);
+  EXPECT_EQ(read("output.txt"), "out\nerr\n");
+  EXPECT_EQ(log[2]["stdout"], "gcc\n");
+  EXPECT_EQ(log[3]["status"], 0);
+  EXPECT_EQ(log[4]["stdout"], "1 2 3\n");
+  EXPECT_EQ(log[5]["stdout"], "not an option\n");
+}
+
+TEST_F(Farm, AnotherShellMayBeChosenByPathOrByName) {
+  write("jobs", "echo $0 $WRAPPED");
+  write("wrapper", "#!/bin/sh\nWRAPPED=yes exec sh \"$@\"");
+  for (const auto& [name, output] :
+       {std::pair{"/bin/sh", "sh\n"}, {"./wrapper", "sh yes\n"}, {"wrapper", "sh yes\n"}}) {
+    EXPECT_THAT(
+        farm(0, std::string("--shell=") + name, "rm -f log; chmod +x wrapper; PATH=\"$PATH:$PWD\""),
+        testing::ElementsAre(1, 0, 0));
+    EXPECT_EQ(records()[1]["stdout"], output);
+  }
+}
+
+TEST_F(Farm, AShellThatFailsOnOneRankIsRefusedOnAll) {
+  write("jobs", "touch ran");
+  write("wrapper", "#!/bin/sh\nmkdir first && exit 1\nexec sh \"$@\"");
+  expect_refusal(3, "farm jobs --log=log --shell=./wrapper", 2, "it is not a working shell",
+                 "chmod +x wrapper;");
+  EXPECT_EQ(shell("ls").out, "err\nfirst\njobs\nout\nwrapper\n");
+}
+
 TEST_F(Farm, ALongJobHoldsBackNeitherOtherJobsNorTheirRecords) {
   std::string jobs;
   for (int i = 0; i <= 300; ++i) {
@@ -116,6 +156,10 @@ TEST_F(Farm, BadInputRunsNothingAndHarmsNoFile) {
       {"jobs --log=jobs --resume", "jobs:1: this is not a log"},
       {"jobs --log=long --resume", "long:1: this is not a log"},
       {"jobs --log=odd --resume", "odd:1: the log has version unknown"},
+      {"jobs --log=new --shell=no-such-shell", "there is no such program in PATH"},
+      {"jobs --log=new --shell=/no/such/shell", "cannot use --shell=/no/such/shell on "},
+      {"jobs --log=new --shell=./jobs", "Permission denied"},
+      {"jobs --log=new --shell=true", "it is not a working shell"},
       {"jobs --log=/dev/null", "must be a regular file"}};
   for (const auto& [arguments, cause] : cases) {
     const Printed printed = launch(2, "farm " + arguments);
