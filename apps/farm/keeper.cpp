@@ -5,13 +5,14 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <cmath>
 #include <csignal>
+#include <iostream>
 #include <sstream>
 
 #include "log.hpp"
 #include "spawn.hpp"
 #include "supervisor.hpp"
+#include "text_file.hpp"
 
 namespace farm {
 namespace {
@@ -54,16 +55,25 @@ std::optional<Job> receive_job() {
   return job;
 }
 
+void report_background_wait(const Job& job) {
+  std::cerr << fmt::format(
+      "rivno-farm: the job on line {}, {}, on {}: its shell has ended, and it is waiting only for "
+      "its background processes\n",
+      job.line, cli::shown(job.command), host_name());
+}
+
 void serve(const Settings& settings) {
   Log log = Log::join(settings.log_path, settings.log_heading);
-  Supervisor supervisor(socket_to_rank);
-  const double timeout_seconds = settings.timeout_seconds > 0 ? settings.timeout_seconds : INFINITY;
+  Supervisor supervisor(socket_to_rank, settings);
   while (const auto job = receive_job()) {
+    bool reported = false;
+    const auto report_once = [&] {
+      if (!std::exchange(reported, true)) report_background_wait(*job);
+    };
     std::optional<Attempt> last;
     std::int64_t attempts = 0;
     do {
-      last =
-          supervisor.run(settings.shell, job->command, timeout_seconds, settings.max_output_bytes);
+      last = supervisor.run(job->command, report_once);
       if (!last) return;
     } while (++attempts <= settings.retries && !last->succeeded());
     log.append(record_of(*job, *last, attempts));
@@ -78,12 +88,12 @@ Keeper::Keeper(const Settings& settings) {
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
   socket_ = Descriptor(ends[0]);
   const Descriptor keeper_end(ends[1]);
-  // In a session of its own, since launchers kill a rank's whole process group.
+  // Its own session protects it from launchers, which kill a rank's whole process group.
   process_ = spawn("/proc/self/exe",
                    {keeper_name, settings.log_path, settings.log_heading, settings.shell,
                     fmt::format("{} {} {}", settings.retries, settings.timeout_seconds,
                                 settings.max_output_bytes)},
-                   {keeper_end.get(), STDOUT_FILENO, STDERR_FILENO}, Leads::session);
+                   {keeper_end.get(), STDOUT_FILENO, STDERR_FILENO});
 }
 
 Keeper::~Keeper() {
@@ -106,6 +116,8 @@ int keeper_main(std::span<char*> arguments) {
   prctl(PR_SET_NAME, keeper_name);
   // Writing the log past `ulimit -f` then fails with an error, instead of killing this process.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Nor may a closed standard error kill it while a job runs.
+  std::signal(SIGPIPE, SIG_IGN);
   Settings settings{arguments[1], arguments[2], arguments[3]};
   std::istringstream(arguments[4]) >> settings.retries >> settings.timeout_seconds >>
       settings.max_output_bytes;

@@ -2,25 +2,13 @@
 // once killed, it could not end its jobs' processes. The keeper sees its socket close, and does.
 #pragma once
 
-#include <cstdint>
 #include <span>
-#include <string>
 
 #include "jobs.hpp"
+#include "settings.hpp"
 #include "system.hpp"
 
 namespace farm {
-
-struct Settings {
-  std::string log_path;
-  std::string log_heading;
-  /// A name as the user gave it, and then its path on this host.
-  std::string shell = "bash";
-  std::int64_t retries = 0;
-  /// 0 for none.
-  double timeout_seconds = 0;
-  std::int64_t max_output_bytes = 16 << 20;
-};
 
 /// The rank's handle on a keeper process.
 class Keeper {

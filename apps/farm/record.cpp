@@ -77,6 +77,7 @@ std::string record_of(const Job& job, const Attempt& last, std::int64_t attempts
   Record record = start_record(job);
   record["status"] = last.status;
   record["timed_out"] = last.timed_out;
+  record["daemons_killed"] = last.daemons_killed;
   record["attempts"] = attempts;
   record["seconds"] = std::round(last.seconds * 1e6) / 1e6;
   put_bytes(record, "host", host_name());

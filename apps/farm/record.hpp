@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "attempt.hpp"
 #include "jobs.hpp"
-#include "supervisor.hpp"
 
 namespace farm {
 

@@ -54,7 +54,7 @@ pid_t spawn_shell(const std::string& shell, const std::string& command,
   // Only where the command would pass for an option, since csh and fish do not accept this.
   if (command.starts_with('-') || command.starts_with('+')) arguments.emplace_back("--");
   arguments.push_back(command);
-  return spawn(shell.c_str(), arguments, streams, Leads::group);
+  return spawn(shell.c_str(), arguments, streams);
 }
 
 }  // namespace farm

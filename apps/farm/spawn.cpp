@@ -72,7 +72,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 }  // namespace
 
 pid_t spawn(const char* program, const std::vector<std::string>& arguments,
-            const std::array<int, 3>& streams, Leads leads) {
+            const std::array<int, 3>& streams) {
   static const std::vector<std::string> environment = clean_environment();
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(environment);
@@ -88,8 +88,7 @@ pid_t spawn(const char* program, const std::vector<std::string>& arguments,
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes,
-                           (leads == Leads::session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP) |
-                               POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t child = 0;
   const int error = posix_spawn(&child, program, &actions, &attributes, argv.data(), envp.data());

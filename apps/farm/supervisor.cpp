@@ -1,17 +1,12 @@
 #include "supervisor.hpp"
 
-#include <poll.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <csignal>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
+#include "job_processes.hpp"
 #include "shell.hpp"
 #include "spawn.hpp"
 
@@ -36,73 +31,17 @@ void note_signal(int signal) {
   errno = saved;
 }
 
-pollfd readable(int descriptor) { return {descriptor, POLLIN, 0}; }
-
-// Not every kernel has /proc/PID/task/TID/children.
-std::vector<pid_t> own_children() {
-  std::vector<pid_t> children;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-    const pid_t pid = std::atoi(entry.path().filename().c_str());
-    if (pid <= 0) continue;
-    std::string stat;
-    std::getline(std::ifstream(entry.path() / "stat"), stat, '\0');
-    // The program's name comes first, in brackets, and may hold any character.
-    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-    char state = 0;
-    pid_t parent = 0;
-    if (fields >> state >> parent && parent == getpid()) children.push_back(pid);
-  }
-  return children;
+void drain(int reader) {
+  std::array<char, 256> bytes{};
+  while (read(reader, bytes.data(), bytes.size()) == std::ssize(bytes)) continue;
 }
 
-/// A command's shell and all its descendants.
-class JobProcesses {
- public:
-  explicit JobProcesses(pid_t shell) : shell_(shell) {}
-  JobProcesses(const JobProcesses&) = delete;
-  JobProcesses& operator=(const JobProcesses&) = delete;
-
-  // Those that left the group become this process's children as their parents die, so each round
-  // reaches one more generation. It ends when none is left that may be killed.
-  ~JobProcesses() {
-    if (!reap()) return;
-    kill(-shell_, SIGKILL);
-    for (bool killed = true; killed && reap();) {
-      killed = false;
-      for (const pid_t child : own_children()) {
-        if (kill(child, SIGKILL) != 0) continue;
-        waitpid(child, nullptr, 0);
-        killed = true;
-      }
-    }
-  }
-
-  /// Collects those that have ended, and tells whether any lives on.
-  bool reap() {
-    while (true) {
-      int how = 0;
-      const pid_t ended = waitpid(-1, &how, WNOHANG);
-      if (ended <= 0) return ended == 0;
-      if (ended != shell_) continue;
-      shell_runs_ = false;
-      status_ = exit_status(how);
-    }
-  }
-
-  [[nodiscard]] bool shell_runs() const { return shell_runs_; }
-  /// A shell that still runs is about to be killed.
-  [[nodiscard]] int shell_status() const { return status_; }
-
- private:
-  pid_t shell_;
-  bool shell_runs_ = true;
-  int status_ = 128 + SIGKILL;
-};
+constexpr double background_report_seconds = 3;
 
 }  // namespace
 
-Supervisor::Supervisor(int rank_socket) : rank_socket_(rank_socket), dev_null_(open_dev_null()) {
+Supervisor::Supervisor(int rank_socket, const Settings& settings)
+    : rank_socket_(rank_socket), settings_(settings), dev_null_(open_dev_null()) {
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphaned processes");
   set_close_on_exec_for_all();
   // A handler must not be the first to ask for them.
@@ -115,37 +54,48 @@ Supervisor::Supervisor(int rank_socket) : rank_socket_(rank_socket), dev_null_(o
   }
 }
 
-std::optional<Attempt> Supervisor::run(const std::string& shell, const std::string& command,
-                                       double timeout_seconds, std::size_t max_output_bytes) {
+std::optional<Attempt> Supervisor::run(const std::string& command,
+                                       const std::function<void()>& on_background_wait) {
   if (is_stopped_within(0)) return std::nullopt;
-  const auto began = std::chrono::steady_clock::now();
+  const double began = monotonic_seconds();
+  const double deadline =
+      settings_.timeout_seconds > 0 ? began + settings_.timeout_seconds : INFINITY;
   const int child_ended = signal_pipes().child_ended.reader.get();
   Attempt attempt;
-  // The writing ends stay open here, so only the shell's end, and no end of file, wakes the poll.
+  // The writing ends stay open here, so that no end of file wakes the poll.
   Pipe out;
   Pipe err;
   for (const Pipe* pipe : {&out, &err}) fcntl(pipe->reader.get(), F_SETFL, O_NONBLOCK);
-  {
-    JobProcesses processes(
-        spawn_shell(shell, command, {dev_null_.get(), out.writer.get(), err.writer.get()}));
-    while (processes.shell_runs() && attempt.seconds < timeout_seconds) {
-      std::array events{readable(rank_socket_), readable(signal_pipes().stop_signal.reader.get()),
-                        readable(out.reader.get()), readable(err.reader.get()),
-                        readable(child_ended)};
-      const double wait_seconds = std::min(timeout_seconds - attempt.seconds, 3600.0);
-      poll(events.data(), events.size(), static_cast<int>(std::ceil(1e3 * wait_seconds)));
-      if (events[0].revents != 0 || events[1].revents != 0) return std::nullopt;
-      if (events[2].revents != 0) collect(out.reader, attempt.out, max_output_bytes);
-      if (events[3].revents != 0) collect(err.reader, attempt.err, max_output_bytes);
-      if (read(child_ended, buffer_.data(), buffer_.size()) > 0) processes.reap();
-      attempt.seconds =
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  JobProcesses processes(
+      spawn_shell(settings_.shell, command, {dev_null_.get(), out.writer.get(), err.writer.get()}));
+  double shell_ended = INFINITY;
+  while (!processes.job_has_ended()) {
+    const double now = monotonic_seconds();
+    attempt.timed_out = now >= deadline;
+    if (attempt.timed_out) break;
+    double wait_seconds = 3600;
+    if (processes.shell_status()) {
+      shell_ended = std::min(shell_ended, now);
+      if (now - shell_ended >= background_report_seconds) on_background_wait();
+      // Look again soon at first, since a daemon may be just about to leave the session.
+      wait_seconds = std::clamp(now - shell_ended, 0.001, 0.1);
     }
-    attempt.timed_out = processes.shell_runs();
-    attempt.status = processes.shell_status();
+    std::array events{readable(rank_socket_), readable(signal_pipes().stop_signal.reader.get()),
+                      readable(out.reader.get()), readable(err.reader.get()),
+                      readable(child_ended)};
+    poll_for(events, std::min(wait_seconds, deadline - now));
+    if (events[0].revents != 0 || events[1].revents != 0) return std::nullopt;
+    if (events[2].revents != 0) collect(out.reader, attempt.out);
+    if (events[3].revents != 0) collect(err.reader, attempt.err);
+    drain(child_ended);
   }
-  collect(out.reader, attempt.out, max_output_bytes);
-  collect(err.reader, attempt.err, max_output_bytes);
+  attempt.seconds = monotonic_seconds() - began;
+  const JobProcesses::Killed killed = processes.kill_all();
+  attempt.status =
+      attempt.timed_out || killed.part_of_job ? 128 + SIGKILL : *processes.shell_status();
+  attempt.daemons_killed = killed.daemons;
+  collect(out.reader, attempt.out);
+  collect(err.reader, attempt.err);
   // A batch system signals every process, and may reach the job first. That is not its failure.
   const bool terminated = attempt.status == 128 + SIGTERM || attempt.status == 128 + SIGINT;
   if (terminated && is_stopped_within(500)) return std::nullopt;
@@ -157,11 +107,12 @@ bool Supervisor::is_stopped_within(int milliseconds) const {
   return TEMP_FAILURE_RETRY(poll(events.data(), events.size(), milliseconds)) > 0;
 }
 
-void Supervisor::collect(const Descriptor& reader, Output& output, std::size_t max_bytes) {
+void Supervisor::collect(const Descriptor& reader, Output& output) {
   const ssize_t count = read(reader.get(), buffer_.data(), buffer_.size());
   if (count <= 0) return;
   output.bytes += count;
-  output.kept.append(buffer_.data(), std::min<std::size_t>(count, max_bytes - output.kept.size()));
+  const std::int64_t room = settings_.max_output_bytes - std::ssize(output.kept);
+  output.kept.append(buffer_.data(), std::min<std::int64_t>(count, room));
 }
 
 }  // namespace farm

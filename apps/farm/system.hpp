@@ -2,11 +2,15 @@
 #pragma once
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <chrono>
+#include <cmath>
+#include <span>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -49,6 +53,17 @@ struct Pipe {
   Descriptor reader;
   Descriptor writer;
 };
+
+inline pollfd readable(int descriptor) { return {descriptor, POLLIN, 0}; }
+
+/// A signal ends the wait early, with no event set.
+inline void poll_for(std::span<pollfd> events, double seconds) {
+  poll(events.data(), events.size(), static_cast<int>(std::ceil(1e3 * seconds)));
+}
+
+inline double monotonic_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 inline Descriptor open_dev_null() {
   return Descriptor(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "cannot open /dev/null"));

@@ -195,12 +195,65 @@ TEST_F(Farm, JobsInheritNothingAndMayBeMpiPrograms) {
   EXPECT_EQ(log[4]["stderr"], "rivno-farm: another rivno-farm is using 'log'\n");
 }
 
-TEST_F(Farm, NoProcessOutlivesItsJobOrItsTimeout) {
+TEST_F(Farm, AJobLastsUntilItsSessionIsEmpty) {
+  // $$ is the job's shell in a subshell too, so each background process outlives the shell.
+  const std::string after_shell = until("[ ! -e /proc/$$ ]") + " && ";
+  write("jobs",
+        "(" + after_shell + "echo late; echo done >late.txt) &\n" +
+            "seq 500000 > >(gzip -9 >part; " + after_shell + "mv part numbers.gz)\n" + "set -m; (" +
+            after_shell + "echo other group) & exit 3\n" +
+            // Each process forks and exits, while a daemon makes the keeper search /proc for them.
+            "setsid sleep 100 & f() { if (($1)); then f $(($1 - 1)) & else echo last; fi; }; f "
+            "200\n" +
+            // The last process in the session is the child of a daemon, which never reaps it.
+            "( (" + until("[ -e left ]") + "; " + after_shell +
+            "echo child) & exec setsid sh -c 'touch left; exec sleep 1000') &\n");
+  EXPECT_THAT(farm(2, ""), testing::ElementsAre(4, 1, 0));
+  auto log = records();
+  EXPECT_EQ(log[1]["stdout"], "late\n");
+  EXPECT_EQ(read("late.txt"), "done\n");
+  EXPECT_EQ(shell("gunzip <numbers.gz | wc -l").out, "500000\n");
+  EXPECT_EQ(log[3]["stdout"], "other group\n");
+  EXPECT_EQ(log[3]["status"], 3);
+  EXPECT_EQ(log[4]["stdout"], "last\n");
+  EXPECT_EQ(log[5]["stdout"], "child\n");
+}
+
+TEST_F(Farm, AJobThatWaitsOnlyForBackgroundProcessesIsNamedOnce) {
+  // The test's standard error is the file `err`.
+  write("jobs", "true\n(sh await-message) &\n");
+  write("await-message", until("grep -q background err") + "; sleep 0.3");
+  const Printed printed = launch(2, "farm jobs --log=log");
+  EXPECT_EQ(printed.status, 0);
+  EXPECT_EQ(printed.err, "rivno-farm: the job on line 2, '(sh await-message) &', on " +
+                             records()[2]["host"].get<std::string>() +
+                             ": its shell has ended, and it is waiting only for its background "
+                             "processes\n");
+}
+
+TEST_F(Farm, DaemonsAreKilledAndCountedWhenTheJobEnds) {
+  write("jobs",
+        "setsid sleep 1000 & echo $! >>pids\n"
+        // It leaves the session only after the shell has ended, which sends no signal.
+        "(" +
+            until("[ ! -e /proc/$$ ]") + "; exec setsid sleep 1000) & echo $! >>pids\ntrue\n");
+  EXPECT_THAT(farm(2, ""), testing::ElementsAre(3, 0, 0));
+  expect_descendants_gone(2);
+  auto log = records();
+  EXPECT_EQ(log[1]["daemons_killed"], 1);
+  EXPECT_EQ(log[2]["daemons_killed"], 1);
+  EXPECT_EQ(log[3]["daemons_killed"], 0);
+}
+
+TEST_F(Farm, ATimeoutKillsEveryProcessAndFailsTheJobEvenIfItsShellReturned0) {
   write("jobs",
         start_descendants + "\ntrap '' TERM; " + start_descendants + "; echo begun; wait\n");
-  EXPECT_THAT(farm(2, "--timeout=2"), testing::ElementsAre(1, 1, 0));
+  EXPECT_THAT(farm(2, "--timeout=2"), testing::ElementsAre(0, 2, 0));
   expect_descendants_gone(6);
-  EXPECT_EQ(records()[2]["timed_out"], true);
+  for (const auto& [line, record] : records()) {
+    EXPECT_EQ(record["timed_out"], true) << line;
+    EXPECT_EQ(record["status"], 128 + SIGKILL) << line;
+  }
   EXPECT_EQ(records()[2]["stdout"], "begun\n");
 }
 

@@ -1,0 +1,108 @@
+#include "job_processes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <vector>
+
+#include "system.hpp"
+
+namespace farm {
+namespace {
+
+// Not every kernel has /proc/PID/task/TID/children, so children are found among all processes.
+std::vector<pid_t> all_processes() {
+  std::vector<pid_t> processes;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    if (const pid_t pid = std::atoi(entry.path().filename().c_str()); pid > 0) {
+      processes.push_back(pid);
+    }
+  }
+  return processes;
+}
+
+/// The defaults describe a process that has gone.
+struct ProcessStat {
+  char state = 'X';
+  pid_t parent = 0;
+
+  [[nodiscard]] bool has_ended() const { return state == 'Z' || state == 'X'; }
+  [[nodiscard]] bool is_own_child() const { return parent == getpid(); }
+};
+
+ProcessStat stat_of(pid_t process) {
+  std::string text;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), text, '\0');
+  ProcessStat stat;
+  // The program's name comes first, in brackets, and may hold any character.
+  std::istringstream(text.substr(text.rfind(')') + 1)) >> stat.state >> stat.parent;
+  return stat;
+}
+
+}  // namespace
+
+bool JobProcesses::job_has_ended() {
+  session_is_empty_ = !reap() || (shell_status_ && !session_has_process());
+  return session_is_empty_;
+}
+
+JobProcesses::Killed JobProcesses::kill_all() {
+  Killed killed;
+  if (!reap()) return killed;
+  if (!session_is_empty_) {
+    killed.part_of_job = true;
+    kill(-shell_, SIGKILL);
+  }
+  // Each round kills this process's children, which makes their children its own.
+  for (bool killed_any = true; killed_any && reap();) {
+    killed_any = false;
+    for (const pid_t process : all_processes()) {
+      if (!stat_of(process).is_own_child()) continue;
+      const bool is_daemon = getsid(process) != shell_;
+      if (kill(process, SIGKILL) != 0) continue;
+      killed_any = true;
+      int wait_status = 0;
+      waitpid(process, &wait_status, 0);
+      if (!WIFSIGNALED(wait_status)) continue;  // It had just exited by itself.
+      if (is_daemon) {
+        ++killed.daemons;
+      } else {
+        killed.part_of_job = true;
+      }
+    }
+  }
+  session_is_empty_ = true;
+  return killed;
+}
+
+bool JobProcesses::reap() {
+  while (true) {
+    int wait_status = 0;
+    const pid_t ended = waitpid(-1, &wait_status, WNOHANG);
+    if (ended <= 0) return ended == 0;
+    if (ended == shell_) shell_status_ = exit_status(wait_status);
+  }
+}
+
+bool JobProcesses::is_in_session(pid_t process) const {
+  if (getsid(process) != shell_) return false;
+  // A zombie of our own counts until the next `reap`, since it may have forked after /proc was
+  // listed. Any other zombie must not count: its parent may be a daemon that never reaps it.
+  const ProcessStat stat = stat_of(process);
+  return stat.is_own_child() || !stat.has_ended();
+}
+
+bool JobProcesses::session_has_process() {
+  if (last_found_in_session_ != 0 && is_in_session(last_found_in_session_)) return true;
+  const std::vector<pid_t> processes = all_processes();
+  const auto found = std::ranges::find_if(processes, [&](pid_t pid) { return is_in_session(pid); });
+  last_found_in_session_ = found == processes.end() ? 0 : *found;
+  return last_found_in_session_ != 0;
+}
+
+}  // namespace farm

@@ -1,0 +1,20 @@
+// What a rank tells its keepers when it starts them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace farm {
+
+struct Settings {
+  std::string log_path;
+  std::string log_heading;
+  /// A name as the user gave it, and then its path on this host.
+  std::string shell = "bash";
+  std::int64_t retries = 0;
+  /// 0 for none.
+  double timeout_seconds = 0;
+  std::int64_t max_output_bytes = 16 << 20;
+};
+
+}  // namespace farm
