@@ -85,6 +85,7 @@ bool JobProcesses::reap() {
     int wait_status = 0;
     const pid_t ended = waitpid(-1, &wait_status, WNOHANG);
     if (ended <= 0) return ended == 0;
+    exit_statuses_.insert(exit_status(wait_status));
     if (ended == shell_) shell_status_ = exit_status(wait_status);
   }
 }

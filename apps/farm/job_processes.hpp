@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 
 namespace farm {
 
@@ -33,6 +34,9 @@ class JobProcesses {
   /// Empty while the shell runs.
   [[nodiscard]] std::optional<int> shell_status() const { return shell_status_; }
 
+  /// Of the shell and of the orphans that have been reaped.
+  [[nodiscard]] const std::set<int>& exit_statuses() const { return exit_statuses_; }
+
  private:
   /// Tells whether any child is left.
   bool reap();
@@ -41,6 +45,7 @@ class JobProcesses {
 
   pid_t shell_;
   std::optional<int> shell_status_;
+  std::set<int> exit_statuses_;
   bool session_is_empty_ = false;
   /// Checked first, so that a long wait does not scan /proc again and again.
   pid_t last_found_in_session_ = 0;

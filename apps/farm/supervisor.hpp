@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "attempt.hpp"
+#include "cancel.hpp"
 #include "settings.hpp"
+#include "signal_pipe.hpp"
 #include "system.hpp"
 
 namespace farm {
@@ -15,21 +17,20 @@ namespace farm {
 /// It takes over the process's signals and children, so a process has one, and no other child.
 class Supervisor {
  public:
-  /// `rank_socket` becomes readable during a command only if the rank has ended.
   Supervisor(int rank_socket, const Settings& settings);
 
-  /// Gives nothing if the socket or a signal to this process cut the command short. Calls
-  /// `on_background_wait` again and again once the shell has been gone for a few seconds.
+  /// Gives nothing if the farm was cancelled. Calls `on_background_wait` again and again once the
+  /// shell has been gone for a few seconds.
   std::optional<Attempt> run(const std::string& command,
                              const std::function<void()>& on_background_wait);
 
  private:
-  [[nodiscard]] bool is_stopped_within(int milliseconds) const;
   void collect(const Descriptor& reader, Output& output);
 
-  int rank_socket_;
   const Settings& settings_;
-  Descriptor dev_null_;
+  CancelMonitor cancel_;
+  SignalPipe child_ended_;
+  Descriptor dev_null_ = open_dev_null();
   /// As large as a pipe can grow, so that one read empties it.
   std::vector<char> buffer_ = std::vector<char>(1 << 20);
 };

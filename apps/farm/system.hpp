@@ -56,9 +56,9 @@ struct Pipe {
 
 inline pollfd readable(int descriptor) { return {descriptor, POLLIN, 0}; }
 
-/// A signal ends the wait early, with no event set.
-inline void poll_for(std::span<pollfd> events, double seconds) {
-  poll(events.data(), events.size(), static_cast<int>(std::ceil(1e3 * seconds)));
+/// `poll`, with its limit in seconds.
+inline int poll_for(std::span<pollfd> events, double seconds) {
+  return poll(events.data(), events.size(), static_cast<int>(std::ceil(1e3 * seconds)));
 }
 
 inline double monotonic_seconds() {

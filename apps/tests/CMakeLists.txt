@@ -14,7 +14,9 @@ rivno_test_program(input-tests clique_test.cpp input_test.cpp)
 target_link_libraries(input-tests PRIVATE rivno_clique GTest::gmock_main)
 rivno_test(input $<TARGET_FILE:input-tests>)
 
-rivno_test_program(farm-tests farm_test.cpp)
+rivno_test_program(farm-tests farm_cancel_test.cpp farm_test.cpp ../farm/cancel.cpp
+                   ../farm/signal_pipe.cpp)
+target_include_directories(farm-tests PRIVATE ..)
 target_compile_definitions(farm-tests PRIVATE
   "RIVNO_BIN=\"$<TARGET_FILE_DIR:rivno-farm>\"" "RIVNO_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\""
   "RIVNO_FARM_LOG=\"${CMAKE_CURRENT_SOURCE_DIR}/farm_v1.log\"")

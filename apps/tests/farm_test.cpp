@@ -2,49 +2,11 @@
 #include <csignal>
 #include <map>
 
-#include "launch.hpp"
+#include "farm_fixture.hpp"
 
 namespace {
 
 using testing::HasSubstr;
-
-class Farm : public Apps {
- protected:
-  using Record = nlohmann::json;
-
-  /// Returns the counts: succeeded, failed and skipped.
-  std::vector<int> farm(int ranks, const std::string& flags, const std::string& before = "") {
-    const Printed printed = launch(ranks, "farm jobs --log=log --json " + flags, before);
-    const Record counts = Record::parse(printed.out)["result"];
-    EXPECT_EQ(printed.status, counts["failed"] > 0 ? 1 : 0) << printed.err;
-    return {counts["succeeded"], counts["failed"], counts["skipped"]};
-  }
-
-  /// By line of the jobs file. It throws unless every line of the log is whole.
-  std::map<int, Record> records() {
-    std::map<int, Record> found;
-    std::istringstream log(read("log"));
-    for (std::string line; std::getline(log, line);) {
-      const Record record = Record::parse(line);
-      if (record.contains("line")) found[record["line"]] = record;
-    }
-    return found;
-  }
-
-  static std::string until(const std::string& condition) {
-    return "for _ in $(seq 3000); do " + condition + " && break; sleep 0.02; done; " + condition;
-  }
-
-  /// Starts a child, and a grandchild that is an orphan in another session.
-  const std::string start_descendants =
-      "sleep 100 & echo $$ $! >>pids; (setsid sleep 100 & echo $! >>pids)";
-
-  void expect_descendants_gone(int count) {
-    std::istringstream pids(read("pids"));
-    for (pid_t pid = 0; pids >> pid; --count) EXPECT_NE(kill(pid, 0), 0) << pid << " lives";
-    EXPECT_EQ(count, 0);
-  }
-};
 
 TEST_F(Farm, KeepsOutputAndStatusAndRetries) {
   write("jobs",
@@ -255,23 +217,6 @@ TEST_F(Farm, ATimeoutKillsEveryProcessAndFailsTheJobEvenIfItsShellReturned0) {
     EXPECT_EQ(record["status"], 128 + SIGKILL) << line;
   }
   EXPECT_EQ(records()[2]["stdout"], "begun\n");
-}
-
-TEST_F(Farm, AKilledFarmLeavesNoProcessAndResumes) {
-  // A job's parent is its keeper, whose parent is the rank.
-  const std::string rank = " $(cut -d' ' -f4 /proc/$PPID/stat)";
-  for (const std::string& kill_arguments :
-       {"-INT" + rank, "-TERM" + rank, "-KILL" + rank, std::string("-TERM $PPID $$")}) {
-    SCOPED_TRACE(kill_arguments);
-    shell("rm -f log pids ran");
-    write("jobs", "test -e pids && exit; " + until("[ $(wc -l <log) = 2 ]") + "; " +
-                      start_descendants + "; kill " + kill_arguments + "; wait\necho once >>ran\n");
-    EXPECT_NE(launch(2, "farm jobs --log=log --threads=1").status, 0);
-    shell("(for pid in $(cat pids); do " + until("[ ! -e /proc/$pid ]") + "; done)");
-    expect_descendants_gone(3);
-    EXPECT_THAT(farm(2, "--resume"), testing::ElementsAre(2, 0, 1));
-    EXPECT_EQ(read("ran"), "once\n");
-  }
 }
 
 }  // namespace

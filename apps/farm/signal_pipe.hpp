@@ -1,0 +1,29 @@
+// Turns signals into bytes in a pipe, so that one poll waits for signals and descriptors alike.
+#pragma once
+
+#include <vector>
+
+#include "system.hpp"
+
+namespace farm {
+
+class SignalPipe {
+ public:
+  /// A signal may go to only one pipe in a process. It is ignored once the pipe is destroyed.
+  explicit SignalPipe(std::vector<int> signals);
+  SignalPipe(const SignalPipe&) = delete;
+  SignalPipe& operator=(const SignalPipe&) = delete;
+  ~SignalPipe();
+
+  /// Ready from the arrival of a signal until the next `clear`.
+  [[nodiscard]] pollfd event() const { return readable(pipe_.reader.get()); }
+
+  /// Tells whether a signal had arrived.
+  bool clear();
+
+ private:
+  std::vector<int> signals_;
+  Pipe pipe_{O_NONBLOCK};
+};
+
+}  // namespace farm
