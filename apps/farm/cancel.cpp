@@ -10,8 +10,8 @@ namespace {
 constexpr std::array stop_signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 constexpr double grace_after_sigcont_seconds = 5;
-constexpr double grace_after_kill_seconds = 2;
-constexpr double grace_per_second_run = 0.01;
+constexpr double full_grace_seconds = 2;
+constexpr double grace_per_second_run = 10;
 
 bool shows_death_by(int signal, const Attempt& attempt) {
   if (attempt.exit_statuses.contains(128 + signal)) return true;
@@ -24,15 +24,12 @@ bool shows_death_by(int signal, const Attempt& attempt) {
 
 }  // namespace
 
-double grace_seconds(const Attempt& attempt, bool had_sigcont) {
-  if (had_sigcont) return grace_after_sigcont_seconds;
+double grace_seconds(const Attempt& attempt) {
+  const double by_length = grace_per_second_run * attempt.seconds;
   const auto killed_by = [&](int signal) { return shows_death_by(signal, attempt); };
-  if (killed_by(SIGKILL) || std::ranges::any_of(stop_signals, killed_by)) {
-    return grace_after_kill_seconds;
-  }
-  // In whole milliseconds, as `poll` counts, so that a very short job does not wait at all.
-  const double share = std::floor(1e3 * grace_per_second_run * attempt.seconds) / 1e3;
-  return std::min(share, grace_after_kill_seconds);
+  const bool is_full = by_length >= full_grace_seconds || killed_by(SIGKILL) ||
+                       std::ranges::any_of(stop_signals, killed_by);
+  return is_full ? full_grace_seconds : by_length;
 }
 
 CancelMonitor::CancelMonitor(int rank_socket)
@@ -49,8 +46,11 @@ bool CancelMonitor::is_cancelled_within(double seconds) const {
   return TEMP_FAILURE_RETRY(poll_for(ready, seconds)) > 0;
 }
 
-bool CancelMonitor::may_have_cut_short(const Attempt& attempt) {
-  return is_cancelled_within(grace_seconds(attempt, sigcont_.clear()));
+double CancelMonitor::end_of_grace(const Attempt& attempt) {
+  const double now = monotonic_seconds();
+  // It covers later attempts too, since one may start between the SIGCONT and the SIGTERM.
+  if (sigcont_.clear()) end_of_sigcont_grace_ = now + grace_after_sigcont_seconds;
+  return std::max(now + grace_seconds(attempt), end_of_sigcont_grace_);
 }
 
 }  // namespace farm

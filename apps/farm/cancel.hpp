@@ -2,14 +2,14 @@
 //
 // A batch system signals every process on a host, one by one and in no set order. In `sleep 9; echo
 // done`, the signal may kill `sleep`, and the shell may return 0, before the keeper has had its
-// own. So when an attempt ends, the keeper waits a grace period for that signal before it accepts
-// the result. A long wait after every job would be too slow, so its length follows the evidence:
+// own. So the keeper holds each record for a grace period, while it runs the next jobs, and drops
+// it if the signal comes. A cancel thus also drops the records of jobs that had just finished. To
+// keep those few, the period is shorter after a very short attempt, unless there is evidence:
 //
 // - SIGCONT. `scancel` sends it to all processes before it sends SIGTERM to any, so the keeper has
-//   always had it by the time that a job is cut short, however the job hides the damage.
+//   always had it by the time that a job is cut short.
 // - Signs that a signal killed one of the job's processes. Slurm's time limit and `scancel
 //   --signal` send no SIGCONT first.
-// - Neither. A job can hide those signs, so it still waits a small share of the time that it ran.
 //
 // Ctrl-C and mpirun signal only the ranks, since keepers and jobs have their own sessions. The job
 // is then unharmed until the keeper sees the rank's socket close, so there is no race.
@@ -22,7 +22,8 @@
 
 namespace farm {
 
-double grace_seconds(const Attempt& attempt, bool had_sigcont);
+/// The period that the attempt itself calls for, apart from any SIGCONT.
+double grace_seconds(const Attempt& attempt);
 
 /// It takes over the signals that stop a process, and SIGCONT.
 class CancelMonitor {
@@ -35,13 +36,17 @@ class CancelMonitor {
 
   [[nodiscard]] bool is_cancelled_within(double seconds) const;
 
-  /// For an attempt that has just ended. Waits for up to its grace period.
-  bool may_have_cut_short(const Attempt& attempt);
+  /// For use between jobs, when a readable socket may also hold the rank's next request.
+  [[nodiscard]] pollfd stop_signal_event() const { return stop_signal_.event(); }
+
+  /// For an attempt that has just ended, as a time of `monotonic_seconds`.
+  double end_of_grace(const Attempt& attempt);
 
  private:
   int rank_socket_;
   SignalPipe stop_signal_;
   SignalPipe sigcont_;
+  double end_of_sigcont_grace_ = 0;
 };
 
 }  // namespace farm

@@ -5,11 +5,13 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 #include <sstream>
 
-#include "log.hpp"
+#include "cancel.hpp"
+#include "held_records.hpp"
 #include "spawn.hpp"
 #include "supervisor.hpp"
 #include "text_file.hpp"
@@ -21,9 +23,14 @@ namespace {
 constexpr const char* keeper_name = "farm-keeper";
 constexpr int socket_to_rank = STDIN_FILENO;
 
-// The rank sends a job as one line. The keeper replies with one of these, or an error message.
+// Requests and replies are lines. The rank sends a job or `finish_request`, and the keeper replies
+// with an outcome. At any time the keeper may instead send an error message and exit.
+constexpr std::string_view finish_request = "finish";
 constexpr std::string_view job_succeeded = "succeeded";
 constexpr std::string_view job_failed = "failed";
+constexpr std::string_view all_logged = "logged";
+
+constexpr std::size_t max_held_bytes = 64 << 20;
 
 // Ignores errors: the next `receive_line` reports that the peer has gone.
 void send_line(int socket, std::string_view text) {
@@ -46,13 +53,37 @@ std::optional<std::string> receive_line(int socket) {
   return line;
 }
 
-std::optional<Job> receive_job() {
-  const auto line = receive_line(socket_to_rank);
-  if (!line) return std::nullopt;
-  std::istringstream fields(*line);
+/// An error message that came right after a reply takes its place.
+std::string receive_reply(int socket) {
+  const std::string lines = receive_line(socket).value_or("its keeper process was stopped");
+  return lines.substr(lines.rfind('\n') + 1);
+}
+
+/// Gives nothing if the farm was cancelled.
+std::optional<std::string> receive_request(const CancelMonitor& cancel, HeldRecords& records) {
+  while (true) {
+    std::array events{cancel.stop_signal_event(), readable(socket_to_rank)};
+    poll_for(events, records.seconds_until_due());
+    if (events[0].revents != 0) return std::nullopt;
+    records.write_due();
+    if (events[1].revents != 0) return receive_line(socket_to_rank);
+  }
+}
+
+Job parse_job(const std::string& request) {
+  std::istringstream fields(request);
   Job job;
   std::getline((fields >> job.line >> job.copy).ignore(), job.command);
   return job;
+}
+
+/// Writes records as they become due, until at most `bytes` are held. False if cancelled first.
+bool write_down_to(std::size_t bytes, const CancelMonitor& cancel, HeldRecords& records) {
+  while (records.bytes() > bytes) {
+    if (cancel.is_cancelled_within(records.seconds_until_due())) return false;
+    records.write_due();
+  }
+  return true;
 }
 
 void report_background_wait(const Job& job) {
@@ -63,20 +94,29 @@ void report_background_wait(const Job& job) {
 }
 
 void serve(const Settings& settings) {
-  Log log = Log::join(settings.log_path, settings.log_heading);
-  Supervisor supervisor(socket_to_rank, settings);
-  while (const auto job = receive_job()) {
+  HeldRecords records(Log::join(settings.log_path, settings.log_heading));
+  CancelMonitor cancel(socket_to_rank);
+  Supervisor supervisor(settings, cancel, records);
+  while (const auto request = receive_request(cancel, records)) {
+    if (*request == finish_request) {
+      if (write_down_to(0, cancel, records)) send_line(socket_to_rank, all_logged);
+      return;
+    }
+    const Job job = parse_job(*request);
     bool reported = false;
     const auto report_once = [&] {
-      if (!std::exchange(reported, true)) report_background_wait(*job);
+      if (!std::exchange(reported, true)) report_background_wait(job);
     };
     std::optional<Attempt> last;
     std::int64_t attempts = 0;
+    double due = 0;
     do {
-      last = supervisor.run(job->command, report_once);
+      last = supervisor.run(job.command, report_once);
       if (!last) return;
+      due = std::max(due, cancel.end_of_grace(*last));
     } while (++attempts <= settings.retries && !last->succeeded());
-    log.append(record_of(*job, *last, attempts));
+    records.add(record_of(job, *last, attempts), due);
+    if (!write_down_to(max_held_bytes, cancel, records)) return;
     send_line(socket_to_rank, last->succeeded() ? job_succeeded : job_failed);
   }
 }
@@ -97,15 +137,24 @@ Keeper::Keeper(const Settings& settings) {
 }
 
 Keeper::~Keeper() {
-  socket_ = Descriptor();
+  // After an error elsewhere in the farm, the jobs that ended here still get their records.
+  finish();
   TEMP_FAILURE_RETRY(waitpid(process_, nullptr, 0));
 }
 
 bool Keeper::run(const Job& job) {
   send_line(socket_.get(), fmt::format("{} {} {}", job.line, job.copy, job.command));
-  const std::string answer = receive_line(socket_.get()).value_or("its keeper process was stopped");
+  const std::string answer = receive_reply(socket_.get());
   if (answer == job_succeeded || answer == job_failed) return answer == job_succeeded;
   throw std::runtime_error(fmt::format("the job on line {}: {}", job.line, answer));
+}
+
+std::string Keeper::finish() {
+  if (socket_.get() < 0) return "";
+  send_line(socket_.get(), finish_request);
+  const std::string answer = receive_reply(socket_.get());
+  socket_ = Descriptor();
+  return answer == all_logged ? "" : "a worker's last jobs were not logged: " + answer;
 }
 
 bool is_keeper(std::span<char*> arguments) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include "jobs.hpp"
 #include "settings.hpp"
@@ -18,8 +19,11 @@ class Keeper {
   Keeper& operator=(const Keeper&) = delete;
   ~Keeper();
 
-  /// Tells whether the job succeeded, once it is in the log.
+  /// Tells whether the job succeeded. Its record may not be in the log yet.
   bool run(const Job& job);
+
+  /// Waits until every record is in the log, and ends the keeper. Returns an error message, or "".
+  std::string finish();
 
  private:
   Descriptor socket_;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iostream>
 #include <memory>
+#include <mutex>
 #include <rivno/rivno.hpp>
 
 #include "keeper.hpp"
@@ -14,15 +15,41 @@
 
 namespace {
 
+/// This rank's keepers. They outlive the run, so that an error in their last writes is reported.
+class Keepers {
+ public:
+  explicit Keepers(const farm::Settings& settings) : settings_(settings) {}
+
+  /// Any worker may call it.
+  farm::Keeper* start() {
+    auto keeper = std::make_unique<farm::Keeper>(settings_);
+    const std::lock_guard lock(mutex_);
+    return keepers_.emplace_back(std::move(keeper)).get();
+  }
+
+  /// As `Keeper::finish`.
+  std::string finish() {
+    for (const auto& keeper : keepers_) {
+      if (std::string message = keeper->finish(); !message.empty()) return message;
+    }
+    return "";
+  }
+
+ private:
+  const farm::Settings& settings_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<farm::Keeper>> keepers_;
+};
+
 // Not `map`, whose sink takes rows in order: one slow job would keep all later ones out of the log.
 struct RunJobs {
   static constexpr bool commutative = true;
   const std::vector<farm::Job>& jobs;
-  const farm::Settings& settings;
+  Keepers& keepers;
 
-  [[nodiscard]] auto make_workspace() const { return std::make_unique<farm::Keeper>(settings); }
+  [[nodiscard]] farm::Keeper* make_workspace() const { return keepers.start(); }
 
-  farm::Counts compute(rivno::Interval piece, std::unique_ptr<farm::Keeper>& keeper) const {
+  farm::Counts compute(rivno::Interval piece, farm::Keeper*& keeper) const {
     farm::Counts counts;
     for (std::int64_t i = piece.begin; i < piece.end; ++i) {
       ++(keeper->run(jobs[i]) ? counts.succeeded : counts.failed);
@@ -53,7 +80,19 @@ Plan plan_of(std::vector<farm::Job> jobs, const farm::History& history, bool ret
   return plan;
 }
 
-/// Collective. Hosts may differ, so each rank checks its own, and all throw the first rank's error.
+/// Collective. The message of the lowest rank that has one, or "".
+std::string first_error(const rivno::Runtime& runtime, std::string message) {
+  int failed_rank = message.empty() ? runtime.ranks() : runtime.rank();
+  MPI_Allreduce(MPI_IN_PLACE, &failed_rank, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (failed_rank == runtime.ranks()) return "";
+  int size = static_cast<int>(message.size());
+  MPI_Bcast(&size, 1, MPI_INT, failed_rank, MPI_COMM_WORLD);
+  message.resize(size);
+  MPI_Bcast(message.data(), size, MPI_CHAR, failed_rank, MPI_COMM_WORLD);
+  return message;
+}
+
+/// Collective. Hosts may differ, so each rank finds and checks its own.
 std::string shell_on_every_rank(const rivno::Runtime& runtime, const std::string& name) {
   std::string path;
   std::string message;
@@ -62,14 +101,20 @@ std::string shell_on_every_rank(const rivno::Runtime& runtime, const std::string
   } catch (const std::runtime_error& error) {
     message = fmt::format("cannot use --shell={} on {}: {}", name, farm::host_name(), error.what());
   }
-  int failed_rank = message.empty() ? runtime.ranks() : runtime.rank();
-  MPI_Allreduce(MPI_IN_PLACE, &failed_rank, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  if (failed_rank == runtime.ranks()) return path;
-  int size = static_cast<int>(message.size());
-  MPI_Bcast(&size, 1, MPI_INT, failed_rank, MPI_COMM_WORLD);
-  message.resize(size);
-  MPI_Bcast(message.data(), size, MPI_CHAR, failed_rank, MPI_COMM_WORLD);
-  throw apps::UsageError(message);
+  message = first_error(runtime, message);
+  if (!message.empty()) throw apps::UsageError(message);
+  return path;
+}
+
+/// Collective. Returns once every job is in the log.
+farm::Counts run_jobs(rivno::Runtime& runtime, const std::vector<farm::Job>& jobs,
+                      const farm::Settings& settings) {
+  Keepers keepers(settings);
+  const farm::Counts counts =
+      runtime.run(RunJobs{jobs, keepers}, rivno::Interval{0, std::ssize(jobs)}, {.name = "farm"});
+  const std::string message = first_error(runtime, keepers.finish());
+  if (!message.empty()) throw rivno::Error(message);
+  return counts;
 }
 
 }  // namespace
@@ -128,9 +173,7 @@ int main(int argc, char** argv) {
                             std::filesystem::absolute(log_path).string(), log->heading());
         });
 
-    const farm::Counts ran = runtime.run(
-        RunJobs{plan.jobs, settings}, rivno::Interval{0, std::ssize(plan.jobs)}, {.name = "farm"});
-    total = RunJobs::merge(plan.skipped, ran);
+    total = RunJobs::merge(plan.skipped, run_jobs(runtime, plan.jobs, settings));
     program.result("succeeded", total.succeeded);
     program.result("failed", total.failed);
     program.result("skipped", plan.skipped.succeeded + plan.skipped.failed);

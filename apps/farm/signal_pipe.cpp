@@ -1,7 +1,5 @@
 #include "signal_pipe.hpp"
 
-#include <csignal>
-
 namespace farm {
 namespace {
 
@@ -21,12 +19,13 @@ SignalPipe::SignalPipe(std::vector<int> signals) : signals_(std::move(signals)) 
   action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
   for (const int signal : signals_) {
     pipe_of_signal[signal] = pipe_.writer.get();
-    sigaction(signal, &action, nullptr);
+    sigaction(signal, &action, &old_actions_.emplace_back());
   }
 }
 
 SignalPipe::~SignalPipe() {
-  for (const int signal : signals_) std::signal(signal, SIG_IGN);
+  for (std::size_t i = 0; i < signals_.size(); ++i)
+    sigaction(signals_[i], &old_actions_[i], nullptr);
 }
 
 bool SignalPipe::clear() {

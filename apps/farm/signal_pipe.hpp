@@ -1,6 +1,7 @@
 // Turns signals into bytes in a pipe, so that one poll waits for signals and descriptors alike.
 #pragma once
 
+#include <csignal>
 #include <vector>
 
 #include "system.hpp"
@@ -9,7 +10,7 @@ namespace farm {
 
 class SignalPipe {
  public:
-  /// A signal may go to only one pipe in a process. It is ignored once the pipe is destroyed.
+  /// A signal may go to only one pipe in a process. Its old action returns with the destructor.
   explicit SignalPipe(std::vector<int> signals);
   SignalPipe(const SignalPipe&) = delete;
   SignalPipe& operator=(const SignalPipe&) = delete;
@@ -23,6 +24,7 @@ class SignalPipe {
 
  private:
   std::vector<int> signals_;
+  std::vector<struct sigaction> old_actions_;
   Pipe pipe_{O_NONBLOCK};
 };
 

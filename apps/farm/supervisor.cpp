@@ -17,8 +17,8 @@ constexpr double background_report_seconds = 3;
 
 }  // namespace
 
-Supervisor::Supervisor(int rank_socket, const Settings& settings)
-    : settings_(settings), cancel_(rank_socket), child_ended_({SIGCHLD}) {
+Supervisor::Supervisor(const Settings& settings, const CancelMonitor& cancel, HeldRecords& records)
+    : settings_(settings), cancel_(cancel), records_(records), child_ended_({SIGCHLD}) {
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphaned processes");
   set_close_on_exec_for_all();
 }
@@ -41,7 +41,7 @@ std::optional<Attempt> Supervisor::run(const std::string& command,
     const double now = monotonic_seconds();
     attempt.timed_out = now >= deadline;
     if (attempt.timed_out) break;
-    double wait_seconds = 3600;
+    double wait_seconds = INFINITY;
     if (processes.shell_status()) {
       shell_ended = std::min(shell_ended, now);
       if (now - shell_ended >= background_report_seconds) on_background_wait();
@@ -51,11 +51,12 @@ std::optional<Attempt> Supervisor::run(const std::string& command,
     const auto [rank_ended, stop_signal] = cancel_.events();
     std::array events{rank_ended, stop_signal, readable(out.reader.get()),
                       readable(err.reader.get()), child_ended_.event()};
-    poll_for(events, std::min(wait_seconds, deadline - now));
+    poll_for(events, std::min({wait_seconds, deadline - now, records_.seconds_until_due()}));
     if (events[0].revents != 0 || events[1].revents != 0) return std::nullopt;
     if (events[2].revents != 0) collect(out.reader, attempt.out);
     if (events[3].revents != 0) collect(err.reader, attempt.err);
     if (events[4].revents != 0) child_ended_.clear();
+    records_.write_due();
   }
   attempt.seconds = monotonic_seconds() - began;
   attempt.exit_statuses = processes.exit_statuses();
@@ -65,7 +66,6 @@ std::optional<Attempt> Supervisor::run(const std::string& command,
   attempt.daemons_killed = killed.daemons;
   collect(out.reader, attempt.out);
   collect(err.reader, attempt.err);
-  if (cancel_.may_have_cut_short(attempt)) return std::nullopt;
   return attempt;
 }
 

@@ -8,16 +8,18 @@
 
 #include "attempt.hpp"
 #include "cancel.hpp"
+#include "held_records.hpp"
 #include "settings.hpp"
 #include "signal_pipe.hpp"
 #include "system.hpp"
 
 namespace farm {
 
-/// It takes over the process's signals and children, so a process has one, and no other child.
+/// It takes over the process's SIGCHLD and children, so a process has one, and no other child.
 class Supervisor {
  public:
-  Supervisor(int rank_socket, const Settings& settings);
+  /// While a command runs, it writes those of `records` that become due.
+  Supervisor(const Settings& settings, const CancelMonitor& cancel, HeldRecords& records);
 
   /// Gives nothing if the farm was cancelled. Calls `on_background_wait` again and again once the
   /// shell has been gone for a few seconds.
@@ -28,7 +30,8 @@ class Supervisor {
   void collect(const Descriptor& reader, Output& output);
 
   const Settings& settings_;
-  CancelMonitor cancel_;
+  const CancelMonitor& cancel_;
+  HeldRecords& records_;
   SignalPipe child_ended_;
   Descriptor dev_null_ = open_dev_null();
   /// As large as a pipe can grow, so that one read empties it.

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -56,9 +57,10 @@ struct Pipe {
 
 inline pollfd readable(int descriptor) { return {descriptor, POLLIN, 0}; }
 
-/// `poll`, with its limit in seconds.
+/// `poll`, with its limit in seconds. It returns after an hour at the latest.
 inline int poll_for(std::span<pollfd> events, double seconds) {
-  return poll(events.data(), events.size(), static_cast<int>(std::ceil(1e3 * seconds)));
+  return poll(events.data(), events.size(),
+              static_cast<int>(std::ceil(1e3 * std::min(seconds, 3600.0))));
 }
 
 inline double monotonic_seconds() {

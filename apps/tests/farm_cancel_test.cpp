@@ -72,6 +72,11 @@ TEST_F(FarmCancel, WithoutSigcontAJobThatShowsTheKillGetsNoRecord) {
   cancel_from_the_bottom_up("(" + until("[ ! -e /proc/$$ ]") + "; exec sh work) &", SIGTERM, false);
 }
 
+TEST_F(FarmCancel, WithoutSigcontAJobThatRanAWhileGetsNoRecordEvenIfItHidesTheKill) {
+  cancel_from_the_bottom_up("exec 2>/dev/null; test -e pids || sleep 0.2; sh work; echo done",
+                            SIGTERM, false);
+}
+
 TEST_F(FarmCancel, SignalsThatNoCancelFollowsLoseNoRecord) {
   write("jobs", "kill -CONT $PPID\nkill -TERM $$\nsh -c 'kill $$'; echo done\n");
   EXPECT_THAT(farm(0, "--threads=3"), testing::ElementsAre(2, 1, 0));
@@ -79,14 +84,32 @@ TEST_F(FarmCancel, SignalsThatNoCancelFollowsLoseNoRecord) {
   EXPECT_EQ(records()[2]["status"], 128 + SIGTERM);
 }
 
-TEST(FarmGrace, WithoutEvidenceItIsAHundredthOfTheRunAndNothingForAShortJob) {
+TEST(FarmGrace, WithoutEvidenceItIsTenTimesTheRunUpTo2Seconds) {
   farm::Attempt attempt;
   attempt.exit_statuses = {0, 1, 128 + SIGSEGV};
   attempt.err.kept = "Quitting\nKilled 3 workers\n";
-  for (const auto& [ran, grace] : {std::pair{0.09, 0.0}, {9.0, 0.09}, {86400.0, 2.0}}) {
+  for (const auto& [ran, grace] : {std::pair{0.001, 0.01}, {0.2, 2.0}, {86400.0, 2.0}}) {
     attempt.seconds = ran;
-    EXPECT_NEAR(farm::grace_seconds(attempt, false), grace, 0.02 * grace);
+    EXPECT_DOUBLE_EQ(farm::grace_seconds(attempt), grace);
   }
+}
+
+TEST(FarmGrace, SignsOfAKillGiveAShortAttemptTheFullPeriod) {
+  farm::Attempt by_status;
+  by_status.exit_statuses = {0, 128 + SIGINT};
+  EXPECT_EQ(farm::grace_seconds(by_status), 2);
+  for (const char* report : {"Terminated\n", "bash: line 1: 7 Killed           sleep 9\n"}) {
+    farm::Attempt by_report;
+    by_report.err.kept = report;
+    EXPECT_EQ(farm::grace_seconds(by_report), 2) << report;
+  }
+}
+
+TEST(FarmGrace, SigcontCoversEveryAttemptThatEndsSoonAfterIt) {
+  farm::CancelMonitor cancel(-1);
+  const double before = farm::monotonic_seconds();
+  raise(SIGCONT);
+  for (int i = 0; i < 2; ++i) EXPECT_GE(cancel.end_of_grace({}), before + 5);
 }
 
 TEST_F(Farm, AKilledFarmLeavesNoProcessAndResumes) {

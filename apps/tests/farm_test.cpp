@@ -133,6 +133,15 @@ TEST_F(Farm, BadInputRunsNothingAndHarmsNoFile) {
   EXPECT_EQ(read("jobs") + read("log"), R"(touch ran{"format":"rivno-farm-log","version":2})");
 }
 
+TEST_F(Farm, ARecordThatCannotBeWrittenFailsTheFarm) {
+  const std::string limit_keeper = "prlimit --pid $PPID --fsize=1";
+  // The record becomes due after the last job, and then while another job runs.
+  for (const std::string& jobs : {limit_keeper + "; sleep 0.02", limit_keeper + "\nsleep 100"}) {
+    write("jobs", jobs);
+    expect_refusal(0, "farm jobs --log=log --threads=1", 1, "File too large", "rm -f log;");
+  }
+}
+
 TEST_F(Farm, JobsInheritNothingAndMayBeMpiPrograms) {
   // Open MPI needs the tests' own settings again.
   write("jobs",
