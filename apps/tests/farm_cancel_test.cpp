@@ -31,8 +31,10 @@ class FarmCancel : public Farm {
     write("jobs", "export JOB=\"$PPID $$\"; " + line + '\n');
     std::jthread batch_system([&](const std::stop_token& farm_ended) {
       const auto await = [&](const auto& condition) {
-        while (!condition() && !farm_ended.stop_requested()) usleep(1000);
-        return condition();
+        for (; !farm_ended.stop_requested(); usleep(1000)) {
+          if (condition()) return true;
+        }
+        return false;
       };
       if (!await([&] { return std::filesystem::exists(folder / "pids"); })) return;
       Processes job;
