@@ -35,14 +35,15 @@ resume() {
 whole=$("$mpiexec" -n 1 "$program")
 for case in term:3:2 int:0:3 usr1:2:1 batch:3:2 stuck:3:2 stuck:0:2; do
   IFS=: read -r trick before after <<<"$case"
-  launch "$before" --resume "$trick"
+  TRICK=$trick launch "$before" --resume
   [[ $status == 75 ]] || fail "$case ended with $status"
   [[ $(grep -c "with the work saved in" "$scratch/err") == 1 ]] || fail "$case did not say so once"
   resume "$case" "$after"
 done
 
 # The launcher itself gets the signal, and has only one rank to pass it to.
-"$mpiexec" -n 1 "$program" --checkpoint="$file" endless >"$scratch/out" 2>"$scratch/err" </dev/null &
+TRICK=endless "$mpiexec" -n 1 "$program" --checkpoint="$file" \
+  >"$scratch/out" 2>"$scratch/err" </dev/null &
 until [[ -s $file ]]; do sleep 0.05; done
 kill -USR1 $!
 status=0
@@ -50,19 +51,19 @@ wait $! || status=$?
 [[ $status == 75 ]] || fail "a signal to the launcher of one rank ended with $status"
 resume "a signal to the launcher" 2
 
-launch 3 --checkpoint-every=0.001 kill
+TRICK=kill launch 3 --checkpoint-every=0.001
 [[ $status != 0 ]] || fail "the job survived SIGKILL"
 launch 2 --resume
 expect_result "resuming after SIGKILL"
 rm "$file"
 
 cp "$sample" "$file"
-launch 1 --resume --checkpoint-every=0.01 full
+TRICK=full launch 1 --resume --checkpoint-every=0.01
 expect_result "a full disk"
 grep -q "warning: cannot write the checkpoint" "$scratch/err" || fail "a full disk gave no warning"
 cmp "$sample" "$file" || fail "a full disk spoilt the last checkpoint"
 [[ $(find "$scratch" -name 'saved*' | wc -l) == 1 ]] || fail "a full disk left a draft"
 
 # The item that would kill the job is among those that the sample has finished.
-launch 3 --resume kill
+TRICK=kill launch 3 --resume
 expect_result "the stored sample"

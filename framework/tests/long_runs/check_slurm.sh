@@ -46,7 +46,7 @@ done
 grep -qxe --cpus-per-task=8 srun.options || fail "srun was not told a rank's CPUs"
 rm rivno-42.ckpt
 
-submit requeue 3 "$program" usr1
+TRICK=usr1 submit requeue 3 "$program"
 expect_requeue "a job that saved its work"
 [[ -s rivno-42.ckpt ]] || fail "there is no checkpoint"
 SLURM_RESTART_COUNT=1 submit requeue 2 "$program"
@@ -54,7 +54,7 @@ expect_end "the restart" 0 "$whole"
 
 # The item that would kill the job is among those that the sample has finished.
 cp "$here/version-1.checkpoint" 'my own'
-RIVNO_CHECKPOINT='my own' submit requeue 2 "$program" kill
+TRICK=kill RIVNO_CHECKPOINT='my own' submit requeue 2 "$program"
 expect_end "a checkpoint of the user's" 0 "$whole"
 
 submit requeue 2 "$program" --checkpoint=flagged

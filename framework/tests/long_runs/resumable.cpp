@@ -1,7 +1,7 @@
 // A program with no code for checkpoints, for check_signals.sh. The stored sample is one of its
 // checkpoints, so its runs must stay as they are.
 //
-// Usage: resumable [TRICK]. In the middle of its last run, one piece plays the trick:
+// The variable TRICK names what one piece does in the middle of the last run:
 //   term, int, usr1   that signal for its own rank
 //   stuck             SIGTERM, and the piece then goes on for ever
 //   kill              SIGKILL
@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <rivno/rivno.hpp>
 #include <thread>
@@ -56,7 +57,8 @@ struct Ternary {
 
 int main(int argc, char** argv) try {
   rivno::Runtime runtime(argc, argv, {.reproducible = true});
-  std::string trick = argc > 1 ? argv[1] : "";
+  const char* const named = std::getenv("TRICK");
+  std::string trick = named != nullptr ? named : "";
   if (trick == "full") {
     const rlimit tiny{16, 16};
     setrlimit(RLIMIT_FSIZE, &tiny);

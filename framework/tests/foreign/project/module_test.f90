@@ -23,7 +23,7 @@ module bodies
 
 contains
 
-  subroutine add_indices(first, last, total)
+  recursive subroutine add_indices(first, last, total)
     integer(int64), intent(in) :: first, last
     integer(int64), intent(inout) :: total
     total = total + (first + last)*(last - first + 1)/2
