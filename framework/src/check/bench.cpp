@@ -7,6 +7,7 @@
 #include <rivno/detail/guard.hpp>
 
 #include "../blocks.hpp"
+#include "../data/source.hpp"
 
 namespace rivno::detail {
 namespace {
