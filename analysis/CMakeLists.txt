@@ -5,7 +5,7 @@ add_executable(rivno-tool main.cpp field.cpp files.cpp)
 rivno_own_target(rivno-tool)
 set_target_properties(rivno-tool PROPERTIES OUTPUT_NAME rivno)
 target_include_directories(rivno-tool PRIVATE .)
-target_link_libraries(rivno-tool PRIVATE rivno_cli rivno::balancer fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(rivno-tool PRIVATE rivno_cli rivno_files fmt::fmt nlohmann_json::nlohmann_json)
 install(TARGETS rivno-tool)
 
 option(RIVNO_SIMGRID "Build rivno simulate where SimGrid is found" ON)

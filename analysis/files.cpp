@@ -10,8 +10,8 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <rivno/balancer/paths.hpp>
 
+#include "files/paths.hpp"
 #include "text_file.hpp"
 
 namespace files {

@@ -1,38 +1,40 @@
 rivno_library(rivno_balancer balancer
-  src/agenda.cpp
-  src/choice_text.cpp
-  src/closing.cpp
-  src/cut.cpp
-  src/distribution.cpp
-  src/donor.cpp
-  src/fixed_cost.cpp
-  src/fold.cpp
-  src/gpu_owners.cpp
-  src/grain.cpp
-  src/homing.cpp
-  src/job.cpp
-  src/layout.cpp
-  src/ledger.cpp
-  src/link_model.cpp
-  src/lookout.cpp
-  src/parcels.cpp
-  src/paths.cpp
-  src/piece.cpp
-  src/plan.cpp
-  src/presplit.cpp
-  src/roster.cpp
-  src/slurm_conf.cpp
-  src/snapshot.cpp
-  src/speed.cpp
-  src/split_path.cpp
-  src/thief.cpp
-  src/timetable.cpp
-  src/topology.cpp
-  src/wiring.cpp
-  src/work_stack.cpp)
+  core/cut.cpp
+  core/fold.cpp
+  core/merge_table.cpp
+  core/piece.cpp
+  core/snapshot.cpp
+  core/split_path.cpp
+  core/work_stack.cpp
+  partition/distribution.cpp
+  partition/layout.cpp
+  partition/owner_computes.cpp
+  partition/presplit.cpp
+  policy/buffer_sizing.cpp
+  policy/choice_text.cpp
+  policy/fixed_cost.cpp
+  policy/gpu_owners.cpp
+  policy/grain.cpp
+  policy/lending.cpp
+  policy/link_model.cpp
+  policy/plan.cpp
+  policy/prefetcher.cpp
+  policy/speed.cpp
+  policy/transfer_scheduler.cpp
+  policy/victims.cpp
+  protocol/admission_queue.cpp
+  protocol/departure.cpp
+  protocol/job_protocol.cpp
+  protocol/termination.cpp
+  protocol/thief.cpp)
 
 target_compile_features(rivno_balancer PUBLIC cxx_std_20)
-target_link_libraries(rivno_balancer PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_include_directories(rivno_balancer PRIVATE "${PROJECT_SOURCE_DIR}")
+
+# For Rivno's own code, which also includes the headers that are not installed.
+add_library(rivno_balancer_internals INTERFACE)
+target_include_directories(rivno_balancer_internals INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(rivno_balancer_internals INTERFACE rivno::balancer)
 
 if(RIVNO_BUILD_TESTS)
   add_subdirectory(tests)

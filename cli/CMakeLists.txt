@@ -2,4 +2,4 @@
 add_library(rivno_cli STATIC command_line.cpp text_file.cpp)
 rivno_own_target(rivno_cli)
 target_include_directories(rivno_cli PUBLIC .)
-target_link_libraries(rivno_cli PRIVATE rivno::balancer Boost::program_options fmt::fmt)
+target_link_libraries(rivno_cli PRIVATE rivno_files Boost::program_options fmt::fmt)

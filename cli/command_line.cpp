@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <boost/program_options.hpp>
 #include <map>
-#include <rivno/balancer/choice_text.hpp>
 #include <sstream>
 
+#include "balancer/policy/choice_text.hpp"
 #include "numbers.hpp"
 
 namespace cli {

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "files/paths.hpp"
+
 namespace cli {
 namespace {
 
@@ -24,6 +26,10 @@ std::string shown(std::string_view word) {
     text += byte >= ' ' && byte <= '~' ? std::string(1, byte) : fmt::format("\\x{:02x}", byte);
   }
   return fmt::format("'{}{}'", text, word.size() > most_bytes ? "..." : "");
+}
+
+std::optional<std::string> why_unwritable(const std::string& path) {
+  return rivno::detail::why_unwritable(path);
 }
 
 TextFile::TextFile(std::string path, std::size_t most_line_bytes)

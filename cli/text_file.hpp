@@ -16,6 +16,9 @@ namespace cli {
 /// which a terminal might obey or hide.
 std::string shown(std::string_view word);
 
+/// The system's reason, or nothing if the file can be written. It leaves the file as it is.
+std::optional<std::string> why_unwritable(const std::string& path);
+
 /// Reads pipes too. Every failure is a `UsageError`.
 class TextFile {
  public:

@@ -1,112 +1,121 @@
+# These need no MPI, and the `rivno` tool uses them too.
+add_library(rivno_files STATIC src/files/paths.cpp src/files/slurm_conf.cpp src/files/topology_file.cpp)
+rivno_own_target(rivno_files)
+set_target_properties(rivno_files PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(rivno_files PUBLIC src)
+target_link_libraries(rivno_files PUBLIC rivno_balancer_internals PRIVATE nlohmann_json::nlohmann_json)
+
 rivno_library(rivno rivno
-  src/addresses.cpp
-  src/batch_log.cpp
-  src/beacon.cpp
-  src/board.cpp
+  src/arrays/needs.cpp
+  src/arrays/partition.cpp
+  src/arrays/source.cpp
+  src/base/background_thread.cpp
+  src/base/cpu_time.cpp
+  src/base/digest.cpp
+  src/base/hash.cpp
+  src/base/large_buffer.cpp
+  src/base/posix_file.cpp
+  src/base/signals.cpp
   src/c/callbacks.cpp
   src/c/entries.cpp
   src/c/foreign_cells.cpp
   src/c/foreign_reduction.cpp
   src/c/foreign_work.cpp
   src/c/fortran.cpp
-  src/call.cpp
-  src/check/bench.cpp
+  src/check/checker.cpp
   src/check/devices.cpp
-  src/check/inspection.cpp
-  src/check/inspector.cpp
+  src/check/harness.cpp
   src/check/laws.cpp
-  src/check/notebook.cpp
+  src/check/logged_work.cpp
   src/check/recheck.cpp
   src/check/record_file.cpp
+  src/check/result_log.cpp
+  src/check/run_check.cpp
+  src/check/sampling.cpp
   src/check/sandbox.cpp
-  src/check/survey.cpp
-  src/check/watched_work.cpp
+  src/checkpoint/checkpointer.cpp
   src/checkpoint/format.cpp
   src/checkpoint/index.cpp
   src/checkpoint/journal.cpp
-  src/checkpoint/keeper.cpp
   src/checkpoint/matching.cpp
-  src/checkpoint/relics.cpp
   src/checkpoint/run_checkpoint.cpp
-  src/checkpoint/signals.cpp
   src/checkpoint/store.cpp
-  src/communicator.cpp
-  src/companion.cpp
-  src/core_share.cpp
-  src/crew.cpp
-  src/data/claim.cpp
-  src/data/courier.cpp
-  src/data/creation.cpp
+  src/checkpoint/work_serializer.cpp
+  src/config/core_share.cpp
+  src/config/flag_values.cpp
+  src/config/flags.cpp
+  src/config/named_files.cpp
+  src/config/placement.cpp
+  src/config/topology.cpp
+  src/data/buffer_cache.cpp
+  src/data/buffer_set.cpp
   src/data/data_slicer.cpp
-  src/data/depot.cpp
-  src/data/file_opening.cpp
+  src/data/data_transport.cpp
   src/data/file_readers.cpp
-  src/data/freight.cpp
-  src/data/needs.cpp
-  src/data/parcel.cpp
-  src/data/partition.cpp
-  src/data/source.cpp
+  src/data/job_transfers.cpp
+  src/data/pin.cpp
   src/data/task_order.cpp
-  src/digest.cpp
-  src/dispatcher.cpp
-  src/engine.cpp
-  src/exchange.cpp
-  src/exit_guard.cpp
-  src/failure.cpp
-  src/first_hand.cpp
-  src/flag_values.cpp
-  src/flags.cpp
-  src/frontier_slicer.cpp
-  src/future.cpp
-  src/guard.cpp
-  src/job_runner.cpp
-  src/large_buffer.cpp
-  src/launcher.cpp
-  src/mpi_session.cpp
-  src/named_files.cpp
-  src/outfitter.cpp
-  src/pacing_board.cpp
-  src/payloads.cpp
-  src/placement.cpp
-  src/pool.cpp
-  src/posix_file.cpp
+  src/mpi/communicator.cpp
+  src/mpi/exit_guard.cpp
+  src/mpi/failure.cpp
+  src/mpi/launcher.cpp
+  src/mpi/payloads.cpp
+  src/mpi/session.cpp
+  src/mpi/transport.cpp
   src/profile/figures.cpp
-  src/profile/job_notes.cpp
-  src/profile/notes.cpp
-  src/profile/observer.cpp
+  src/profile/job_profiler.cpp
+  src/profile/profiler.cpp
   src/profile/progress.cpp
+  src/profile/rank_profile.cpp
+  src/profile/record_json.cpp
   src/profile/region.cpp
   src/profile/report.cpp
   src/profile/run_detail.cpp
-  src/profile/run_queue.cpp
+  src/profile/run_record.cpp
   src/profile/shared_clock.cpp
   src/profile/stats.cpp
-  src/profile/timesheet.cpp
   src/profile/trace.cpp
   src/profile/track.cpp
-  src/record_json.cpp
-  src/records.cpp
-  src/row_stream.cpp
-  src/run_record.cpp
-  src/runtime.cpp
-  src/size_slicer.cpp
-  src/slicer.cpp
-  src/staff.cpp
-  src/step_slicer.cpp
-  src/stint.cpp
-  src/switchboard.cpp
-  src/topology.cpp
-  src/transport.cpp
+  src/runtime/array_creation.cpp
+  src/runtime/batch_log.cpp
+  src/runtime/call.cpp
+  src/runtime/device_selector.cpp
+  src/runtime/dispatcher.cpp
+  src/runtime/engine.cpp
+  src/runtime/file_opening.cpp
+  src/runtime/future.cpp
+  src/runtime/records.cpp
+  src/runtime/runtime.cpp
+  src/scheduler/frontier_slicer.cpp
+  src/scheduler/initial_partition.cpp
+  src/scheduler/job_channel.cpp
+  src/scheduler/job_runner.cpp
+  src/scheduler/pool.cpp
+  src/scheduler/progress_engine.cpp
+  src/scheduler/ready_queue.cpp
+  src/scheduler/size_slicer.cpp
+  src/scheduler/slicer.cpp
+  src/scheduler/step_slicer.cpp
+  src/scheduler/thread_roles.cpp
+  src/scheduler/thread_team.cpp
+  src/scheduler/throughput_table.cpp
+  src/scheduler/time_counters.cpp
+  src/scheduler/wire.cpp
+  src/scheduler/worker.cpp
+  src/scheduler/worker_job.cpp
   src/values/compare.cpp
   src/values/data_digest.cpp
   src/values/data_digester.cpp
-  src/values/hash.cpp
-  src/values/outline.cpp
   src/values/sample.cpp
-  src/wire.cpp
-  src/work.cpp
-  src/worker.cpp)
+  src/values/value_tree.cpp
+  src/work/addresses.cpp
+  src/work/atomic_shared_state.cpp
+  src/work/guard.cpp
+  src/work/row_stream.cpp
+  src/work/work.cpp)
 
+target_sources(rivno PRIVATE $<TARGET_OBJECTS:rivno_files>)
+target_include_directories(rivno PRIVATE src "${PROJECT_SOURCE_DIR}")
 target_link_libraries(rivno
   PUBLIC rivno::balancer MPI::MPI_CXX cereal::cereal Threads::Threads
   PRIVATE Boost::program_options fmt::fmt PkgConfig::rivno_hwloc TBB::tbb

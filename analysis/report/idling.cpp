@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-#include <rivno/balancer/choice_text.hpp>
-#include <rivno/balancer/plan.hpp>
 
+#include "balancer/policy/choice_text.hpp"
+#include "balancer/policy/plan.hpp"
 #include "causes.hpp"
 #include "words.hpp"
 

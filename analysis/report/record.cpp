@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <rivno/balancer/choice_text.hpp>
 
+#include "balancer/policy/choice_text.hpp"
 #include "field.hpp"
 #include "files.hpp"
 

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <rivno/balancer/choice_text.hpp>
-
+#include "balancer/policy/choice_text.hpp"
 #include "simulator/workload.hpp"
 #include "synthetic/sizes.hpp"
 #include "what_if.hpp"

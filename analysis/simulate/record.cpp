@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <rivno/balancer/choice_text.hpp>
 
+#include "balancer/policy/choice_text.hpp"
 #include "report/record.hpp"
 #include "simulator/halving.hpp"
 
@@ -22,12 +22,12 @@ T total(const Outcome& outcome, T RankRecord::* field) {
 // There is no foreign load, and all ranks start at once.
 report::Account account_of(const Outcome& outcome, const RankRecord& record) {
   if (record.workers == 0) return {};
-  const Diary& diary = outcome.diaries[record.rank];
+  const RankLog& log = outcome.logs[record.rank];
   report::Account account{.available = outcome.seconds,
                           .compute = record.busy_seconds,
-                          .communication = diary.communication_seconds,
+                          .communication = log.communication_seconds,
                           .data_wait = record.io_wait_seconds,
-                          .idle = diary.idle_seconds + outcome.seconds - diary.closed_at};
+                          .idle = log.idle_seconds + outcome.seconds - log.closed_at};
   account.overhead =
       std::max(0.0, account.available - account.compute - account.transfer() - account.idle);
   return account;
@@ -88,7 +88,7 @@ Json piece_of(const Scenario& scenario, const TimedPiece& piece, int rank) {
 Json longest_pieces(const Scenario& scenario, const Outcome& outcome) {
   std::multimap<double, std::pair<TimedPiece, int>, std::greater<>> longest;
   for (int rank = 0; rank < scenario.ranks; ++rank) {
-    for (const TimedPiece& piece : outcome.diaries[rank].longest) {
+    for (const TimedPiece& piece : outcome.logs[rank].longest) {
       longest.emplace(piece.seconds, std::pair(piece, rank));
       if (longest.size() > report::most_long_pieces) longest.erase(std::prev(longest.end()));
     }
@@ -102,12 +102,12 @@ Json longest_pieces(const Scenario& scenario, const Outcome& outcome) {
 
 double transfer_error(const Outcome& outcome) {
   double sum = 0;
-  std::uint64_t landings = 0;
-  for (const Diary& diary : outcome.diaries) {
-    sum += diary.transfer_error;
-    landings += diary.landings;
+  std::uint64_t completions = 0;
+  for (const RankLog& log : outcome.logs) {
+    sum += log.transfer_error;
+    completions += log.completions;
   }
-  return landings > 0 ? sum / double(landings) : 0;
+  return completions > 0 ? sum / double(completions) : 0;
 }
 
 Json options_of(const Scenario& scenario) {
@@ -170,7 +170,7 @@ Json report_of(const Scenario& scenario, const Outcome& outcome) {
   run["cost_profile"] = outcome.cost_profile;
   run["longest_pieces"] = longest_pieces(scenario, outcome);
   for (int rank = 0; rank < scenario.ranks; ++rank) {
-    run["per_rank"][rank]["borrowed_from"] = outcome.diaries[rank].loans_by_lender;
+    run["per_rank"][rank]["borrowed_from"] = outcome.logs[rank].loans_by_lender;
   }
   Json whole{{"format", "rivno-report"},
              {"version", 1},

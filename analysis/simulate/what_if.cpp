@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <rivno/balancer/choice_text.hpp>
 
+#include "balancer/policy/choice_text.hpp"
 #include "field.hpp"
 #include "report/words.hpp"
 #include "simulator/replay.hpp"

@@ -1,10 +1,10 @@
 target_sources(rivno-tool PRIVATE
+  buffer_cache.cpp
   cluster.cpp
   data_slicer.cpp
-  depot.cpp
-  exchange.cpp
-  first_hands.cpp
+  initial_partition.cpp
   input.cpp
+  job_channel.cpp
   network.cpp
   platform.cpp
   pool.cpp

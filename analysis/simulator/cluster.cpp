@@ -4,9 +4,9 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "agenda.hpp"
-#include "first_hands.hpp"
+#include "event_queue.hpp"
 #include "halving.hpp"
+#include "initial_partition.hpp"
 #include "network.hpp"
 #include "rank.hpp"
 #include "replay.hpp"
@@ -18,10 +18,10 @@ class Cluster {
  public:
   explicit Cluster(const Scenario& scenario)
       : scenario_(scenario),
-        diaries_(scenario.ranks),
-        agenda_(scenario.ranks),
-        network_(scenario, [this](Letter letter, double arrival) {
-          std::visit([&](auto& mail) { deliver(std::move(mail), arrival); }, letter);
+        logs_(scenario.ranks),
+        events_(scenario.ranks),
+        network_(scenario, [this](Packet packet, double arrival) {
+          std::visit([&](auto& sent) { deliver(std::move(sent), arrival); }, packet);
         }) {
     std::vector<double> speeds = network_.sites().speeds;
     for (const std::int64_t rank : scenario.slow_ranks) {
@@ -36,7 +36,7 @@ class Cluster {
     workload_ = scenario.tree.empty() ? profile_workload(scenario, serial_seconds)
                                       : tree_workload(scenario.tree, serial_seconds);
     if (scenario.has_data()) input_ = std::make_unique<Input>(scenario);
-    seat_ranks(speeds);
+    create_ranks(speeds);
   }
 
   Outcome run() {
@@ -48,7 +48,7 @@ class Cluster {
     outcome.message_hops = network_.message_hops();
     outcome.startup_seconds = startup_seconds_;
     outcome.ideal_seconds = ideal_seconds_;
-    outcome.diaries = diaries_;
+    outcome.logs = logs_;
     if (workload_->sized) outcome.cost_profile = cost_profile();
     return outcome;
   }
@@ -64,58 +64,60 @@ class Cluster {
     return profile;
   }
 
-  void seat_ranks(const std::vector<double>& speeds) {
+  void create_ranks(const std::vector<double>& speeds) {
     std::vector<double> capacities(scenario_.ranks, 1);
     if (scenario_.data.holder >= 0) capacities[scenario_.data.holder] = 0;
     const std::vector<int> able = balancer::able_ranks(capacities);
-    std::vector<FirstHand> hands = first_hands(scenario_, *workload_, input_.get(), capacities);
-    startup_seconds_ = hands.front().seconds / speeds.front();
+    std::vector<InitialAssignment> assignments =
+        initial_assignments(scenario_, *workload_, input_.get(), capacities);
+    startup_seconds_ = assignments.front().seconds / speeds.front();
     const std::vector<balancer::Address> addresses =
         scenario_.plan.balance == rivno::Balance::all
             ? std::vector<balancer::Address>(scenario_.ranks)
             : network_.sites().addresses;
-    const auto send = [this](auto mail, double time) {
+    const auto send = [this](auto sent, double time) {
       // SimGrid's times are good to a nanosecond.
       if (time < now_ - 1e-8) throw std::logic_error("a rank was left behind with mail to send");
-      network_.send(std::move(mail), time);
+      network_.send(std::move(sent), time);
     };
     for (int rank = 0; rank < scenario_.ranks; ++rank) {
-      const Setting setting{scenario_, *workload_,       input_.get(),
-                            rank,      1 / speeds[rank], diaries_[rank]};
-      balancer::Seat seat(addresses, rank);
+      const RankContext setting{scenario_, *workload_,       input_.get(),
+                                rank,      1 / speeds[rank], logs_[rank]};
+      balancer::RankTopology topology(addresses, rank);
       if (scenario_.plan.balance == rivno::Balance::all_topo && !network_.sites().links.empty()) {
-        seat.neighbours = balancer::Neighbourhood::along(network_.sites().links, rank);
+        topology.victims = balancer::VictimSelector::along(network_.sites().links, rank);
       }
       if (setting.computes() && scenario_.workers() < scenario_.ranks) {
-        seat.neighbours = balancer::Neighbourhood::among(able, rank);
+        topology.victims = balancer::VictimSelector::among(able, rank);
       }
-      auto depot =
-          input_ ? std::make_unique<Depot>(setting, network_.sites().addresses, send) : nullptr;
-      ranks_.emplace_back(setting, std::move(seat), std::move(depot), send)
-          .start(std::move(hands[rank].hand), hands[rank].seconds * setting.slowness);
-      agenda_.set(rank, ranks_.back().due());
+      auto cache = input_ ? std::make_unique<BufferCache>(setting, network_.sites().addresses, send)
+                          : nullptr;
+      ranks_.emplace_back(setting, std::move(topology), std::move(cache), send)
+          .start(std::move(assignments[rank].assignment),
+                 assignments[rank].seconds * setting.slowness);
+      events_.set(rank, ranks_.back().due());
     }
   }
 
   void step() {
-    const auto [time, rank] = agenda_.first();
+    const auto [time, rank] = events_.first();
     if (network_.flow_until(time)) return;
     if (std::isinf(time)) throw std::logic_error("all ranks wait, and the job has not ended");
     now_ = time;
     ranks_[rank].run_until(time);
-    agenda_.set(rank, ranks_[rank].due());
+    events_.set(rank, ranks_[rank].due());
   }
 
-  template <class Mail>
-  void deliver(Mail mail, double arrival) {
-    const int to = mail.to;
-    ranks_[to].expect(std::move(mail), arrival);
-    agenda_.set(to, ranks_[to].due());
+  template <class Sent>
+  void deliver(Sent sent, double arrival) {
+    const int to = sent.to;
+    ranks_[to].expect(std::move(sent), arrival);
+    events_.set(to, ranks_[to].due());
   }
 
   const Scenario& scenario_;
-  std::vector<Diary> diaries_;
-  Agenda agenda_;
+  std::vector<RankLog> logs_;
+  EventQueue events_;
   Network network_;
   std::unique_ptr<Workload> workload_;
   std::unique_ptr<Input> input_;

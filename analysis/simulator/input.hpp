@@ -1,8 +1,7 @@
 // The items' data: how much each has, and which rank holds it.
 #pragma once
 
-#include <rivno/balancer/homing.hpp>
-
+#include "balancer/partition/owner_computes.hpp"
 #include "scenario.hpp"
 #include "synthetic/sizes.hpp"
 

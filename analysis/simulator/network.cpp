@@ -21,16 +21,16 @@ std::uint64_t bytes_of(const Message& message) {
   constexpr std::uint64_t piece_bytes = 64;
   constexpr std::uint64_t record_bytes = 48;
   std::uint64_t bytes = header_bytes + message.records.size() * record_bytes +
-                        message.spans.size() * (2 * sizeof(balancer::Cut) + sizeof(Counts));
-  for (const balancer::Stretch& stretch : message.loan) {
-    bytes += 2 * sizeof(balancer::Cut) + stretch.pieces.size() * piece_bytes;
+                        message.partials.size() * (2 * sizeof(balancer::Cut) + sizeof(Counts));
+  for (const balancer::WorkRange& range : message.loan) {
+    bytes += 2 * sizeof(balancer::Cut) + range.pieces.size() * piece_bytes;
   }
   return bytes;
 }
 
-bool is_data(const Letter& letter) {
-  const Note* const note = std::get_if<Note>(&letter);
-  return note != nullptr && note->kind == Note::Kind::data;
+bool is_data(const Packet& packet) {
+  const DataMessage* const message = std::get_if<DataMessage>(&packet);
+  return message != nullptr && message->kind == DataMessage::Kind::data;
 }
 
 std::unique_ptr<s4u::Engine> start_engine(bool has_data) {
@@ -88,13 +88,13 @@ void Network::send(Message message, double now) {
   const balancer::Address& from = sites_.addresses[message.from];
   if (!from.empty() && from.front() != sites_.addresses[message.to].front()) ++remote_messages_;
   Flow flow{{}, message.from, message.to, bytes_of(message)};
-  flow.letter = std::move(message);
+  flow.packet = std::move(message);
   carry(std::move(flow), now);
 }
 
-void Network::send(const Note& note, double now) {
+void Network::send(const DataMessage& message, double now) {
   constexpr std::uint64_t request_bytes = 72;
-  carry({note, note.from, note.to, is_data(note) ? note.bytes : request_bytes}, now);
+  carry({message, message.from, message.to, is_data(message) ? message.bytes : request_bytes}, now);
 }
 
 void Network::carry(Flow flow, double now) {
@@ -110,8 +110,8 @@ void Network::carry(Flow flow, double now) {
     throw cli::UsageError("there is no route from '" + source->get_name() + "' to '" +
                           target->get_name() + "'");
   }
-  if (std::holds_alternative<Message>(flow.letter)) message_hops_ += links.size();
-  if (is_data(flow.letter) || bytes >= static_cast<double>(plan_.flow_bytes)) {
+  if (std::holds_alternative<Message>(flow.packet)) message_hops_ += links.size();
+  if (is_data(flow.packet) || bytes >= static_cast<double>(plan_.flow_bytes)) {
     if (has_data_) flow.trailing_seconds = latency;
     leaving_.emplace(now, std::move(flow));
     return;
@@ -143,7 +143,7 @@ bool Network::flow_until(double until) {
 }
 
 void Network::set_off(Flow flow) {
-  if (is_data(flow.letter)) {
+  if (is_data(flow.packet)) {
     const auto [queue, is_free] = flows_->queued.try_emplace({flow.from, flow.to});
     if (!is_free) return queue->second.push_back(std::move(flow));
   }
@@ -157,7 +157,7 @@ void Network::start_flow(Flow flow) {
 }
 
 void Network::end_flow(Flow flow) {
-  if (is_data(flow.letter)) {
+  if (is_data(flow.packet)) {
     const auto queue = flows_->queued.find({flow.from, flow.to});
     if (queue->second.empty()) {
       flows_->queued.erase(queue);
@@ -170,8 +170,9 @@ void Network::end_flow(Flow flow) {
 }
 
 void Network::arrive(Flow flow, double now) {
-  if (is_data(flow.letter)) deliver_(Note{Note::Kind::sent, flow.from, flow.from}, now);
-  deliver_(std::move(flow.letter), now + flow.trailing_seconds);
+  if (is_data(flow.packet))
+    deliver_(DataMessage{DataMessage::Kind::sent, flow.from, flow.from}, now);
+  deliver_(std::move(flow.packet), now + flow.trailing_seconds);
 }
 
 }  // namespace simulator

@@ -5,22 +5,22 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <rivno/balancer/message.hpp>
 #include <variant>
 
-#include "note.hpp"
+#include "balancer/protocol/message.hpp"
+#include "data_message.hpp"
 #include "platform.hpp"
 
 namespace simulator {
 
-using Letter = std::variant<balancer::Message, Note>;
+using Packet = std::variant<balancer::Message, DataMessage>;
 
 /// A short message takes its route's latency, and its length over the narrowest link. A long one is
 /// a SimGrid flow, which shares links with the others; that is far slower to simulate. Data is
 /// always a flow, and that from one rank to another goes in order, as over one connection.
 class Network {
  public:
-  using Deliver = std::function<void(Letter letter, double arrival)>;
+  using Deliver = std::function<void(Packet packet, double arrival)>;
 
   Network(const Scenario& scenario, Deliver deliver);
   ~Network();
@@ -35,7 +35,7 @@ class Network {
 
   /// A short message is delivered at once, with the time at which it will arrive.
   void send(balancer::Message message, double now);
-  void send(const Note& note, double now);
+  void send(const DataMessage& message, double now);
 
   /// Moves the flows on to `until`, or to the end of one, which it delivers and returns true for.
   bool flow_until(double until);
@@ -44,7 +44,7 @@ class Network {
   struct Flows;
 
   struct Flow {
-    Letter letter;
+    Packet packet;
     int from = 0;
     int to = 0;
     std::uint64_t bytes = 0;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <rivno/balancer/wiring.hpp>
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
@@ -12,6 +11,7 @@
 #include <simgrid/s4u/NetZone.hpp>
 
 #include "command_line.hpp"
+#include "files/topology_file.hpp"
 
 namespace simulator {
 namespace {
@@ -137,15 +137,15 @@ void follow_topology(const std::string& path, Sites& sites) {
   std::vector<std::string> names;
   names.reserve(sites.hosts.size());
   for (const s4u::Host* host : sites.hosts) names.push_back(host->get_name());
-  balancer::Wiring wiring;
+  balancer::NetworkTopology network;
   try {
-    wiring = balancer::read_wiring(path, names);
-  } catch (const balancer::BadWiring& error) {
+    network = balancer::read_topology(path, names);
+  } catch (const balancer::BadTopology& error) {
     throw cli::UsageError(error.what());
   }
-  sites.links = std::move(wiring.links);
-  if (wiring.switches.empty()) return;
-  sites.addresses = std::move(wiring.switches);
+  sites.links = std::move(network.links);
+  if (network.switches.empty()) return;
+  sites.addresses = std::move(network.switches);
   int host = 0;
   for (std::size_t rank = 0; rank < names.size(); ++rank) {
     if (rank > 0 && names[rank] != names[rank - 1]) ++host;

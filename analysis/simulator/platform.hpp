@@ -1,9 +1,9 @@
 // The SimGrid platform, and where each rank sits in it.
 #pragma once
 
-#include <rivno/balancer/topology.hpp>
 #include <vector>
 
+#include "balancer/policy/victims.hpp"
 #include "scenario.hpp"
 
 namespace simgrid::s4u {

@@ -1,21 +1,22 @@
 #include "pool.hpp"
 
 #include <algorithm>
-#include <rivno/balancer/donor.hpp>
-#include <rivno/balancer/parcels.hpp>
-#include <rivno/balancer/waiting.hpp>
+
+#include "balancer/policy/buffer_sizing.hpp"
+#include "balancer/policy/lending.hpp"
+#include "balancer/policy/waiting.hpp"
 
 namespace simulator {
 
-Pool::Pool(const Setting& setting)
+Pool::Pool(const RankContext& setting)
     : setting_(setting),
       inbox_(setting.workload, setting.cut_maker(0)),
       reserve_(setting.workload, setting.cut_maker(1)),
       stack_(setting.workload, setting.cut_maker(2)) {}
 
-void Pool::seed(balancer::Hand& hand) {
-  inbox_.add(std::move(hand.work));
-  reserve_.add(std::move(hand.reserve));
+void Pool::seed(balancer::Assignment& assignment) {
+  inbox_.add(std::move(assignment.work));
+  reserve_.add(std::move(assignment.reserve));
 }
 
 bool Pool::refill() {
@@ -36,10 +37,10 @@ void Pool::note_pace(double item_seconds, double now) {
 double Pool::least_seconds() {
   using Step = balancer::WorkStack::Step;
   constexpr std::size_t most_pieces = 32;
-  // Closing the stretch may send a result.
+  // Closing the range may send a result.
   std::size_t pieces = std::min(stack_.open_pieces(), most_pieces);
   double seconds = 0;
-  stack_.survey([&](const balancer::Piece& piece) {
+  stack_.scan([&](const balancer::Piece& piece) {
     if (pieces-- == 0) return Step::stop;
     seconds += setting_.workload.least_seconds(piece);
     return Step::next;
@@ -53,17 +54,17 @@ bool Pool::has_spare() const {
 }
 
 double Pool::share_for(balancer::Speed thief) const {
-  const double share = Stock::share_for(thief);
+  const double share = WorkSource::share_for(thief);
   if (setting_.input == nullptr || !pays_to_lend()) return share;
-  return balancer::share_with_data(share, seconds_saved_an_item(), toll_.item_bytes,
+  return balancer::share_with_data(share, seconds_saved_an_item(), cost_.item_bytes,
                                    thief.byte_seconds);
 }
 
 balancer::Loan Pool::lend(double share) {
   balancer::Loan loan = take_loan(share);
-  // A parcel does not travel.
-  for (balancer::Stretch& stretch : loan) {
-    for (balancer::Piece& piece : stretch.pieces) piece.parcel.reset();
+  // A buffer set does not travel.
+  for (balancer::WorkRange& range : loan) {
+    for (balancer::Piece& piece : range.pieces) piece.buffer_set.reset();
   }
   return loan;
 }
@@ -84,15 +85,15 @@ balancer::Loan Pool::take_from_reserve() {
 }
 
 double Pool::seconds_saved_an_item() const {
-  if (toll_.piece_items == 0) return 0;
+  if (cost_.piece_items == 0) return 0;
   const double late_seconds = now_ - piece_began_ - balancer::waiting::overdue_seconds;
-  return std::max(toll_.item_seconds, late_seconds / toll_.piece_items);
+  return std::max(cost_.item_seconds, late_seconds / cost_.piece_items);
 }
 
 bool Pool::pays_to_lend() const {
   if (stack_.spare() == 0) return false;
   if (setting_.input != nullptr) {
-    return balancer::worth_lending_data(stack_.items(), seconds_saved_an_item(), toll_.item_bytes);
+    return balancer::worth_lending_data(stack_.items(), seconds_saved_an_item(), cost_.item_bytes);
   }
   return !setting_.workload.sized || balancer::worth_lending(stack_.items(), item_seconds_, 0) ||
          now_ - piece_began_ > balancer::waiting::overdue_seconds;

@@ -1,19 +1,18 @@
 // The unfinished work of a rank with one worker. It models the runtime's class of the same name.
 #pragma once
 
-#include <rivno/balancer/distribution.hpp>
-#include <rivno/balancer/job.hpp>
-#include <rivno/balancer/work_stack.hpp>
-
-#include "setting.hpp"
+#include "balancer/core/work_stack.hpp"
+#include "balancer/partition/distribution.hpp"
+#include "balancer/protocol/job_protocol.hpp"
+#include "rank_context.hpp"
 
 namespace simulator {
 
-class Pool final : public balancer::Stock {
+class Pool final : public balancer::WorkSource {
  public:
-  explicit Pool(const Setting& setting);
+  explicit Pool(const RankContext& setting);
 
-  void seed(balancer::Hand& hand);
+  void seed(balancer::Assignment& assignment);
 
   /// The worker's own.
   balancer::WorkStack& stack() { return stack_; }
@@ -25,13 +24,13 @@ class Pool final : public balancer::Stock {
 
   void note_pace(double item_seconds, double now);
   /// In a job with data: what a thief would save and pay for the items of the stack.
-  struct Toll {
+  struct TransferCost {
     double item_seconds = 0;
     double item_bytes = 0;
     /// In the piece that is about to start; 0 before the first.
     double piece_items = 0;
   };
-  void note_toll(Toll toll) { toll_ = toll; }
+  void note_transfer_cost(TransferCost cost) { cost_ = cost; }
   void note_link(double byte_seconds) { speed_.byte_seconds = byte_seconds; }
   /// The time of the questions that follow.
   void note_time(double now) { now_ = now; }
@@ -39,7 +38,7 @@ class Pool final : public balancer::Stock {
   [[nodiscard]] bool in_demand() const { return in_demand_; }
   bool take_demand() { return std::exchange(in_demand_, false); }
 
-  /// The open stretch cannot end sooner than this, unless some of it is lent.
+  /// The open range cannot end sooner than this, unless some of it is lent.
   double least_seconds();
 
   [[nodiscard]] bool hungry() const override { return idle_ && !has_work(); }
@@ -55,7 +54,7 @@ class Pool final : public balancer::Stock {
   [[nodiscard]] double seconds_saved_an_item() const;
   [[nodiscard]] bool pays_to_lend() const;
 
-  const Setting& setting_;
+  const RankContext& setting_;
   balancer::WorkStack inbox_;
   balancer::WorkStack reserve_;
   balancer::WorkStack stack_;
@@ -64,7 +63,7 @@ class Pool final : public balancer::Stock {
   double item_seconds_ = 0;
   double piece_began_ = 0;
   double now_ = 0;
-  Toll toll_;
+  TransferCost cost_;
   balancer::Speed speed_;
 };
 

@@ -1,4 +1,4 @@
-// One rank: a worker, and the attendant that shares its core and answers during long pieces.
+// One rank: a worker, and the progress thread that shares its core and answers during long pieces.
 #pragma once
 
 #include <memory>
@@ -11,13 +11,13 @@ namespace simulator {
 /// makes the same steps at the same times as if it had been woken for each.
 class Rank {
  public:
-  /// `depot` is null for a job without data.
-  Rank(const Setting& setting, balancer::Seat seat, std::unique_ptr<Depot> depot,
-       Exchange::Send send);
+  /// `cache` is null for a job without data.
+  Rank(const RankContext& setting, balancer::RankTopology topology,
+       std::unique_ptr<BufferCache> cache, JobChannel::Send send);
 
-  void start(balancer::Hand hand, double now);
+  void start(balancer::Assignment assignment, double now);
   void expect(balancer::Message message, double arrival);
-  void expect(const Note& note, double arrival) { depot_->expect(note, arrival); }
+  void expect(const DataMessage& message, double arrival) { cache_->expect(message, arrival); }
 
   /// It sends nothing before this time, unless it is told to expect a message.
   [[nodiscard]] double due() const;
@@ -28,32 +28,32 @@ class Rank {
   [[nodiscard]] Outcome outcome() const;
 
  private:
-  enum class Phase : std::uint8_t { working, waiting, blocked, closing, returned };
+  enum class Phase : std::uint8_t { working, waiting, blocked, termination, returned };
 
   void work();
   void begin_wait(Phase phase);
   void look();
   [[nodiscard]] double next_look() const;
-  void attend();
+  void make_progress();
 
-  Setting setting_;
-  /// Before all that holds parcels.
-  std::unique_ptr<Depot> depot_;
+  RankContext setting_;
+  /// Before all that holds buffer sets.
+  std::unique_ptr<BufferCache> cache_;
   Pool pool_;
-  Exchange exchange_;
+  JobChannel channel_;
   /// When the worker's present step ends, or its last look did.
   double clock_ = 0;
   std::unique_ptr<Slicer> slicer_;
   Phase phase_ = Phase::working;
-  /// The open stretch lasts at least until then.
+  /// The open range lasts at least until then.
   double busy_until_ = 0;
   double worker_news_at_ = 0;
   double wait_began_ = 0;
   double communication_before_wait_ = 0;
   double io_wait_seconds_ = 0;
 
-  double attendant_due_ = never;
-  double attendant_news_at_ = 0;
+  double progress_thread_due_ = never;
+  double progress_thread_news_at_ = 0;
   double rest_seconds_;
 };
 

@@ -5,12 +5,12 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <rivno/balancer/message.hpp>
-#include <rivno/balancer/plan.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "balancer/policy/plan.hpp"
+#include "balancer/protocol/message.hpp"
 #include "synthetic/profile.hpp"
 
 namespace simulator {
@@ -27,7 +27,7 @@ struct Costs {
   double piece_seconds = 0.2e-6;
   /// For each piece of the pre-split, and for each merge of two spans.
   double split_seconds = 0.1e-6;
-  /// What the worker loses each time the attendant wakes.
+  /// What the worker loses each time the progress thread wakes.
   double wake_seconds = 3e-6;
   /// How much later than asked a nap ends. Linux's timer slack alone is 50 microseconds.
   double oversleep_seconds = 55e-6;
@@ -113,13 +113,13 @@ struct TimedPiece {
 };
 
 /// What a rank notes for a report, besides its record.
-struct Diary {
+struct RankLog {
   double communication_seconds = 0;
   double idle_seconds = 0;
   /// When its worker stopped.
   double closed_at = 0;
   std::map<int, std::uint64_t> loans_by_lender;
-  std::uint64_t landings = 0;
+  std::uint64_t completions = 0;
   /// The link's running figure for the error of its predictions, summed over those.
   double transfer_error = 0;
   /// Longest first.
@@ -136,7 +136,7 @@ struct Outcome {
   /// What rank 0 spent on the first distribution.
   double startup_seconds = 0;
   double ideal_seconds = 0;
-  std::vector<Diary> diaries{};
+  std::vector<RankLog> logs{};
   /// The cost of the split tree's equal ranges at speed 1. A tree has none.
   std::vector<double> cost_profile{};
 };

@@ -14,17 +14,17 @@ std::uint64_t leaves_in(std::uint64_t items, std::uint64_t leaf_size) {
 
 }  // namespace
 
-SizeSlicer::SizeSlicer(const Workshop& shop)
-    : Slicer(shop),
-      grain_(balancer::cpu_appetite,
-             double(shop.setting.scenario.items) / shop.setting.scenario.workers()) {
-  grain_.follow(shop.setting.scenario.grain.rule, shop.setting.scenario.ranks);
+SizeSlicer::SizeSlicer(const JobContext& context)
+    : Slicer(context),
+      grain_(balancer::cpu_grain_limits,
+             double(context.setting.scenario.items) / context.setting.scenario.workers()) {
+  grain_.follow(context.setting.scenario.grain.rule, context.setting.scenario.ranks);
 }
 
 bool SizeSlicer::begin() {
   std::optional<balancer::Piece> piece = next_piece();
   if (!piece) return false;
-  descend(*piece, std::max(next_limit(*piece), shop().setting.workload.leaf_size));
+  descend(*piece, std::max(next_limit(*piece), context().setting.workload.leaf_size));
   take_on(*piece);
   return true;
 }
@@ -35,7 +35,7 @@ bool SizeSlicer::proceed() {
 }
 
 std::uint64_t SizeSlicer::next_limit(const balancer::Piece& piece) {
-  return grain_.limit(shop().pool.stack().items() + piece.size);
+  return grain_.limit(context().pool.stack().items() + piece.size);
 }
 
 void SizeSlicer::descend(balancer::Piece& piece, std::uint64_t most_items) {
@@ -45,14 +45,14 @@ void SizeSlicer::descend(balancer::Piece& piece, std::uint64_t most_items) {
 
 bool SizeSlicer::go_left(balancer::Piece& piece) {
   if (!split_off_first(piece)) return false;
-  shop().pool.stack().push(other_parts(), piece.right_order);
+  context().pool.stack().push(other_parts(), piece.right_order);
   return true;
 }
 
 void SizeSlicer::take_on(const balancer::Piece& piece) {
-  const std::uint64_t leaf_size = shop().setting.workload.leaf_size;
+  const std::uint64_t leaf_size = context().setting.workload.leaf_size;
   poll_if_due();
-  shop().pool.note_pace(grain_.last_item_seconds(), lap_began());
+  context().pool.note_pace(grain_.last_item_seconds(), lap_began());
   items_in_hand_ = piece.size;
   add_result(piece);
   count_items(piece.size);
@@ -60,8 +60,8 @@ void SizeSlicer::take_on(const balancer::Piece& piece) {
   pay(first_item_of(piece), std::int64_t(piece.size));
 }
 
-std::unique_ptr<Slicer> slicer_by_size(const Workshop& shop) {
-  return std::make_unique<SizeSlicer>(shop);
+std::unique_ptr<Slicer> slicer_by_size(const JobContext& context) {
+  return std::make_unique<SizeSlicer>(context);
 }
 
 }  // namespace simulator

@@ -1,15 +1,14 @@
 // Slices of pieces that have a size: as many items as the grain allows.
 #pragma once
 
-#include <rivno/balancer/grain.hpp>
-
+#include "balancer/policy/grain.hpp"
 #include "slicer.hpp"
 
 namespace simulator {
 
 class SizeSlicer : public Slicer {
  public:
-  explicit SizeSlicer(const Workshop& shop);
+  explicit SizeSlicer(const JobContext& context);
 
   bool begin() override;
   bool proceed() override;

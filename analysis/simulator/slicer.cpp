@@ -1,19 +1,19 @@
 #include "slicer.hpp"
 
 #include <algorithm>
-#include <rivno/balancer/waiting.hpp>
 
+#include "balancer/policy/waiting.hpp"
 #include "report/record.hpp"
 
 namespace simulator {
 
-Slicer::Slicer(const Workshop& shop)
-    : shop_(shop), fold_(shop.setting.workload), cuts_(shop.setting.cut_maker(3)) {
-  record_.workers = shop.setting.computes() ? 1 : 0;
+Slicer::Slicer(const JobContext& context)
+    : context_(context), fold_(context.setting.workload), cuts_(context.setting.cut_maker(3)) {
+  record_.workers = context.setting.computes() ? 1 : 0;
 }
 
 std::optional<balancer::Piece> Slicer::next_piece() {
-  balancer::WorkStack& stack = shop_.pool.stack();
+  balancer::WorkStack& stack = context_.pool.stack();
   while (true) {
     std::optional<balancer::Piece> piece = stack.pop();
     if (piece || !stack.is_open()) return piece;
@@ -22,31 +22,31 @@ std::optional<balancer::Piece> Slicer::next_piece() {
 }
 
 void Slicer::settle(const std::pair<balancer::Cut, balancer::Cut>& cuts) {
-  for (balancer::Span& span : fold_.finish(cuts.first, cuts.second, cuts_)) {
-    shop_.exchange.settle(std::move(span));
+  for (balancer::PartialResult& partial : fold_.finish(cuts.first, cuts.second, cuts_)) {
+    context_.channel.settle(std::move(partial));
   }
 }
 
 bool Slicer::split_off_first(balancer::Piece& piece) {
-  if (!shop_.setting.workload.split(piece, parts_)) return false;
+  if (!context_.setting.workload.split(piece, parts_)) return false;
   piece = std::move(parts_.front());
   return true;
 }
 
 void Slicer::add_result(const balancer::Piece& piece) {
-  fold_.add(shop_.setting.workload.compute(piece), 0, piece.right_order);
+  fold_.add(context_.setting.workload.compute(piece), 0, piece.right_order);
 }
 
 void Slicer::count_pieces(std::uint64_t pieces) {
   record_.pieces += pieces;
-  shop_.clock += double(pieces) * shop_.setting.scenario.costs.piece_seconds;
+  context_.clock += double(pieces) * context_.setting.scenario.costs.piece_seconds;
 }
 
 void Slicer::pay(std::int64_t first_item, std::int64_t items) {
-  const double seconds = shop_.setting.take_seconds();
+  const double seconds = context_.setting.take_seconds();
   record_.busy_seconds += seconds;
-  shop_.clock += seconds;
-  std::vector<TimedPiece>& longest = shop_.setting.diary.longest;
+  context_.clock += seconds;
+  std::vector<TimedPiece>& longest = context_.setting.log.longest;
   if (longest.size() == report::most_long_pieces) {
     if (seconds <= longest.back().seconds) return;
     longest.pop_back();
@@ -56,15 +56,15 @@ void Slicer::pay(std::int64_t first_item, std::int64_t items) {
 }
 
 void Slicer::poll_if_due() {
-  if (shop_.setting.scenario.ranks == 1 ||
-      lap_began_ - shop_.exchange.last_worker_poll() < balancer::waiting::poll_interval_seconds) {
+  if (context_.setting.scenario.ranks == 1 ||
+      lap_began_ - context_.channel.last_worker_poll() < balancer::waiting::poll_interval_seconds) {
     return;
   }
   poll();
 }
 
 void Slicer::poll() {
-  shop_.exchange.poll_as_worker(shop_.clock);
+  context_.channel.poll_as_worker(context_.clock);
   resume();
 }
 

@@ -3,23 +3,23 @@
 
 #include <memory>
 #include <optional>
-#include <rivno/balancer/fold.hpp>
 
-#include "exchange.hpp"
+#include "balancer/core/fold.hpp"
+#include "job_channel.hpp"
 
 namespace simulator {
 
-struct Workshop {
-  const Setting& setting;
+struct JobContext {
+  const RankContext& setting;
   Pool& pool;
-  Exchange& exchange;
+  JobChannel& channel;
   /// When the worker's present step ends.
   double& clock;
 };
 
 class Slicer {
  public:
-  explicit Slicer(const Workshop& shop);
+  explicit Slicer(const JobContext& context);
   virtual ~Slicer() = default;
 
   /// Starts the next slice. False when the stack is empty, or the slicer is blocked.
@@ -38,7 +38,7 @@ class Slicer {
   virtual bool is_waiting() { return false; }
 
   /// The worker has spent time on something else since the last slice.
-  void resume() { lap_began_ = shop_.clock; }
+  void resume() { lap_began_ = context_.clock; }
 
   [[nodiscard]] const balancer::RankRecord& record() const { return record_; }
 
@@ -55,14 +55,14 @@ class Slicer {
   void pay(std::int64_t first_item = 0, std::int64_t items = 1);
   void poll_if_due();
   void poll();
-  double lap() { return shop_.clock - std::exchange(lap_began_, shop_.clock); }
+  double lap() { return context_.clock - std::exchange(lap_began_, context_.clock); }
 
-  [[nodiscard]] const Workshop& shop() const { return shop_; }
+  [[nodiscard]] const JobContext& context() const { return context_; }
   [[nodiscard]] double lap_began() const { return lap_began_; }
   std::span<balancer::Piece> other_parts() { return std::span(parts_).subspan(1); }
 
  private:
-  Workshop shop_;
+  JobContext context_;
   balancer::Fold fold_;
   balancer::CutMaker cuts_;
   std::vector<balancer::Piece> parts_;
@@ -70,8 +70,8 @@ class Slicer {
   double lap_began_ = 0;
 };
 
-std::unique_ptr<Slicer> slicer_by_size(const Workshop& shop);
-std::unique_ptr<Slicer> slicer_with_data(const Workshop& shop, Depot& depot);
-std::unique_ptr<Slicer> slicer_by_steps(const Workshop& shop);
+std::unique_ptr<Slicer> slicer_by_size(const JobContext& context);
+std::unique_ptr<Slicer> slicer_with_data(const JobContext& context, BufferCache& cache);
+std::unique_ptr<Slicer> slicer_by_steps(const JobContext& context);
 
 }  // namespace simulator

@@ -1,8 +1,8 @@
 // Slices of a tree with no sizes: a walk on a private stack, which thieves see only between slices.
 #include <algorithm>
 #include <iterator>
-#include <rivno/balancer/grain.hpp>
 
+#include "balancer/policy/grain.hpp"
 #include "slicer.hpp"
 
 namespace simulator {
@@ -30,7 +30,7 @@ class StepSlicer final : public Slicer {
   bool proceed() override {
     const Phase ended = std::exchange(phase_, Phase::between_slices);
     if (ended == Phase::splitting) {
-      shop().pool.stack().push(other_parts(), 0);
+      context().pool.stack().push(other_parts(), 0);
       start_walk();
     } else if (ended == Phase::visiting) {
       go_on();
@@ -43,9 +43,9 @@ class StepSlicer final : public Slicer {
   [[nodiscard]] double private_seconds() const override {
     double seconds = 0;
     for (const balancer::Piece& piece : private_) {
-      seconds += shop().setting.workload.least_seconds(piece);
+      seconds += context().setting.workload.least_seconds(piece);
     }
-    return seconds * shop().setting.slowness;
+    return seconds * context().setting.slowness;
   }
 
  private:
@@ -72,14 +72,14 @@ class StepSlicer final : public Slicer {
   }
 
   void go_on() {
-    const bool walking = (++steps_made_ < steps_allowed_ && !shop().pool.in_demand()) || renew();
+    const bool walking = (++steps_made_ < steps_allowed_ && !context().pool.in_demand()) || renew();
     if (walking && private_.empty()) {
       if (std::optional<balancer::Piece> next = next_piece()) private_.push_back(std::move(*next));
     }
     if (walking && !private_.empty()) return visit();
     if (!private_.empty()) {
       std::ranges::reverse(private_);
-      shop().pool.stack().push(private_, 0);
+      context().pool.stack().push(private_, 0);
       private_.clear();
     }
     lap();
@@ -94,7 +94,7 @@ class StepSlicer final : public Slicer {
 
   bool hears_demand() {
     poll_if_due();
-    const bool wanted = shop().pool.take_demand();
+    const bool wanted = context().pool.take_demand();
     if (wanted) steps_.note_demand(lap_began());
     return wanted;
   }
@@ -113,8 +113,8 @@ class StepSlicer final : public Slicer {
 
 }  // namespace
 
-std::unique_ptr<Slicer> slicer_by_steps(const Workshop& shop) {
-  return std::make_unique<StepSlicer>(shop);
+std::unique_ptr<Slicer> slicer_by_steps(const JobContext& context) {
+  return std::make_unique<StepSlicer>(context);
 }
 
 }  // namespace simulator

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <rivno/balancer/piece.hpp>
+#include <rivno/detail/piece.hpp>
 #include <string>
 #include <utility>
 #include <vector>

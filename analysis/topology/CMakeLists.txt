@@ -5,7 +5,7 @@ add_library(rivno_topology STATIC
 rivno_own_target(rivno_topology)
 set_target_properties(rivno_topology PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(rivno_topology PUBLIC ..)
-target_link_libraries(rivno_topology PUBLIC rivno_cli rivno::balancer PRIVATE fmt::fmt)
+target_link_libraries(rivno_topology PUBLIC rivno_cli rivno_files PRIVATE fmt::fmt)
 
 target_sources(rivno-tool PRIVATE command.cpp exports.cpp findings.cpp)
 target_link_libraries(rivno-tool PRIVATE rivno_topology)

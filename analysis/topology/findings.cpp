@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <embedded/topology_js.hpp>
-#include <rivno/balancer/wiring.hpp>
 
+#include "files/topology_file.hpp"
 #include "page/page.hpp"
 
 namespace topology {

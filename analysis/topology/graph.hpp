@@ -2,10 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <rivno/balancer/random.hpp>
 #include <span>
 #include <utility>
 #include <vector>
+
+#include "balancer/core/random.hpp"
 
 namespace topology {
 

@@ -4,10 +4,10 @@
 
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <rivno/balancer/paths.hpp>
 #include <rivno/rivno.hpp>
 
 #include "file_stamp.hpp"
+#include "text_file.hpp"
 
 namespace apps {
 namespace {
@@ -101,7 +101,7 @@ void Program::on_root(const std::function<void()>& step) {
 
 void Program::check_writable(const std::string& path) {
   on_root([&] {
-    if (const auto cause = rivno::detail::why_unwritable(path)) {
+    if (const auto cause = cli::why_unwritable(path)) {
       throw UsageError(fmt::format("cannot write '{}': {}", path, *cause));
     }
   });

@@ -10,16 +10,15 @@ set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 set(tool field.cpp files.cpp flows/frame.cpp flows/matrix.cpp flows/numerals.cpp flows/sheet.cpp
   flows/trace.cpp flows/traffic.cpp place/hosts.cpp report/record.cpp)
 list(TRANSFORM tool PREPEND ${root}/analysis/)
+set(runtime base/digest.cpp base/hash.cpp base/large_buffer.cpp checkpoint/format.cpp
+  checkpoint/index.cpp files/paths.cpp files/slurm_conf.cpp files/topology_file.cpp)
+list(TRANSFORM runtime PREPEND ${root}/framework/src/)
 add_executable(fuzz-readers readers.cpp ${tool} ${root}/cli/command_line.cpp ${root}/cli/text_file.cpp
-  ${root}/balancer/src/choice_text.cpp ${root}/balancer/src/slurm_conf.cpp
-  ${root}/balancer/src/paths.cpp ${root}/balancer/src/topology.cpp ${root}/balancer/src/wiring.cpp
-  ${root}/framework/src/checkpoint/format.cpp ${root}/framework/src/checkpoint/index.cpp
-  ${root}/framework/src/values/hash.cpp ${root}/framework/src/digest.cpp
-  ${root}/framework/src/large_buffer.cpp
+  ${root}/balancer/policy/choice_text.cpp ${root}/balancer/policy/victims.cpp ${runtime}
   ../clique/graph.cpp ../clique/graph_file.cpp ../clique/narrowing.cpp ../clique/search.cpp
   ../det/matrix.cpp ../det/matrix_file.cpp
   ../farm/jobs.cpp ../farm/log.cpp ../farm/record.cpp ../matrix/header.cpp ../matrix/reader.cpp)
-target_include_directories(fuzz-readers PRIVATE .. ${root}/analysis ${root}/cli
+target_include_directories(fuzz-readers PRIVATE .. ${root} ${root}/analysis ${root}/cli
   ${root}/balancer/include ${root}/framework/include ${root}/framework/src)
 target_link_libraries(fuzz-readers
   PRIVATE gmpxx gmp Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)

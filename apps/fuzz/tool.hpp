@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <rivno/balancer/wiring.hpp>
 
+#include "files/topology_file.hpp"
 #include "flows/traffic.hpp"
 #include "place/hosts.hpp"
 #include "report/record.hpp"
@@ -41,10 +41,10 @@ inline void read_hosts(std::string_view bytes) {
 inline void read_topology(std::string_view bytes) {
   const std::vector<std::string> hosts{"n1", "n2", "n3", "n4"};
   try {
-    const auto [links, switches] = rivno::detail::parse_wiring(bytes, hosts);
+    const auto [links, switches] = rivno::detail::parse_topology(bytes, hosts);
     require(links.empty() != switches.empty() && links.size() + switches.size() == hosts.size(),
             "each rank has its links or its switches");
-  } catch (const rivno::detail::BadWiring& error) {
+  } catch (const rivno::detail::BadTopology& error) {
     require_printable(error.what());
   }
 }

@@ -1,9 +1,10 @@
 // The grain controller against made-up costs, with no clock.
+#include "balancer/policy/grain.hpp"
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <functional>
-#include <rivno/balancer/grain.hpp>
 
 namespace rivno::detail {
 namespace {
@@ -18,7 +19,7 @@ struct Course {
 // One worker goes through its share; `cost_before(i)` is the cost of the items before `i`.
 Course follow(std::uint64_t items, double fixed_seconds,
               const std::function<double(double)>& cost_before, double trusted = 0) {
-  GrainControl grain(cpu_appetite, static_cast<double>(items));
+  GrainControl grain(cpu_grain_limits, static_cast<double>(items));
   if (trusted > 0) grain.trust(trusted, 4);
   Course course;
   for (std::uint64_t done = 0; done < items; ++course.pieces) {
@@ -58,7 +59,7 @@ TEST(Grain, GrowsPastALargeFixedCost) {
 }
 
 TEST(Grain, GrowsPastAFixedCostThatIsSometimesAbsent) {
-  GrainControl grain(cpu_appetite, 62'500);
+  GrainControl grain(cpu_grain_limits, 62'500);
   double seconds = 0;
   for (std::uint64_t left = 62'500, piece = 0; left > 0; ++piece) {
     const std::uint64_t size = std::min(grain.limit(left), left);
@@ -77,7 +78,7 @@ TEST(Grain, TakesFewerPiecesOfAShortJobThatWasEvenLastTime) {
 }
 
 TEST(Grain, StartsAtTheLastRunsRateAndTrustsOneRunOnlyALittle) {
-  GrainControl grain(cpu_appetite, 1024e3);
+  GrainControl grain(cpu_grain_limits, 1024e3);
   grain.trust(1e-6, 1);
   EXPECT_NEAR(double(grain.limit(1024'000)), 100, 1);
   grain.trust(1e-12, 1);
@@ -85,7 +86,7 @@ TEST(Grain, StartsAtTheLastRunsRateAndTrustsOneRunOnlyALittle) {
 }
 
 TEST(Grain, StartsSmallAgainAfterASteal) {
-  GrainControl grain(cpu_appetite, 1e12);
+  GrainControl grain(cpu_grain_limits, 1e12);
   for (int i = 0; i < 30; ++i) grain.record(grain.limit(1ULL << 40), 1e-6, 0);
   EXPECT_GT(grain.limit(1ULL << 40), 1000);
   grain.restart();
@@ -93,7 +94,7 @@ TEST(Grain, StartsSmallAgainAfterASteal) {
 }
 
 std::vector<std::uint64_t> classic_sizes(Grain::Rule rule) {
-  GrainControl grain(cpu_appetite, 25);
+  GrainControl grain(cpu_grain_limits, 25);
   grain.follow(rule, 4);
   std::vector<std::uint64_t> sizes;
   for (std::uint64_t left = 100; left > 0; left -= sizes.back()) sizes.push_back(grain.limit(left));

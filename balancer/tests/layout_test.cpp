@@ -1,12 +1,13 @@
 // Uneven blocks, and who drives which GPU.
+#include "balancer/partition/layout.hpp"
+
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <rivno/balancer/gpu_owners.hpp>
-#include <rivno/balancer/layout.hpp>
-#include <rivno/balancer/presplit.hpp>
-#include <rivno/balancer/random.hpp>
 
+#include "balancer/core/random.hpp"
+#include "balancer/partition/presplit.hpp"
+#include "balancer/policy/gpu_owners.hpp"
 #include "model_problem.hpp"
 
 namespace rivno::detail {
@@ -42,10 +43,10 @@ std::vector<Cost> logged_costs(double power) {
     const auto [from, to] = Extent::of(piece.path);
     logs[std::size_t(4 * from)].add(piece.path, std::pow(to, power) - std::pow(from, power));
   }
-  Findings findings;
-  for (CostLog& log : logs) findings.add({log.take()});
-  EXPECT_LT(findings.costs.size(), 4 * 20);
-  return findings.costs;
+  CostSamples cost_samples;
+  for (CostLog& log : logs) cost_samples.add({log.take()});
+  EXPECT_LT(cost_samples.costs.size(), 4 * 20);
+  return cost_samples.costs;
 }
 
 TEST(Layout, EvensOutTheLastRunsCostsAndThenStays) {

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <numeric>
-#include <rivno/balancer/topology.hpp>
 #include <utility>
+
+#include "balancer/policy/victims.hpp"
 
 namespace rivno::detail {
 

@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <rivno/balancer/piece.hpp>
-#include <rivno/balancer/random.hpp>
-#include <rivno/balancer/snapshot.hpp>
+#include <rivno/detail/piece.hpp>
 #include <stdexcept>
 #include <vector>
+
+#include "balancer/core/random.hpp"
+#include "balancer/core/snapshot.hpp"
 
 namespace rivno::detail {
 
@@ -85,20 +86,20 @@ class ModelProblem final : public Problem {
   Cuts cuts_;
 };
 
-class ModelScribe final : public Scribe {
+class ModelSerializer final : public Serializer {
  public:
   /// A result starts with its items.
-  static Piece unpack(const Relic& relic) {
+  static Piece unpack(const PackedPiece& piece) {
     Trace trace;
-    std::memcpy(static_cast<void*>(&trace), relic.value.data(), relic.value.size());
-    return {relic.done ? Opaque::of(trace) : Opaque::of(trace.items),
-            relic.path,
-            relic.size,
-            relic.right_order,
-            relic.leaf || relic.done,
+    std::memcpy(static_cast<void*>(&trace), piece.value.data(), piece.value.size());
+    return {piece.done ? Opaque::of(trace) : Opaque::of(trace.items),
+            piece.path,
+            piece.size,
+            piece.right_order,
+            piece.leaf || piece.done,
             nullptr,
-            relic.priority,
-            relic.done};
+            piece.priority,
+            piece.done};
   }
 
  private:

@@ -4,17 +4,17 @@
 
 #include <deque>
 #include <optional>
-#include <rivno/balancer/distribution.hpp>
-#include <rivno/balancer/donor.hpp>
-#include <rivno/balancer/fold.hpp>
-#include <rivno/balancer/job.hpp>
-#include <rivno/balancer/work_stack.hpp>
 
+#include "balancer/core/fold.hpp"
+#include "balancer/core/work_stack.hpp"
+#include "balancer/partition/distribution.hpp"
+#include "balancer/policy/lending.hpp"
+#include "balancer/protocol/job_protocol.hpp"
 #include "model_problem.hpp"
 
 namespace rivno::detail {
 
-class ModelRank final : public Stock {
+class ModelRank final : public WorkSource {
  public:
   struct Setting {
     const ModelProblem& problem;
@@ -26,20 +26,21 @@ class ModelRank final : public Stock {
     bool is_fast = false;
   };
 
-  ModelRank(const Setting& setting, JobId id, const Seat& seat, int workers, Hand hand)
-      : job(id, seat, {setting.balance, false, setting.is_fast ? 5 : 1}, setting.problem.mode,
+  ModelRank(const Setting& setting, JobId id, const RankTopology& topology, int workers,
+            Assignment assignment)
+      : job(id, topology, {setting.balance, false, setting.is_fast ? 5 : 1}, setting.problem.mode,
             *this),
         setting_(setting),
-        rank_(seat.rank),
-        ranks_(seat.neighbours.ranks()),
+        rank_(topology.rank),
+        ranks_(topology.victims.ranks()),
         inbox_(setting.problem, maker()),
         reserve_(setting.problem, maker()) {
     if (setting.is_fast) speed_ = {1.0 + setting.random.below(500), 0, true};
     for (int i = 0; i < workers; ++i) workers_.emplace_back(setting.problem, maker(), maker());
-    inbox_.add(std::move(hand.work));
-    reserve_.add(std::move(hand.reserve));
-    for (Span& span : hand.done) job.ledger().settle(std::move(span));
-    job.allow_snapshots(scribe_, ranks_);
+    inbox_.add(std::move(assignment.work));
+    reserve_.add(std::move(assignment.reserve));
+    for (PartialResult& partial : assignment.done) job.merge_table().settle(std::move(partial));
+    job.allow_snapshots(serializer_, ranks_);
   }
 
   /// False when no worker had anything to do.
@@ -50,19 +51,19 @@ class ModelRank final : public Stock {
   }
 
   void give_snapshot() {
-    std::vector<Segment> stock;
-    inbox_.record(scribe_, stock);
-    reserve_.record(scribe_, stock);
+    std::vector<Segment> source;
+    inbox_.record(serializer_, source);
+    reserve_.record(serializer_, source);
     for (const Worker& worker : workers_) {
-      worker.stack.record(scribe_, stock, [&](Segment& to) {
-        worker.fold.record(scribe_, to);
-        if (worker.held) scribe_.add_piece(*worker.held, to);
+      worker.stack.record(serializer_, source, [&](Segment& to) {
+        worker.fold.record(serializer_, to);
+        if (worker.held) serializer_.add_piece(*worker.held, to);
       });
       if (!worker.merging) continue;
-      stock.push_back(scribe_.segment(worker.merging->left));
-      stock.push_back(scribe_.segment(worker.merging->right));
+      source.push_back(serializer_.segment(worker.merging->left));
+      source.push_back(serializer_.segment(worker.merging->right));
     }
-    job.give_snapshot({std::move(stock), {}, best_done_});
+    job.give_snapshot({std::move(source), {}, best_done_});
   }
 
   [[nodiscard]] bool hungry() const override {
@@ -80,7 +81,7 @@ class ModelRank final : public Stock {
   }
   void accept(Loan loan) override { inbox_.add(std::move(loan)); }
 
-  Job job;
+  JobProtocol job;
 
  private:
   struct Worker {
@@ -109,10 +110,10 @@ class ModelRank final : public Stock {
     if (worker.held) {
       advance_held(worker);
     } else if (worker.merging) {
-      job.ledger().settle(std::move(*worker.merging).run(setting_.problem));
+      job.merge_table().settle(std::move(*worker.merging).run(setting_.problem));
       worker.merging.reset();
-    } else if (job.ledger().has_merge()) {
-      worker.merging = job.ledger().take_merge();
+    } else if (job.merge_table().has_merge()) {
+      worker.merging = job.merge_table().take_merge();
     } else {
       worker.held = worker.stack.pop();
       if (!worker.held) return close_or_refill(worker);
@@ -141,8 +142,8 @@ class ModelRank final : public Stock {
   bool close_or_refill(Worker& worker) {
     if (worker.stack.is_open()) {
       const auto [left, right] = worker.stack.close();
-      for (Span& span : worker.fold.finish(left, right, worker.cuts)) {
-        job.ledger().settle(std::move(span));
+      for (PartialResult& partial : worker.fold.finish(left, right, worker.cuts)) {
+        job.merge_table().settle(std::move(partial));
       }
       return true;
     }
@@ -155,7 +156,7 @@ class ModelRank final : public Stock {
   }
 
   Setting setting_;
-  ModelScribe scribe_;
+  ModelSerializer serializer_;
   double best_done_ = no_score;
   int rank_;
   int ranks_;

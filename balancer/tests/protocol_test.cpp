@@ -61,7 +61,7 @@ void expect_all_right(const Scenario& scenario) {
   ASSERT_TRUE(transcript.ended);
   for (const auto& job : transcript.jobs) expect_right(scenario, job);
   ASSERT_EQ(transcript.stranded, 0);
-  ASSERT_FALSE(transcript.mail_left);
+  ASSERT_FALSE(transcript.messages_left);
 }
 
 TEST(Protocol, ComputesEachItemOnceMergesInOrderAndEnds) {
@@ -76,9 +76,9 @@ void expect_resumable(const Scenario& first, const Snapshot& snapshot) {
   std::tie(second.mode, second.cuts, second.sized, second.items, second.jobs, second.resumes) =
       std::tuple(first.mode, first.cuts, first.sized, first.items, 1, &snapshot);
   std::vector<int> done(first.items, 1);
-  for (const Relic& relic : snapshot.relics) {
-    if (relic.done) continue;
-    const Items open = ModelScribe::unpack(relic).value.as<Items>();
+  for (const PackedPiece& piece : snapshot.pieces) {
+    if (piece.done) continue;
+    const Items open = ModelSerializer::unpack(piece).value.as<Items>();
     for (std::uint64_t item = open.begin; item < open.end; ++item) --done[item];
   }
   const auto last_done = std::find(done.rbegin(), done.rend(), 1);
@@ -102,8 +102,8 @@ TEST(Protocol, SnapshotsOfARunningJobResumeOnAnyRanksToTheSameResult) {
     const std::vector<Snapshot>& all = transcript.snapshots;
     for (std::size_t i = 0; i < all.size(); i += 1 + all.size() / 3) {
       expect_resumable(scenario, all[i]);
-      const auto done = std::ranges::count_if(all[i].relics, &Relic::done);
-      halfway += done > 0 && done < std::ssize(all[i].relics) ? 1 : 0;
+      const auto done = std::ranges::count_if(all[i].pieces, &PackedPiece::done);
+      halfway += done > 0 && done < std::ssize(all[i].pieces) ? 1 : 0;
     }
   }
   EXPECT_GT(halfway, 300);
@@ -168,7 +168,7 @@ TEST(Protocol, ABatchEndsRightInItsRoomWhateverOrderItsJobsEndIn) {
     ASSERT_TRUE(transcript.ended);
     for (const auto& job : transcript.jobs) expect_right(scenario, job);
     ASSERT_EQ(transcript.untimely + transcript.stranded, 0);
-    ASSERT_FALSE(transcript.mail_left);
+    ASSERT_FALSE(transcript.messages_left);
     // The oldest job and an urgent one need no room.
     ASSERT_LE(transcript.most_open, scenario.room + 2);
     overflowed += transcript.most_open > scenario.room ? 1 : 0;
@@ -200,7 +200,7 @@ TEST(Protocol, ABatchHidesItsJobsTailsAndSendsFewerMessagesThanOneByOne) {
   scenario.jobs = 200;
   scenario.hostile = false;
   const Transcript one_by_one = play(scenario);
-  scenario.room = Agenda::usual_room;
+  scenario.room = AdmissionQueue::usual_room;
   const Transcript batch = play(scenario);
   ASSERT_TRUE(one_by_one.ended && batch.ended);
   EXPECT_LT(batch.seconds, 0.8 * one_by_one.seconds);

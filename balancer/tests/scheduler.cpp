@@ -3,11 +3,11 @@
 #include <cmath>
 #include <map>
 #include <memory>
-#include <rivno/balancer/hunts.hpp>
-#include <rivno/balancer/presplit.hpp>
-#include <rivno/balancer/roster.hpp>
 #include <set>
 
+#include "balancer/partition/presplit.hpp"
+#include "balancer/protocol/departure.hpp"
+#include "balancer/protocol/steal_budget.hpp"
 #include "model_rank.hpp"
 
 namespace rivno::detail {
@@ -17,12 +17,12 @@ constexpr double step_seconds = 20e-6;
 
 struct Node {
   Node(const std::vector<Address>& addresses, int rank, std::size_t room)
-      : seat(addresses, rank), departure(seat), agenda(room) {}
+      : topology(addresses, rank), departure(topology), admission(room) {}
 
-  Seat seat;
+  RankTopology topology;
   Departure departure;
-  Agenda agenda;
-  Mailroom<Message> mailroom;
+  AdmissionQueue admission;
+  UnexpectedQueue<Message> unexpected;
   /// Each call here is one job.
   std::map<CallId, std::unique_ptr<ModelRank>> open;
   std::set<CallId> closed;
@@ -53,7 +53,7 @@ class Cluster {
     for (int rank = 0; rank < scenario.ranks; ++rank) {
       nodes_.emplace_back(addresses, rank, scenario.room).slowness = chance(8) ? 30 : 1;
       if (!scenario.links.empty()) {
-        nodes_.back().seat.neighbours = Neighbourhood::along(scenario.links, rank);
+        nodes_.back().topology.victims = VictimSelector::along(scenario.links, rank);
       }
       schedule(rank, delay());
     }
@@ -74,7 +74,7 @@ class Cluster {
     transcript_.ended = events_.empty();
     for (Node& node : nodes_) {
       for (Message& message : node.arrived) drop_or_hold(node, std::move(message));
-      transcript_.mail_left |= !node.mailroom.empty();
+      transcript_.messages_left |= !node.unexpected.empty();
       transcript_.most_senders = std::max(transcript_.most_senders, node.senders.size());
     }
     return std::move(transcript_);
@@ -86,10 +86,10 @@ class Cluster {
   void draw_batch() {
     for (int call = 0; call < scenario_.jobs; ++call) {
       Transcript::JobEnd& job = transcript_.jobs[call];
-      job.company = chance(12) ? Company::alone : Company::shared;
+      job.admission_mode = chance(12) ? Admission::alone : Admission::shared;
       while (call > 0 && chance(2)) job.after.push_back(random_.below(call));
     }
-    if (chance(2)) transcript_.jobs.back().company = Company::urgent;
+    if (chance(2)) transcript_.jobs.back().admission_mode = Admission::urgent;
   }
 
   // From microseconds to tens of milliseconds.
@@ -112,25 +112,25 @@ class Cluster {
     Node& node = nodes_[message.to];
     node.senders.insert(message.from);
     node.arrived.push_back(std::move(message));
-    if (std::exchange(node.napping, false)) schedule(node.seat.rank, delay());
+    if (std::exchange(node.napping, false)) schedule(node.topology.rank, delay());
   }
 
   void drop_or_hold(Node& node, Message message) {
-    const bool matters = !message.loan.empty() || !message.spans.empty();
+    const bool matters = !message.loan.empty() || !message.partials.empty();
     const JobId job = message.job;
     if (message.kind == Kind::left) return;
-    if (matters && transcript_.jobs[call_of(job)].result && node.mailroom.is_past(call_of(job))) {
+    if (matters && transcript_.jobs[call_of(job)].result && node.unexpected.is_past(call_of(job))) {
       ++transcript_.stranded;
     }
-    node.mailroom.hold(job, std::move(message));
+    node.unexpected.hold(job, std::move(message));
   }
 
   void check_start(const Node& node, CallId call) {
-    const auto is_past = [&](CallId other) { return node.mailroom.is_past(other); };
+    const auto is_past = [&](CallId other) { return node.unexpected.is_past(other); };
     transcript_.untimely += std::ranges::all_of(transcript_.jobs[call].after, is_past) ? 0 : 1;
     for (const auto& [other, rank] : node.open) {
-      transcript_.untimely += transcript_.jobs[call].company == Company::alone ||
-                              transcript_.jobs[other].company == Company::alone;
+      transcript_.untimely += transcript_.jobs[call].admission_mode == Admission::alone ||
+                              transcript_.jobs[other].admission_mode == Admission::alone;
     }
     transcript_.most_open = std::max(transcript_.most_open, node.open.size() + 1);
   }
@@ -141,12 +141,12 @@ class Cluster {
                       scenario_.ranks);
     }
     std::vector<Piece> remains;
-    std::ranges::transform(scenario_.resumes->relics, std::back_inserter(remains),
-                           ModelScribe::unpack);
+    std::ranges::transform(scenario_.resumes->pieces, std::back_inserter(remains),
+                           ModelSerializer::unpack);
     return presplit_remains(problem_, std::move(remains), scenario_.plan, scenario_.ranks);
   }
 
-  // A rank's keeper takes its time.
+  // A rank's checkpointer takes its time.
   void keep(ModelRank& rank, bool is_root) {
     if (is_root && chance(3)) rank.job.ask_for_snapshot();
     if (rank.job.owes_snapshot() && chance(3)) rank.give_snapshot();
@@ -155,43 +155,43 @@ class Cluster {
 
   void begin_job(Node& node, CallId call) {
     check_start(node, call);
-    const int rank = node.seat.rank;
-    Hand hand = deal(first_pieces(), scenario_.plan, scenario_.mode, capacities_, rank);
+    const int rank = node.topology.rank;
+    Assignment assignment = deal(first_pieces(), scenario_.plan, scenario_.mode, capacities_, rank);
     node.open[call] = std::make_unique<ModelRank>(
         ModelRank::Setting{problem_, scenario_.plan.balance, transcript_.jobs[call].visits, random_,
                            scenario_.hostile && random_.below(8) == 0},
-        first_job(call), node.seat, static_cast<int>(capacities_[rank]), std::move(hand));
-    for (Message& message : node.mailroom.collect(first_job(call))) {
+        first_job(call), node.topology, static_cast<int>(capacities_[rank]), std::move(assignment));
+    for (Message& message : node.unexpected.collect(first_job(call))) {
       node.open[call]->job.receive(std::move(message));
     }
   }
 
   // Ranks make their calls at different times. False once this one has none left to make or end.
   bool make_calls(Node& node) {
-    const CallId last = scenario_.jobs - (scenario_.leaver == node.seat.rank ? 1 : 0);
-    while (node.agenda.next() < last && (node.agenda.empty() || !chance(2))) {
-      const Transcript::JobEnd& job = transcript_.jobs[node.agenda.next()];
-      node.agenda.add(job.company, job.after);
+    const CallId last = scenario_.jobs - (scenario_.leaver == node.topology.rank ? 1 : 0);
+    while (node.admission.next() < last && (node.admission.empty() || !chance(2))) {
+      const Transcript::JobEnd& job = transcript_.jobs[node.admission.next()];
+      node.admission.add(job.admission_mode, job.after);
     }
-    if (const auto call = node.agenda.start_alone()) begin_job(node, *call);
-    while (const auto call = node.agenda.start_shared()) begin_job(node, *call);
-    return !node.agenda.empty();
+    if (const auto call = node.admission.start_alone()) begin_job(node, *call);
+    while (const auto call = node.admission.start_shared()) begin_job(node, *call);
+    return !node.admission.empty();
   }
 
   void end_job(Node& node, CallId call) {
-    const Job& job = node.open[call]->job;
+    const JobProtocol& job = node.open[call]->job;
     Transcript::JobEnd& end = transcript_.jobs[call];
-    const std::optional<Failure>& failure = job.closing().verdict().failure;
+    const std::optional<Failure>& failure = job.termination().outcome().failure;
     end.endings.push_back(failure ? std::optional(failure->text) : std::nullopt);
-    if (node.seat.rank == 0) end.records = job.closing().records().size();
-    if (!failure) transcript_.stranded += job.ledger().waiting();
+    if (node.topology.rank == 0) end.records = job.termination().records().size();
+    if (!failure) transcript_.stranded += job.merge_table().waiting();
     transcript_.seconds = now_;
     node.open.erase(call);
-    node.agenda.end(call);
-    node.mailroom.end(call);
+    node.admission.end(call);
+    node.unexpected.end(call);
   }
 
-  void read_mail(Node& node) {
+  void read_messages(Node& node) {
     for (Message& message : std::exchange(node.arrived, {})) {
       if (message.kind == Kind::left) {
         send(node.departure.hear(message));
@@ -202,7 +202,7 @@ class Cluster {
       }
     }
     for (const auto& [call, rank] : node.open) {
-      if (auto failure = node.departure.dooms(rank->job.id())) rank->job.abandon(*failure);
+      if (auto failure = node.departure.failure_of(rank->job.id())) rank->job.abandon(*failure);
     }
   }
 
@@ -211,7 +211,7 @@ class Cluster {
     for (const auto& [call, rank] : node.open) {
       if (rank->job.stopping() || !rank->work()) continue;
       if (scenario_.with_failures && call == 0 && random_.below(20) == 0) {
-        rank->job.fail({"failure on rank " + std::to_string(node.seat.rank)});
+        rank->job.fail({"failure on rank " + std::to_string(node.topology.rank)});
       }
       return true;
     }
@@ -220,19 +220,19 @@ class Cluster {
 
   // True if a job has ended.
   bool advance(Node& node, bool idle) {
-    Hunts hunts(idle || node.open.size() == 1);
+    StealBudget budget(idle || node.open.size() == 1);
     std::vector<CallId> over;
     for (const auto& [call, rank] : node.open) {
-      Job& job = rank->job;
-      if (const auto whole = job.ledger().take_whole(); whole && !job.stopping()) {
+      JobProtocol& job = rank->job;
+      if (const auto whole = job.merge_table().take_whole(); whole && !job.stopping()) {
         transcript_.jobs[call].result = whole->as<Trace>();
         job.succeed(nullptr);
       }
-      if (scenario_.takes_snapshots) keep(*rank, node.seat.rank == 0);
-      hunts.advance(job, now_);
-      if (job.closing().decided() && node.closed.insert(call).second) job.close({});
+      if (scenario_.takes_snapshots) keep(*rank, node.topology.rank == 0);
+      budget.advance(job, now_);
+      if (job.termination().decided() && node.closed.insert(call).second) job.close({});
       send(job.take_messages());
-      if (job.closing().over()) over.push_back(call);
+      if (job.termination().over()) over.push_back(call);
     }
     for (const CallId call : over) end_job(node, call);
     return !over.empty();
@@ -240,14 +240,14 @@ class Cluster {
 
   void turn(Node& node) {
     node.gone = !make_calls(node);
-    if (node.gone) return send(node.departure.leave(first_job(node.agenda.next())));
-    read_mail(node);
+    if (node.gone) return send(node.departure.leave(first_job(node.admission.next())));
+    read_messages(node);
     const bool worked = work(node);
     const bool over = advance(node, !worked);
     node.napping = !worked && !over;
     node.nap_seconds = node.napping ? std::clamp(2 * node.nap_seconds, 1e-4, 0.1) : 0;
     const double stall = chance(500) ? 0.3 : 0;
-    schedule(node.seat.rank,
+    schedule(node.topology.rank,
              node.napping ? node.nap_seconds : step_seconds * node.slowness + stall);
   }
 

@@ -3,12 +3,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <rivno/balancer/agenda.hpp>
-#include <rivno/balancer/plan.hpp>
-#include <rivno/balancer/topology.hpp>
 #include <string>
 #include <vector>
 
+#include "balancer/policy/plan.hpp"
+#include "balancer/policy/victims.hpp"
+#include "balancer/protocol/admission_queue.hpp"
 #include "model_problem.hpp"
 
 namespace rivno::detail {
@@ -22,7 +22,8 @@ struct Scenario {
   MergeMode mode = MergeMode::ordered;
   std::uint64_t items = 0;
   int jobs = 1;
-  /// Above 0, the jobs are a batch with random dependencies, and this is the agenda's room.
+  /// Above 0, the jobs are a batch with random dependencies, and this is the admission queue's
+  /// room.
   std::size_t room = 0;
   /// Slow and stalled ranks, ranks with GPUs, and messages that overtake any others, even from the
   /// same sender.
@@ -48,17 +49,18 @@ struct Transcript {
     std::size_t records = 0;
     /// The jobs that it depends on.
     std::vector<CallId> after;
-    Company company = Company::alone;
+    Admission admission_mode = Admission::alone;
   };
 
   std::vector<JobEnd> jobs;
   std::vector<Snapshot> snapshots;
   /// False when the ranks were still at it after far more steps than they could need.
   bool ended = false;
-  /// Spans in a ledger, and loans or spans in the network, when a job that succeeded was over.
+  /// Partial results in a merge table, and loans or partial results in the network, when a job that
+  /// succeeded was over.
   std::size_t stranded = 0;
-  /// Still in a mailroom at the end.
-  bool mail_left = false;
+  /// Still in an unexpected queue at the end.
+  bool messages_left = false;
   /// The most jobs that any rank had open at once.
   std::size_t most_open = 0;
   /// Jobs that a rank started before one that they depend on had ended there, or in the wrong

@@ -1,11 +1,10 @@
 // Pre-split, distribution, the table of combinations, and what lenders give.
 #include <gmock/gmock.h>
 
-#include <rivno/balancer/distribution.hpp>
-#include <rivno/balancer/donor.hpp>
-#include <rivno/balancer/presplit.hpp>
-#include <rivno/balancer/speed.hpp>
-
+#include "balancer/partition/distribution.hpp"
+#include "balancer/partition/presplit.hpp"
+#include "balancer/policy/lending.hpp"
+#include "balancer/policy/speed.hpp"
 #include "model_problem.hpp"
 
 namespace rivno::detail {
@@ -25,7 +24,7 @@ class Stages : public testing::Test {
 
   WorkStack stack_of(std::vector<Piece> pieces) {
     WorkStack stack(problem, {problem.mode, 0, 1, 0});
-    stack.add(own_hand(std::move(pieces), 0, 1).work);
+    stack.add(own_assignment(std::move(pieces), 0, 1).work);
     return stack;
   }
 
@@ -37,8 +36,8 @@ class Stages : public testing::Test {
 
   static std::uint64_t items_of(const Loan& loan) {
     std::uint64_t items = 0;
-    for (const Stretch& stretch : loan) {
-      for (const Piece& piece : stretch.pieces) items += piece.size;
+    for (const WorkRange& range : loan) {
+      for (const Piece& piece : range.pieces) items += piece.size;
     }
     return items;
   }
@@ -118,9 +117,9 @@ TEST_F(Stages, ALoanFollowsTheSpeedsWhereThereIsAGpu) {
 TEST_F(Stages, AThiefGetsEverySecondPieceOfATree) {
   problem.sized = false;
   std::vector<std::uint64_t> begins;
-  for (const Stretch& stretch :
+  for (const WorkRange& range :
        stack_of(cut(8, Presplit::equal, 8, 1)).take_share(0.5, Reach::remote)) {
-    for (const Piece& piece : stretch.pieces) begins.push_back(piece.value.as<Items>().begin);
+    for (const Piece& piece : range.pieces) begins.push_back(piece.value.as<Items>().begin);
   }
   EXPECT_THAT(begins, ElementsAre(7, 5, 3, 1));
 }

@@ -1,14 +1,14 @@
-// The decisions about data: estimates, timing, memory, parcels and where pieces start.
+// The decisions about data: estimates, timing, memory, buffer sets and where pieces start.
 #include <gmock/gmock.h>
 
 #include <map>
-#include <rivno/balancer/donor.hpp>
-#include <rivno/balancer/homing.hpp>
-#include <rivno/balancer/ledger.hpp>
-#include <rivno/balancer/parcels.hpp>
-#include <rivno/balancer/timetable.hpp>
 #include <set>
 
+#include "balancer/core/merge_table.hpp"
+#include "balancer/partition/owner_computes.hpp"
+#include "balancer/policy/buffer_sizing.hpp"
+#include "balancer/policy/lending.hpp"
+#include "balancer/policy/transfer_scheduler.hpp"
 #include "model_problem.hpp"
 
 namespace rivno::detail {
@@ -51,13 +51,13 @@ TEST(LinkModel, ThePlainRulesScaleTheirSecondsAByte) {
 }
 
 // Its link has shown, without fail, that it takes a second a megabyte.
-Timetable practised(Transfer timing, std::uint64_t most_bytes) {
-  Timetable table(timing, TransferEstimate::linear, most_bytes, 1);
+TransferScheduler practised(Transfer timing, std::uint64_t most_bytes) {
+  TransferScheduler table(timing, TransferEstimate::linear, most_bytes, 1);
   for (int second = -100; second < 0; ++second) {
     const std::array id{table.add({megabyte, megabyte, 0})};
     table.pin(id);
     table.advance(second);
-    table.land(id[0], second + 1);
+    table.complete(id[0], second + 1);
     table.unpin(id);
     table.drop(id[0]);
   }
@@ -65,8 +65,8 @@ Timetable practised(Transfer timing, std::uint64_t most_bytes) {
   return table;
 }
 
-TEST(Timetable, DeferredStartsAtTheLastMomentThatTheQueueAllows) {
-  Timetable table = practised(Transfer::deferred, 100 * megabyte);
+TEST(TransferScheduler, DeferredStartsAtTheLastMomentThatTheQueueAllows) {
+  TransferScheduler table = practised(Transfer::deferred, 100 * megabyte);
   const BufferId small = table.add({megabyte, megabyte, 0});
   table.expect(small, 10, 0);
   EXPECT_THAT(table.advance(0).start, IsEmpty());
@@ -81,28 +81,28 @@ TEST(Timetable, DeferredStartsAtTheLastMomentThatTheQueueAllows) {
   EXPECT_NEAR(table.next_due(), 6, 0.2);
 }
 
-TEST(Timetable, APieceThatRunsTakesTheMemoryOfTheOneNeededLast) {
-  Timetable table = practised(Transfer::eager, 2 * megabyte);
+TEST(TransferScheduler, APieceThatRunsTakesTheMemoryOfTheOneNeededLast) {
+  TransferScheduler table = practised(Transfer::eager, 2 * megabyte);
   std::array<BufferId, 3> ids{};
   for (int when = 10; BufferId & id : ids)
     table.expect(id = table.add({megabyte, 1, 0}), when++, 0);
   EXPECT_THAT(table.advance(0).start, ElementsAre(ids[0], ids[1]));
   EXPECT_TRUE(table.pin({&ids[2], 1}));
   EXPECT_THAT(table.advance(0).start, IsEmpty());
-  table.land(ids[0], 1);
-  table.land(ids[1], 1);
-  const Timetable::Orders orders = table.advance(1);
+  table.complete(ids[0], 1);
+  table.complete(ids[1], 1);
+  const TransferScheduler::Orders orders = table.advance(1);
   EXPECT_THAT(orders.evict, ElementsAre(ids[1]));
   EXPECT_THAT(orders.start, ElementsAre(ids[2]));
   EXPECT_FALSE(table.pin({ids.data(), 2}));
 }
 
 // Workers claim pairs of buffers, while transfers land and bounce in any order.
-TEST(Timetable, NeverPassesTheCapAndServesEveryClaim) {
+TEST(TransferScheduler, NeverPassesTheCapAndServesEveryClaim) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    Timetable table(Transfer(seed % 4), TransferEstimate::linear, 100, 2);
+    TransferScheduler table(Transfer(seed % 4), TransferEstimate::linear, 100, 2);
     std::map<BufferId, std::uint64_t> sizes;
     std::array<std::vector<BufferId>, 3> wanted;
     std::array<bool, 3> pinned{};
@@ -117,7 +117,7 @@ TEST(Timetable, NeverPassesTheCapAndServesEveryClaim) {
     std::vector<BufferId> moving;
     for (int step = 0; step < 20'000 && !sizes.empty(); ++step) {
       const double now = 1e-3 * step;
-      const Timetable::Orders orders = table.advance(now);
+      const TransferScheduler::Orders orders = table.advance(now);
       for (const BufferId id : orders.evict) in_memory.erase(id);
       for (const BufferId id : orders.forget) in_memory.erase(id), sizes.erase(id);
       for (const BufferId id : orders.start) in_memory.insert(id), moving.push_back(id);
@@ -127,7 +127,7 @@ TEST(Timetable, NeverPassesTheCapAndServesEveryClaim) {
       ASSERT_EQ(held, table.held_bytes());
       if (!moving.empty() && random.below(2) == 0) {
         const auto one = moving.begin() + random.below(int(moving.size()));
-        random.below(5) == 0 ? table.bounce(*one, now) : table.land(*one, now);
+        random.below(5) == 0 ? table.retry_later(*one, now) : table.complete(*one, now);
         moving.erase(one);
       }
       const int worker = random.below(3);
@@ -136,7 +136,7 @@ TEST(Timetable, NeverPassesTheCapAndServesEveryClaim) {
       const std::span ids = std::span(list).last(2);
       bool& has_pins = pinned.at(worker);
       has_pins = has_pins || table.pin(ids);
-      if (!has_pins || !table.has_landed(ids[0]) || !table.has_landed(ids[1])) continue;
+      if (!has_pins || !table.has_arrived(ids[0]) || !table.has_arrived(ids[1])) continue;
       table.unpin(ids);
       has_pins = false;
       for (const BufferId id : ids) table.drop(id);
@@ -146,9 +146,9 @@ TEST(Timetable, NeverPassesTheCapAndServesEveryClaim) {
   }
 }
 
-TEST(Parcels, FollowTheLinkTheCapAndTheShapeOfTheData) {
-  const ParcelLimits limits{.most_bytes = 1e9, .compute_items = 10, .least_bytes = 1e6};
-  const auto streams = [](double bytes, const ParcelLimits& within) {
+TEST(BufferSets, FollowTheLinkTheCapAndTheShapeOfTheData) {
+  const BufferSetLimits limits{.most_bytes = 1e9, .compute_items = 10, .least_bytes = 1e6};
+  const auto streams = [](double bytes, const BufferSetLimits& within) {
     return should_halve(1000, {bytes, bytes}, {bytes / 2, bytes / 2}, {bytes / 2, bytes / 2},
                         within);
   };
@@ -161,7 +161,7 @@ TEST(Parcels, FollowTheLinkTheCapAndTheShapeOfTheData) {
   EXPECT_TRUE(should_halve(1000, {4e7, 1e4}, {2e7, 1e4}, {0, 0}, limits));
 }
 
-TEST(Parcels, AThiefWeighsBytesAgainstWork) {
+TEST(BufferSets, AThiefWeighsBytesAgainstWork) {
   EXPECT_FALSE(worth_lending_data(1'000'000'000, 1e-9, 8));
   EXPECT_TRUE(worth_lending_data(1'000'000, 1e-6, 8));
   EXPECT_FALSE(worth_lending_data(100, 1e-6, 8));
@@ -169,7 +169,7 @@ TEST(Parcels, AThiefWeighsBytesAgainstWork) {
   EXPECT_DOUBLE_EQ(share_with_data(0.5, 1e-3, 3e5, 1e-8), 0.25);
 }
 
-TEST(Homing, EachItemStartsWithItsDataAndTheResultsMeet) {
+TEST(OwnerComputes, EachItemStartsWithItsDataAndTheResultsMeet) {
   for (int trial = 0; trial < 120; ++trial) {
     SCOPED_TRACE(trial);
     const int ranks = 2 + trial % 11;
@@ -181,21 +181,23 @@ TEST(Homing, EachItemStartsWithItsDataAndTheResultsMeet) {
       for (std::uint64_t i = begin; i < end; ++i) ++holdings[int(i / block % ranks)];
       return holdings;
     };
-    Ledger ledger(problem.mode, 0);
+    MergeTable merge_table(problem.mode, 0);
     for (int rank = 0; rank < ranks; ++rank) {
       Piece root = problem.piece({0, 1000});
-      Hand hand = hand_by_data(problem, root, find, std::vector(ranks, 1.0), rank).value_or(Hand{});
-      for (Stretch& stretch : hand.work) {
+      Assignment assignment =
+          assign_by_data(problem, root, find, std::vector(ranks, 1.0), rank).value_or(Assignment{});
+      for (WorkRange& range : assignment.work) {
         Opaque result;
-        for (const Piece& piece : stretch.pieces) {
+        for (const Piece& piece : range.pieces) {
           EXPECT_THAT(find(piece), ElementsAre(testing::Key(rank)));
           result = problem.merge(ModelProblem::compute(piece), std::move(result));
         }
-        hand.done.push_back({stretch.left, stretch.right, std::move(result)});
+        assignment.done.push_back({range.left, range.right, std::move(result)});
       }
-      for (Span& span : hand.done) ledger.settle(std::move(span));
-      while (auto merge = ledger.take_merge()) ledger.settle(std::move(*merge).run(problem));
-      const std::optional<Opaque> whole = ledger.take_whole();
+      for (PartialResult& span : assignment.done) merge_table.settle(std::move(span));
+      while (auto merge = merge_table.take_merge())
+        merge_table.settle(std::move(*merge).run(problem));
+      const std::optional<Opaque> whole = merge_table.take_whole();
       EXPECT_EQ(whole ? whole->as<Trace>().count : 0, rank == ranks - 1 ? 1000 : 0);
     }
   }

@@ -1,9 +1,9 @@
 // Whom a thief asks, and when it stops asking.
 #include <gmock/gmock.h>
 
-#include <rivno/balancer/thief.hpp>
 #include <set>
 
+#include "balancer/protocol/thief.hpp"
 #include "model_links.hpp"
 
 namespace rivno::detail {
@@ -25,9 +25,9 @@ std::vector<Message> refuse_all(Thief& thief, double now) {
 
 TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreWatched) {
   const int rank = 2 * 128 + 3 * 16 + 5;
-  const Neighbourhood neighbours(declared_addresses({4, 8, 16}), rank);
+  const VictimSelector victims(declared_addresses({4, 8, 16}), rank);
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    Thief thief({Balance::all_topo}, rank, neighbours, seed);
+    Thief thief({Balance::all_topo}, rank, victims, seed);
     const std::vector<Message> said = refuse_all(thief, 0);
     // Seven lifelines within the group of 128. The two that leave it fall to neighbours.
     ASSERT_EQ(said.size(), 4 + 7);
@@ -37,15 +37,15 @@ TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreWatched) {
     EXPECT_NE(said[2].to / 16, rank / 16);
     EXPECT_EQ(said[2].to / 128, rank / 128);
     EXPECT_NE(said[3].to / 128, rank / 128);
-    EXPECT_EQ(std::ranges::count(said, Kind::watch, &Message::kind), 7);
+    EXPECT_EQ(std::ranges::count(said, Kind::lifeline, &Message::kind), 7);
   }
 }
 
-TEST(Victims, AreSoughtFurtherOutAtEverySecondHunt) {
-  const Neighbourhood neighbours(declared_addresses({4, 8, 16}), 0);
-  Thief thief({Balance::all_topo}, 0, neighbours, 1);
+TEST(Victims, AreSoughtFurtherOutAtEverySecondStealRound) {
+  const VictimSelector victims(declared_addresses({4, 8, 16}), 0);
+  Thief thief({Balance::all_topo}, 0, victims, 1);
   std::vector<int> rings;
-  for (int hunt = 0; hunt < 8; ++hunt) {
+  for (int steal_round = 0; steal_round < 8; ++steal_round) {
     Outbox outbox(0, 0);
     thief.advance(true, 0, outbox);
     const int victim = outbox.take().at(0).to;
@@ -64,8 +64,8 @@ TEST(Lifelines, LeadFromEveryRankToRankZeroAndBack) {
     for (std::size_t before = 0;
          std::exchange(before, fed.size() + feeding.size()) < fed.size() + feeding.size();) {
       for (int rank = 0; rank < std::ssize(addresses); ++rank) {
-        const Neighbourhood neighbours(addresses, rank);
-        for (const int lifeline : neighbours.lifelines()) {
+        const VictimSelector victims(addresses, rank);
+        for (const int lifeline : victims.lifelines()) {
           if (fed.contains(lifeline)) fed.insert(rank);
           if (feeding.contains(rank)) feeding.insert(lifeline);
         }
@@ -81,15 +81,15 @@ TEST(Lifelines, InAnyGraphAreFewAndLeadFromEveryRankToEveryOther) {
     const int ranks = 1 + Random(seed).below(70);
     const Links links = model_links(ranks, seed);
     Links watched(ranks);
-    Links watchers(ranks);
+    Links waiters(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
-      watched[rank] = Neighbourhood::along(links, rank).lifelines();
-      for (const int other : watched[rank]) watchers[other].push_back(rank);
+      watched[rank] = VictimSelector::along(links, rank).lifelines();
+      for (const int other : watched[rank]) waiters[other].push_back(rank);
       ASSERT_LE(watched[rank].size(), 9) << seed;
       ASSERT_THAT(watched[rank], testing::Each(testing::Ne(rank)));
     }
     ASSERT_EQ(tour(watched, 0).size(), ranks) << seed;
-    ASSERT_EQ(tour(watchers, 0).size(), ranks) << seed;
+    ASSERT_EQ(tour(waiters, 0).size(), ranks) << seed;
   }
 }
 
@@ -99,12 +99,12 @@ TEST(Victims, InAGraphAreAskedByDistanceAndItsLinksAreWatched) {
     path[rank].push_back(rank - 1);
     path[rank - 1].push_back(rank);
   }
-  const Neighbourhood neighbours = Neighbourhood::along(path, 5);
-  EXPECT_THAT(neighbours.lifelines(),
+  const VictimSelector victims = VictimSelector::along(path, 5);
+  EXPECT_THAT(victims.lifelines(),
               testing::UnorderedElementsAre(4, 6, testing::AnyOf(0, 10, 11, 12)));
   std::vector<std::set<int>> asked(4);
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    Thief thief({Balance::all_topo}, 5, neighbours, seed);
+    Thief thief({Balance::all_topo}, 5, victims, seed);
     const std::vector<Message> said = refuse_all(thief, 0);
     ASSERT_EQ(said.size(), 4 + 3);
     for (int attempt = 0; attempt < 4; ++attempt) asked[attempt].insert(said[attempt].to);
@@ -114,17 +114,17 @@ TEST(Victims, InAGraphAreAskedByDistanceAndItsLinksAreWatched) {
 }
 
 TEST(Victims, AreNearByAddressAndNotByRankNumber) {
-  const Neighbourhood neighbours({{0, 0}, {1, 0}, {0, 1}, {1, 1}, {0, 0}, {1, 0}}, 0);
+  const VictimSelector victims({{0, 0}, {1, 0}, {0, 1}, {1, 1}, {0, 0}, {1, 0}}, 0);
   Random random(1);
-  ASSERT_EQ(neighbours.rings(), 3);
-  EXPECT_EQ(neighbours.pick(0, random), 4);
-  EXPECT_EQ(neighbours.pick(1, random), 2);
-  EXPECT_EQ(neighbours.pick(2, random) % 2, 1);
+  ASSERT_EQ(victims.rings(), 3);
+  EXPECT_EQ(victims.pick(0, random), 4);
+  EXPECT_EQ(victims.pick(1, random), 2);
+  EXPECT_EQ(victims.pick(2, random) % 2, 1);
 }
 
 TEST(Victims, HearSeldomFromAQuietThiefUntilOneMakesAnOffer) {
-  const Neighbourhood neighbours(std::vector<Address>(64), 0);
-  Thief thief({Balance::all}, 0, neighbours, 1);
+  const VictimSelector victims(std::vector<Address>(64), 0);
+  Thief thief({Balance::all}, 0, victims, 1);
   std::size_t messages = 0;
   for (int millisecond = 0; millisecond < 10'000; ++millisecond) {
     messages += refuse_all(thief, millisecond * 1e-3).size();
@@ -135,8 +135,8 @@ TEST(Victims, HearSeldomFromAQuietThiefUntilOneMakesAnOffer) {
 }
 
 TEST(Victims, ThatDoNotAnswerAreNotWaitedForLong) {
-  const Neighbourhood neighbours(std::vector<Address>(64), 0);
-  Thief thief({Balance::all}, 0, neighbours, 1);
+  const VictimSelector victims(std::vector<Address>(64), 0);
+  Thief thief({Balance::all}, 0, victims, 1);
   Outbox outbox(0, 0);
   thief.advance(true, 0, outbox);
   thief.advance(true, 1e-4, outbox);
@@ -145,14 +145,14 @@ TEST(Victims, ThatDoNotAnswerAreNotWaitedForLong) {
   EXPECT_EQ(outbox.posted(), 2);
 }
 
-TEST(FamilyTree, HasEachRankOnceUnderItsParent) {
+TEST(SpanningTreeOfRanks, HasEachRankOnceUnderItsParent) {
   for (int ranks = 1; ranks < 300; ++ranks) {
     std::vector<int> parents(ranks);
     parents[0] = 1;
     for (int rank = 0; rank < ranks; ++rank) {
-      for (const int child : Family(rank, ranks).children) {
+      for (const int child : SpanningTree(rank, ranks).children) {
         ++parents[child];
-        ASSERT_EQ(Family(child, ranks).parent, rank);
+        ASSERT_EQ(SpanningTree(child, ranks).parent, rank);
       }
     }
     ASSERT_THAT(parents, testing::Each(1));
@@ -160,7 +160,7 @@ TEST(FamilyTree, HasEachRankOnceUnderItsParent) {
 }
 
 TEST(Victims, RanksThatComputeNothingAreNeitherAskedNorWatched) {
-  const Neighbourhood few = Neighbourhood::among({0, 8, 16}, 16);
+  const VictimSelector few = VictimSelector::among({0, 8, 16}, 16);
   Random random(1);
   for (int i = 0; i < 20; ++i) EXPECT_THAT(few.pick(0, random), testing::AnyOf(0, 8));
   EXPECT_THAT(few.lifelines(), testing::ElementsAre(0));
@@ -170,8 +170,8 @@ TEST(Victims, RanksThatComputeNothingAreNeitherAskedNorWatched) {
 TEST(Victims, AGpuAmongCpusAsksThemAllAtOnce) {
   EXPECT_EQ(thief_breadth({500, 0, true}, 16 * 500, 16), 1);
   EXPECT_EQ(thief_breadth({500, 0, false}, 507, 8), 1);
-  const Neighbourhood neighbours(std::vector<Address>(8), 3);
-  Thief thief({.breadth = thief_breadth({500, 0, true}, 507, 8)}, 3, neighbours, 1);
+  const VictimSelector victims(std::vector<Address>(8), 3);
+  Thief thief({.breadth = thief_breadth({500, 0, true}, 507, 8)}, 3, victims, 1);
   Outbox outbox(0, 3);
   thief.advance(true, 0, outbox);
   std::vector<int> asked;

@@ -3,8 +3,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 rivno_test_program(framework-tests
   checks/values_test.cpp
   core_share_test.cpp data_digest_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp pacing_test.cpp
-  progress_test.cpp requirements_test.cpp track_test.cpp values_test.cpp)
-target_include_directories(framework-tests PRIVATE ../src)
+  progress_test.cpp requirements_test.cpp topology_file_test.cpp track_test.cpp values_test.cpp)
+target_include_directories(framework-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}")
 target_link_libraries(framework-tests PRIVATE rivno::rivno GTest::gmock_main)
 rivno_test(framework $<TARGET_FILE:framework-tests>)
 
@@ -18,7 +18,7 @@ rivno_test_program(mpi-tests
   failure_test.cpp for_each_test.cpp hybrid_test.cpp map_test.cpp repeat_test.cpp report_test.cpp
   run_test.cpp search_test.cpp tally_test.cpp threading_test.cpp topology_test.cpp
   transform_test.cpp transport_test.cpp)
-target_include_directories(mpi-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}/gpu/include")
+target_include_directories(mpi-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/gpu/include")
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
 rivno_test(mpi-no-launcher $<TARGET_FILE:mpi-tests> --gtest_filter=Run.*:Batch.*)
@@ -62,7 +62,7 @@ option(RIVNO_LARGE_TESTS "Test messages of over 2 GiB, which takes 10 GB of memo
 if(RIVNO_LARGE_TESTS)
   rivno_test_program(large-tests large_test.cpp)
   target_compile_options(large-tests PRIVATE -O2)
-  target_include_directories(large-tests PRIVATE ../src)
+  target_include_directories(large-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}")
   target_link_libraries(large-tests PRIVATE rivno_test_support)
   rivno_mpi_test(large 2 large-tests)
 endif()

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "profile/run_queue.hpp"
+#include "base/cpu_time.hpp"
 #include "support.hpp"
 
 namespace {

@@ -1,5 +1,5 @@
 // Threads follow the affinity masks, the ranks that share them, and the CPU quota.
-#include "core_share.hpp"
+#include "config/core_share.hpp"
 
 #include <gmock/gmock.h>
 #include <unistd.h>

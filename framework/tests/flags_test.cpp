@@ -1,5 +1,5 @@
 // Flags, variables and fields.
-#include "flags.hpp"
+#include "config/flags.hpp"
 
 #include <gmock/gmock.h>
 

@@ -29,9 +29,9 @@ struct Paced : support::Joins {
   }
 };
 
-class PacedLane final : public rivno::detail::Lane {
+class PacedExecutor final : public rivno::detail::Executor {
  public:
-  PacedLane(const Paced& task, int number) : task_(task), number_(number) {}
+  PacedExecutor(const Paced& task, int number) : task_(task), number_(number) {}
 
   void compute(std::span<const rivno::detail::Piece> batch,
                std::vector<rivno::detail::Opaque>& results) override {
@@ -61,13 +61,13 @@ struct rivno::detail::GpuForm<hybrid_test::Paced, rivno::Interval> {
   static GpuOffer open(const hybrid_test::Paced& task, const Work& /*work*/, int number,
                        Opaque& /*cache*/) {
     GpuOffer offer;
-    for (int lane = 0; lane < 2; ++lane) {
-      offer.lanes.push_back(std::make_unique<hybrid_test::PacedLane>(task, number));
+    for (int executor = 0; executor < 2; ++executor) {
+      offer.executors.push_back(std::make_unique<hybrid_test::PacedExecutor>(task, number));
     }
     offer.name = task.gpus[number];
     offer.width = 4;
     offer.batch_pieces = 16;
-    offer.worth = 20;
+    offer.weight = 20;
     return offer;
   }
 };

@@ -1,6 +1,6 @@
 // Messages past what MPI can count in an `int`. Each rank needs over 4 GiB, so these run on
 // request.
-#include "communicator.hpp"
+#include "mpi/communicator.hpp"
 #include "support.hpp"
 
 namespace {

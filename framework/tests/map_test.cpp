@@ -44,7 +44,7 @@ TEST(Map, SinksRowsWhileLaterOnesAreStillToCome) {
   rivno::Runtime runtime(MPI_COMM_SELF, {.threads = 1});
   std::atomic<int> sunk = 0;
   std::atomic<int> slow_rows = 0;
-  // Quick rows earn long stretches. Then rows are slow until the sink has seen the first of those.
+  // Quick rows earn long ranges. Then rows are slow until the sink has seen the first of those.
   const auto row = [&](std::int64_t i) {
     if (i >= 100'000 && sunk <= 100'000) {
       ++slow_rows;

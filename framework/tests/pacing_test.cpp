@@ -3,8 +3,8 @@
 
 #include <rivno/rivno.hpp>
 
-#include "clock.hpp"
-#include "pool.hpp"
+#include "base/clock.hpp"
+#include "scheduler/pool.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -26,8 +26,8 @@ class Sharing : public testing::Test {
     root = {0, items};
     std::vector<Piece> mine;
     mine.push_back(work.root());
-    Hand hand = own_hand(std::move(mine), 0, 1);
-    pool.seed(hand);
+    Assignment assignment = own_assignment(std::move(mine), 0, 1);
+    pool.seed(assignment);
     ASSERT_TRUE(pool.refill(worker));
     std::vector<Piece> parts;
     for (Piece piece = std::move(*pool.pop(worker).piece); work.split(piece, parts);
@@ -39,37 +39,37 @@ class Sharing : public testing::Test {
   Counting task;
   Interval root;
   TaskWork<Counting, Interval> work{task, root, {}};
-  JobShape shape{.supply = {}, .posts = {{Post::cpu, 1}, {0, 500}}, .has_gpus = true};
-  Doorbell bell;
-  Pool pool{work, shape, bell};
+  JobShape shape{.steal_plan = {}, .slots = {{WorkerSlot::cpu, 1}, {0, 500}}, .has_gpus = true};
+  EventCount event;
+  Pool pool{work, shape, event};
 };
 
 TEST_F(Sharing, AStealLeavesBothWithTheSameTime) {
   start(thread, 1'000'000);
-  pool.pacing().record(thread, 1000, 1e-3, 1);
-  pool.pacing().record(gpu, 9000, 1e-3, 100);
+  pool.throughput().record(thread, 1000, 1e-3, 1);
+  pool.throughput().record(gpu, 9000, 1e-3, 100);
   ASSERT_TRUE(pool.refill(gpu));
   EXPECT_NEAR(double(pool.items_of(gpu)), 900'000, 30'000);
 }
 
 TEST_F(Sharing, AThreadTakesOnlyMillisecondsFromAGpu) {
   start(gpu, 1'000'000);
-  pool.pacing().record(thread, 1000, 1e-3, 1);
-  pool.pacing().record(gpu, 1000, 1e-3, 100);
+  pool.throughput().record(thread, 1000, 1e-3, 1);
+  pool.throughput().record(gpu, 1000, 1e-3, 100);
   ASSERT_TRUE(pool.refill(thread));
   EXPECT_NEAR(double(pool.items_of(thread)), 4000, 1000);
 }
 
 TEST_F(Sharing, ADeviceTooSlowForWhatIsLeftGivesItUp) {
   start(gpu, 1000);
-  pool.pacing().record(thread, 1000, 1e-3, 1);
-  pool.pacing().record(gpu, 100, 0.5e-3, 100);
+  pool.throughput().record(thread, 1000, 1e-3, 1);
+  pool.throughput().record(gpu, 100, 0.5e-3, 100);
   EXPECT_FALSE(pool.stands_aside(gpu));
   EXPECT_LT(pool.fair_items(gpu, 999), 200);
 
-  pool.pacing().record(gpu, 100, 50e-3, 100);
+  pool.throughput().record(gpu, 100, 50e-3, 100);
   EXPECT_FALSE(pool.stands_aside(gpu));
-  pool.pacing().record(gpu, 100, 50e-3, 100);
+  pool.throughput().record(gpu, 100, 50e-3, 100);
   ASSERT_TRUE(pool.stands_aside(gpu));
   EXPECT_TRUE(pool.surrender(gpu));
   EXPECT_FALSE(pool.refill(gpu));
@@ -79,15 +79,16 @@ TEST_F(Sharing, ADeviceTooSlowForWhatIsLeftGivesItUp) {
 
 TEST_F(Sharing, AThreadLeavesItsCoreToAFarFasterGpuWhichThenGoesOn) {
   start(thread, 2);
-  pool.pacing().record(thread, 1, 1e-6, 1);
-  for (int launch = 0; launch < 2; ++launch) pool.pacing().record(gpu, 1'000'000, 1e-3, 1'000'000);
+  pool.throughput().record(thread, 1, 1e-6, 1);
+  for (int launch = 0; launch < 2; ++launch)
+    pool.throughput().record(gpu, 1'000'000, 1e-3, 1'000'000);
   EXPECT_TRUE(pool.stands_aside(thread));
   EXPECT_FALSE(pool.stands_aside(gpu));
 }
 
 TEST_F(Sharing, ARankTooSlowForWhatIsLeftGetsNone) {
   start(gpu, 1000);
-  pool.pacing().record(gpu, 1000, 1e-3, 100);
+  pool.throughput().record(gpu, 1000, 1e-3, 100);
   EXPECT_TRUE(pool.is_better_kept_from({1, 10, false, 0.1}));
   EXPECT_FALSE(pool.is_better_kept_from({1, 1e4, false, 1e-4}));
 }
@@ -104,8 +105,8 @@ TEST_F(Sharing, AnotherRankGetsNoItemsThatCostMoreToSendThanToCompute) {
 
 TEST_F(Sharing, TheQuickestToAnswerNeverStandsAside) {
   start(thread, 2);
-  pool.pacing().record(thread, 1, 1, 1);
-  for (int launch = 0; launch < 2; ++launch) pool.pacing().record(gpu, 10, 0.9, 100);
+  pool.throughput().record(thread, 1, 1, 1);
+  for (int launch = 0; launch < 2; ++launch) pool.throughput().record(gpu, 10, 0.9, 100);
   EXPECT_TRUE(pool.stands_aside(thread));
   EXPECT_FALSE(pool.stands_aside(gpu));
 }

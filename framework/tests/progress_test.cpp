@@ -17,23 +17,23 @@ std::string progress_log(const Steps& steps) {
   return testing::internal::GetCapturedStderr();
 }
 
-rivno::detail::Headway headway_of(std::uint64_t items) {
-  rivno::detail::Headway headway;
-  headway.items = items;
-  headway.account.compute_seconds = 7;
-  headway.account.idle_seconds = 2;
-  headway.account.overhead_seconds = 1;
-  return headway;
+rivno::detail::JobProgress progress_of(std::uint64_t items) {
+  rivno::detail::JobProgress progress;
+  progress.items = items;
+  progress.account.compute_seconds = 7;
+  progress.account.idle_seconds = 2;
+  progress.account.overhead_seconds = 1;
+  return progress;
 }
 
 TEST(Progress, ShowsTheShareAndTheTimeLeftWhereTheTotalIsKnown) {
   const std::string log = progress_log([](Progress& progress) {
     progress.begin("sum", 1000, 0);
-    progress.update(headway_of(10), 0.1);
-    progress.update(headway_of(250), 2);
+    progress.update(progress_of(10), 0.1);
+    progress.update(progress_of(250), 2);
     progress.end(8);
     progress.begin("a\ntree", 0, 8);
-    progress.update(headway_of(600), 10);
+    progress.update(progress_of(600), 10);
   });
   EXPECT_EQ(
       log,
@@ -49,7 +49,7 @@ TEST(Progress, WritesAboutALineAMinuteWhetherRunsAreLongOrShort) {
       for (int began = 0; began < hour; began += run_seconds) {
         progress.begin("step", run_seconds, began);
         for (int done = 1; done < run_seconds; ++done)
-          progress.update(headway_of(done), began + done);
+          progress.update(progress_of(done), began + done);
         progress.end(began + run_seconds);
       }
     });

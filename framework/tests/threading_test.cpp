@@ -6,7 +6,7 @@
 #include <mutex>
 #include <set>
 
-#include "core_share.hpp"
+#include "config/core_share.hpp"
 #include "support.hpp"
 
 namespace {

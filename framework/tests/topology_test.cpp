@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "communicator.hpp"
-#include "placement.hpp"
+#include "config/placement.hpp"
+#include "mpi/communicator.hpp"
 #include "support.hpp"
 
 namespace rivno::detail {

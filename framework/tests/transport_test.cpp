@@ -1,5 +1,5 @@
-// Letters of every length, with parts small enough to stand for those of a letter over 2 GiB.
-#include "transport.hpp"
+// Packets of every length, with parts small enough to stand for those of a packet over 2 GiB.
+#include "mpi/transport.hpp"
 
 #include <map>
 
@@ -8,13 +8,13 @@
 namespace rivno::detail {
 namespace {
 
-Letter letter_of(std::size_t size, int from) {
+Packet letter_of(std::size_t size, int from) {
   auto bytes = std::make_shared<Bytes>(size);
   for (std::size_t i = 0; i < size; ++i) (*bytes)[i] = std::byte((i + size + from) % 251);
   return bytes;
 }
 
-TEST(Transport, DeliversLongLettersInPartsAndDrainsWhatIsNeverRead) {
+TEST(Transport, DeliversLongPacketsInPartsAndDrainsWhatIsNeverRead) {
   Transport transport(Communicator::duplicate(MPI_COMM_WORLD), 5000);
   const std::vector<std::size_t> sizes{9, 8000, 8001, 10'000, 123'457};
   for (int to = 0; to < support::world_ranks(); ++to) {
@@ -23,8 +23,8 @@ TEST(Transport, DeliversLongLettersInPartsAndDrainsWhatIsNeverRead) {
   std::map<std::size_t, int> arrived;
   for (std::size_t due = sizes.size() * support::world_ranks(); due > 0;) {
     if (const auto arrival = transport.receive()) {
-      EXPECT_EQ(*arrival->letter, *letter_of(arrival->letter->size(), arrival->from));
-      ++arrived[arrival->letter->size()];
+      EXPECT_EQ(*arrival->packet, *letter_of(arrival->packet->size(), arrival->from));
+      ++arrived[arrival->packet->size()];
       --due;
     }
     std::this_thread::yield();

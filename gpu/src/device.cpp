@@ -64,7 +64,7 @@ std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cach
   offer.name = gpu.name;
   offer.width = std::uint64_t(gpu.multiProcessorCount) * gpu.maxThreadsPerMultiProcessor /
                 open.streams.size();
-  offer.worth = threads_a_multiprocessor * gpu.multiProcessorCount;
+  offer.weight = threads_a_multiprocessor * gpu.multiProcessorCount;
   return open.streams;
 }
 

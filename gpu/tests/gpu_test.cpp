@@ -196,9 +196,9 @@ TEST_P(Forms, AFunctionMayBeAConstLambda) {
 // What the test above needs of a GPU's kernels, checked without one.
 TEST(Kernels, AreTheSameForAConstFunction) {
   using namespace rivno::detail;
-  EXPECT_EQ((ReductionLane<Affine, const RandomAffine, const Compose>::kernel()),
-            (ReductionLane<Affine, RandomAffine, Compose>::kernel()));
-  EXPECT_EQ(ImageLane<const Index>::kernel(), ImageLane<Index>::kernel());
+  EXPECT_EQ((ReductionExecutor<Affine, const RandomAffine, const Compose>::kernel()),
+            (ReductionExecutor<Affine, RandomAffine, Compose>::kernel()));
+  EXPECT_EQ(ImageExecutor<const Index>::kernel(), ImageExecutor<Index>::kernel());
 }
 #endif
 

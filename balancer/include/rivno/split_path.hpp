@@ -8,7 +8,7 @@ namespace rivno {
 
 namespace detail {
 struct Extent;
-struct Lineage;
+struct PathAncestry;
 }  // namespace detail
 
 /// Exact for the first 64 turns. Deeper, the turns are kept as a 64-bit checksum, so that a path
@@ -26,7 +26,7 @@ class SplitPath {
 
  private:
   friend struct detail::Extent;
-  friend struct detail::Lineage;
+  friend struct detail::PathAncestry;
   static constexpr std::uint64_t crc64_polynomial = 0x42f0e1eba9ea3693;
 
   [[nodiscard]] constexpr SplitPath turn(std::uint64_t bit) const {

@@ -3,7 +3,7 @@
 
 #include <concepts>
 #include <rivno/array.hpp>
-#include <rivno/detail/beacon.hpp>
+#include <rivno/detail/atomic_shared_state.hpp>
 #include <rivno/file.hpp>
 #include <rivno/split_path.hpp>
 #include <span>
@@ -11,7 +11,7 @@
 namespace rivno {
 
 namespace detail {
-class Lane;
+class Executor;
 class Work;
 }  // namespace detail
 
@@ -27,7 +27,7 @@ class Context {
   [[nodiscard]] SplitPath path() const { return path_; }
 
   /// The best value that this rank has heard of, or the start of the task's `bound()`.
-  [[nodiscard]] double bound() const { return beacon_->bound(); }
+  [[nodiscard]] double bound() const { return shared_->bound(); }
   /// True if `value` beats the bound, and so is the bound from now on. This call of `compute` must
   /// then return the solution that has the value, or a better one.
   bool improve(double value) { return offer(value, true); }
@@ -39,9 +39,9 @@ class Context {
   }
 
   /// Ends the run early. Pieces that are running, this one too, still count.
-  void stop() { beacon_->stop(Stop::task); }
+  void stop() { shared_->stop(Stop::task); }
   /// The run is stopped or has failed, so a long piece may return what it has.
-  [[nodiscard]] bool stopping() const { return beacon_->wants_no_more(); }
+  [[nodiscard]] bool stopping() const { return shared_->wants_no_more(); }
 
   // The ranges that the task's `needs` gave for this piece. Where it made the same call on one
   // array several times, `nth` counts them from 0.
@@ -62,7 +62,7 @@ class Context {
   }
 
  private:
-  friend class detail::Lane;
+  friend class detail::Executor;
   friend class detail::Work;
   Context() = default;
 
@@ -72,7 +72,7 @@ class Context {
                                    int nth) const;
 
   std::span<const detail::Binding> bindings_;
-  detail::Beacon* beacon_ = nullptr;
+  detail::AtomicSharedState* shared_ = nullptr;
   double best_offered_ = detail::no_score;
   int rank_ = 0;
   int worker_ = 0;

@@ -3,7 +3,7 @@
 
 #include <concepts>
 #include <memory>
-#include <rivno/balancer/opaque.hpp>
+#include <rivno/detail/opaque.hpp>
 #include <utility>
 
 namespace rivno {

@@ -1,4 +1,4 @@
-// A stretch of the program's own work, which `--stats`, `--report` and `--trace` then show.
+// A range of the program's own work, which `--stats`, `--report` and `--trace` then show.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 namespace rivno {
 
 namespace detail {
-class Observer;
+class Profiler;
 }
 
 /// From `Runtime::region` until its destruction.
@@ -19,10 +19,10 @@ class Region {
 
  private:
   friend class Runtime;
-  Region(std::shared_ptr<detail::Observer> observer, std::string name);
+  Region(std::shared_ptr<detail::Profiler> profiler, std::string name);
 
   /// Null where nothing would show it.
-  std::shared_ptr<detail::Observer> observer_;
+  std::shared_ptr<detail::Profiler> profiler_;
   std::string name_;
   double began_ = 0;
 };

@@ -302,7 +302,7 @@ class Runtime {
   Partial<R> partial(detail::Work& work, const RunOptions& options) {
     work.takes_partial = true;
     detail::Opaque result = execute(work, options);
-    Partial<R> made{{}, work.beacon.why(), work.beacon.final_bound(), work.beacon.open_bound()};
+    Partial<R> made{{}, work.shared.why(), work.shared.final_bound(), work.shared.open_bound()};
     if (result) made.result = std::move(result.as<R>());
     return made;
   }

@@ -7,11 +7,11 @@
 #include <rivno/detail/guard.hpp>
 #include <rivno/error.hpp>
 
-#include "../engine.hpp"
-#include "../flag_values.hpp"
-#include "../flags.hpp"
+#include "config/flag_values.hpp"
+#include "config/flags.hpp"
 #include "foreign_cells.hpp"
 #include "foreign_reduction.hpp"
+#include "runtime/engine.hpp"
 
 struct rivno_runtime : rivno::detail::Engine {  // NOLINT(readability-identifier-naming)
   using Engine::Engine;

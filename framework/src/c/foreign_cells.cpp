@@ -46,7 +46,7 @@ struct ForeignCells::Block {
   std::shared_ptr<std::byte> keep{};
 };
 
-class ForeignCells::Applier final : public Lane {
+class ForeignCells::Applier final : public Executor {
  public:
   explicit Applier(const ForeignCells& work) : work_(work) {}
 
@@ -101,7 +101,7 @@ std::string ForeignCells::name_items(const Piece& piece, Interval items) const {
                     block.owner);
 }
 
-std::unique_ptr<Lane> ForeignCells::open_cpu() { return std::make_unique<Applier>(*this); }
+std::unique_ptr<Executor> ForeignCells::open_cpu() { return std::make_unique<Applier>(*this); }
 
 Opaque ForeignCells::apply(const Block& block) const {
   const CallbackScope scope(mask_);

@@ -13,7 +13,7 @@ class ForeignCells final : public ForeignWork, private Delivery {
                Dialect dialect, const TrapMask& mask);
 
   Piece root() override;
-  std::unique_ptr<Lane> open_cpu() override;
+  std::unique_ptr<Executor> open_cpu() override;
   Delivery* delivery() override { return this; }
   [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const override;
 

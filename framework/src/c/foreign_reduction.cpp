@@ -8,7 +8,7 @@
 #include <rivno/detail/typed_work.hpp>
 #include <rivno/interval.hpp>
 
-#include "../values/compare.hpp"
+#include "values/compare.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -49,7 +49,7 @@ T apply_op(int op, T left, T right) {
 
 }  // namespace
 
-class ForeignReduction::Accumulator final : public Lane {
+class ForeignReduction::Accumulator final : public Executor {
  public:
   explicit Accumulator(const ForeignReduction& work) : work_(work), keeps_(work.tallies) {
     if (keeps_) start_tally();
@@ -119,7 +119,9 @@ Piece ForeignReduction::root() {
   return piece_of(whole, whole.size());
 }
 
-std::unique_ptr<Lane> ForeignReduction::open_cpu() { return std::make_unique<Accumulator>(*this); }
+std::unique_ptr<Executor> ForeignReduction::open_cpu() {
+  return std::make_unique<Accumulator>(*this);
+}
 
 void ForeignReduction::divide(const Piece& piece, std::vector<Piece>& parts) const {
   if (const auto halves = piece.value.as<Interval>().split(loop_.min_size)) {

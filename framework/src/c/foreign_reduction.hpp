@@ -16,7 +16,7 @@ class ForeignReduction final : public ForeignWork {
   void deliver(const Opaque& result) const;
 
   Piece root() override;
-  std::unique_ptr<Lane> open_cpu() override;
+  std::unique_ptr<Executor> open_cpu() override;
   [[nodiscard]] Digest parameters() const override { return parameters_; }
   [[nodiscard]] std::string name_piece(const Opaque& piece) const override;
   [[nodiscard]] std::string name_items(const Piece& piece, Interval /*items*/) const override {

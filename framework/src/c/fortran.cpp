@@ -5,9 +5,9 @@
 #include <cstring>
 #include <thread>
 
-#include "../communicator.hpp"
-#include "../flags.hpp"
+#include "config/flags.hpp"
 #include "entries.hpp"
+#include "mpi/communicator.hpp"
 
 namespace rivno::detail {
 namespace {

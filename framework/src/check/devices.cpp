@@ -19,45 +19,45 @@ class LoneFrontier final : public Frontier {
   double began_ = now_seconds();
 };
 
-Opaque launch_alone(const Bench& bench, GpuOffer& offer, const Piece& piece) {
-  Lane& lane = *offer.lanes.front();
+Opaque launch_alone(const Harness& harness, GpuOffer& offer, const Piece& piece) {
+  Executor& executor = *offer.executors.front();
   if (offer.explores) {
     LoneFrontier frontier;
-    Opaque found = lane.explore(bench.sent_copy(piece), frontier);
+    Opaque found = executor.explore(harness.sent_copy(piece), frontier);
     if (frontier.is_endless()) throw std::runtime_error("the search did not end");
     return found;
   }
   std::vector<Opaque> results;
-  lane.compute({&piece, 1}, results);
-  return bench.work.merge(std::move(results.front()),
-                          bench.work.tallies ? lane.take_tally() : lane.take_held());
+  executor.compute({&piece, 1}, results);
+  return harness.work.merge(std::move(results.front()),
+                            harness.work.tallies ? executor.take_tally() : executor.take_held());
 }
 
 }  // namespace
 
-CheckVerdict compare_devices(Bench& bench, SurveyPlan plan, GpuOffer& offer) {
-  // Such a lane is given leaves, and never walks.
-  plan.leaves_only = !bench.work.sized && !offer.explores;
+CheckResults compare_devices(Harness& harness, SamplingPlan plan, GpuOffer& offer) {
+  // Such an executor is given leaves, and never walks.
+  plan.leaves_only = !harness.work.sized && !offer.explores;
   plan.most_leaves = 1 << 16;
   bool has_thrown = false;
-  return survey(bench, plan, [&](const Piece& piece) -> std::optional<Breach> {
+  return check_samples(harness, plan, [&](const Piece& piece) -> std::optional<Violation> {
     if (has_thrown) throw Unjudged{"the GPU has failed"};
-    const Yield on_cpu = bench.compute(piece);
+    const PieceOutput on_cpu = harness.compute(piece);
     const std::string law = "the CPU and the GPU must give the same result";
     std::optional<Difference> found;
     try {
-      const Yield on_gpu = bench.on_lane(*offer.lanes.front(), piece,
-                                         [&] { return launch_alone(bench, offer, piece); });
+      const PieceOutput on_gpu = harness.on_executor(
+          *offer.executors.front(), piece, [&] { return launch_alone(harness, offer, piece); });
       // One item may cancel within itself, as a sine does near its zeros.
-      found = bench.difference(piece, on_cpu, on_gpu, [&] { return scattered_leaves(bench); });
+      found = harness.difference(piece, on_cpu, on_gpu, [&] { return scattered_leaves(harness); });
     } catch (const std::exception& error) {
-      // The lane may be in any state, so no smaller piece is tried.
+      // The executor may be in any state, so no smaller piece is tried.
       has_thrown = true;
-      found = {text_of(outline_of_result(bench.work, on_cpu.result)),
+      found = {text_of(tree_of_result(harness.work, on_cpu.result)),
                std::string("throws: ") + error.what(), ""};
     }
     if (!found) return std::nullopt;
-    return Breach{.law = law, .evidence = evidence_of(*found, "CPU", "GPU " + offer.name)};
+    return Violation{.law = law, .evidence = evidence_of(*found, "CPU", "GPU " + offer.name)};
   });
 }
 

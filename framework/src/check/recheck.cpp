@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <rivno/balancer/message.hpp>
-#include <rivno/balancer/random.hpp>
 
-#include "../all_reduce.hpp"
-#include "../clock.hpp"
+#include "balancer/core/random.hpp"
+#include "balancer/protocol/message.hpp"
+#include "base/clock.hpp"
+#include "work/all_reduce.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -101,7 +101,7 @@ std::optional<Recheck::Dispute> Recheck::find_dispute() {
   for (const Sample& sample : samples_) {
     if (sample.rank == rank_) continue;
     if (!std::exchange(is_first, false) && now_seconds() + sample.seconds > deadline) continue;
-    std::optional<Outline> result = recompute(sample);
+    std::optional<ValueTree> result = recompute(sample);
     if (result && difference_of(sample.result, *result, tolerance_) &&
         repeats(recompute, sample, *result)) {
       return Dispute{sample, rank_, std::move(*result)};
@@ -112,10 +112,10 @@ std::optional<Recheck::Dispute> Recheck::find_dispute() {
 
 // Random items differ between ranks too, but do not repeat.
 bool Recheck::repeats(const Recompute& recompute, const Sample& sample,
-                      const Outline& result) const {
+                      const ValueTree& result) const {
   constexpr int times = 20;
   for (int i = 0; i < times; ++i) {
-    const std::optional<Outline> again = recompute(sample);
+    const std::optional<ValueTree> again = recompute(sample);
     if (!again || difference_of(result, *again, tolerance_)) return false;
   }
   return true;

@@ -6,7 +6,7 @@
 #include <memory>
 #include <mutex>
 
-#include "../values/sample.hpp"
+#include "values/sample.hpp"
 
 namespace rivno::detail {
 
@@ -33,7 +33,7 @@ class Recheck final : public PieceSampler {
     }
     Sample sample;
     int rank = 0;
-    Outline result;
+    ValueTree result;
   };
   enum class Stage : std::uint8_t { gather, recompute, confirm };
 
@@ -41,7 +41,7 @@ class Recheck final : public PieceSampler {
   Work* open(Make make, Add add);
   std::optional<Dispute> find_dispute();
   [[nodiscard]] bool repeats(const Recompute& recompute, const Sample& sample,
-                             const Outline& result) const;
+                             const ValueTree& result) const;
   [[nodiscard]] std::string refusal() const;
 
   const Work& work_;

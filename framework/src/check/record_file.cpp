@@ -8,7 +8,7 @@
 #include <fstream>
 #include <rivno/error.hpp>
 
-#include "../blocks.hpp"
+#include "base/blocks.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -57,14 +57,14 @@ std::uint64_t checksum_of(ByteView bytes) {
 RecordedRun read_recorded_run(Reader& reader) {
   RecordedRun run;
   run.name = read_text(reader);
-  std::uint64_t notes = 0;
-  for (reader(run.problem, notes); notes > 0; --notes) {
-    Note& note = run.notes.emplace_back();
+  std::uint64_t entries = 0;
+  for (reader(run.problem, entries); entries > 0; --entries) {
+    LogEntry& entry = run.entries.emplace_back();
     std::uint8_t is_abridged = 0;
-    reader(note.path, note.items, note.of, is_abridged);
-    note.is_abridged = is_abridged != 0;
+    reader(entry.path, entry.items, entry.of, is_abridged);
+    entry.is_abridged = is_abridged != 0;
     const ByteView value = read_block(reader);
-    note.value.assign(value.begin(), value.end());
+    entry.value.assign(value.begin(), value.end());
     Token token;
     for (Tokens tokens(value); tokens.next(token);) {
     }
@@ -135,7 +135,8 @@ void save_recording(const Recording& recording, const std::filesystem::path& pat
   Writer writer(file);
   writer.write(record_magic.data(), record_magic.size());
   writer(record_version, recording.all_runs);
-  for (const auto& [number, run] : recording.runs) writer(number, run.name, run.problem, run.notes);
+  for (const auto& [number, run] : recording.runs)
+    writer(number, run.name, run.problem, run.entries);
   writer(checksum_of(file));
   const std::filesystem::path draft = draft_of(path);
   std::ofstream out(draft, std::ios::binary);

@@ -9,12 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "../values/outline.hpp"
+#include "values/value_tree.hpp"
 
 namespace rivno::detail {
 
 /// What is known of a split path beyond its turns.
-struct Lineage {
+struct PathAncestry {
   /// Of a path whose last turn is to the left.
   static SplitPath above_left(SplitPath path) {
     const std::uint64_t top = path.turns_ & 1U;
@@ -26,10 +26,10 @@ struct Lineage {
 };
 
 /// One intermediate result.
-struct Note {
+struct LogEntry {
   enum class Of : std::uint8_t { result, output, bound };
 
-  [[nodiscard]] auto name() const { return std::pair(Lineage::key(path), of); }
+  [[nodiscard]] auto name() const { return std::pair(PathAncestry::key(path), of); }
   /// Larger pieces come first, and are the last to be left out.
   [[nodiscard]] auto rank() const { return std::pair(~items, name()); }
   [[nodiscard]] std::size_t file_bytes() const { return 34 + value.size(); }
@@ -44,7 +44,7 @@ struct Note {
   std::uint64_t items = 0;
   Of of = Of::result;
   bool is_abridged = false;
-  Outline value{};
+  ValueTree value{};
 };
 
 /// What tells one run's problem from another's.
@@ -59,7 +59,7 @@ struct RecordedRun {
   std::string name;
   RecordedProblem problem;
   /// None for a run that was cut short.
-  std::vector<Note> notes{};
+  std::vector<LogEntry> entries{};
 };
 
 struct Recording {

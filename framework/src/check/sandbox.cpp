@@ -9,7 +9,7 @@
 #include <rivno/detail/guard.hpp>
 #include <system_error>
 
-#include "../data/parcel.hpp"
+#include "data/buffer_set.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -56,7 +56,7 @@ void Output::overlay(const Output& part) {
   copy_box(patch_of(part), patch_of(*this), shared, need.source->element_bytes);
 }
 
-void outline_output(const Binding& binding, Outliner& to) {
+void add_output(const Binding& binding, ValueTreeBuilder& to) {
   const Source& source = *binding.need.source;
   const Box<2>& box = binding.need.box;
   const auto add_list = [&](const Box<2>& part) {
@@ -73,10 +73,10 @@ void outline_output(const Binding& binding, Outliner& to) {
   to.leave();
 }
 
-Outline outline_of(const Output& output) {
-  Outliner outliner;
-  outline_output({output.need, patch_of(output)}, outliner);
-  return std::move(outliner.outline);
+ValueTree tree_of(const Output& output) {
+  ValueTreeBuilder builder;
+  add_output({output.need, patch_of(output)}, builder);
+  return std::move(builder.tree);
 }
 
 bool fits_sandbox(std::span<const Need> needs) {
@@ -95,7 +95,7 @@ Sandbox::Sandbox(std::span<const Need> needs, Poison poison) : poison_(poison) {
       bindings_.push_back({need, need.source->own_patch(need.box)});
     } else {
       enclose(need);
-      bindings_.push_back(yards_.back().binding);
+      bindings_.push_back(regions_.back().binding);
     }
   }
 }
@@ -121,11 +121,11 @@ void Sandbox::enclose(const Need& need) {
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category());
   const Patch patch{static_cast<std::byte*>(memory) + margin_bytes, need.box, stride};
-  yards_.push_back({{need, patch},
-                    {memory, [bytes](void* old) { munmap(old, bytes); }},
-                    bytes,
-                    -near,
-                    rows * stride + near});
+  regions_.push_back({{need, patch},
+                      {memory, [bytes](void* old) { munmap(old, bytes); }},
+                      bytes,
+                      -near,
+                      rows * stride + near});
   madvise(memory, bytes, MADV_NOHUGEPAGE);
 
   fill_elements(patch.data - near * element_bytes, rows * stride + 2 * near, element_bytes,
@@ -153,28 +153,28 @@ std::vector<Output> Sandbox::outputs() const {
   return outputs;
 }
 
-std::optional<Sandbox::Trespass> Sandbox::trespass() const {
-  for (const Yard& yard : yards_) {
-    if (const auto offset = changed_element(yard)) {
-      return {
-          {describe(yard.binding.need), "changes element " + name_element(yard.binding, *offset)}};
+std::optional<Sandbox::StrayAccess> Sandbox::stray_access() const {
+  for (const GuardedRegion& region : regions_) {
+    if (const auto offset = changed_element(region)) {
+      return {{describe(region.binding.need),
+               "changes element " + name_element(region.binding, *offset)}};
     }
-    if (const auto offset = far_element(yard)) {
-      return {{describe(yard.binding.need),
-               "touches the page with element " + name_element(yard.binding, *offset)}};
+    if (const auto offset = far_element(region)) {
+      return {{describe(region.binding.need),
+               "touches the page with element " + name_element(region.binding, *offset)}};
     }
   }
   return std::nullopt;
 }
 
-std::optional<std::int64_t> Sandbox::changed_element(const Yard& yard) const {
-  const Patch& patch = yard.binding.patch;
-  const auto element_bytes = static_cast<std::int64_t>(yard.binding.need.source->element_bytes);
+std::optional<std::int64_t> Sandbox::changed_element(const GuardedRegion& region) const {
+  const Patch& patch = region.binding.patch;
+  const auto element_bytes = static_cast<std::int64_t>(region.binding.need.source->element_bytes);
   const auto width = static_cast<std::int64_t>(patch.box[1].size());
-  const std::int64_t inside_end = yard.near_end + yard.near_begin;
+  const std::int64_t inside_end = region.near_end + region.near_begin;
   Bytes poison(element_bytes);
   fill_elements(poison.data(), 1, poison.size(), poison_.outside);
-  for (std::int64_t at = yard.near_begin; at < yard.near_end;) {
+  for (std::int64_t at = region.near_begin; at < region.near_end;) {
     if (at >= 0 && at < inside_end && at % patch.stride < width) {
       at = width == patch.stride ? inside_end : at + width;
     } else if (std::memcmp(patch.data + at * element_bytes, poison.data(), poison.size()) != 0) {
@@ -187,19 +187,21 @@ std::optional<std::int64_t> Sandbox::changed_element(const Yard& yard) const {
 }
 
 // A page that has been read or written is resident, and no other is.
-std::optional<std::int64_t> Sandbox::far_element(const Yard& yard) {
+std::optional<std::int64_t> Sandbox::far_element(const GuardedRegion& region) {
   const std::int64_t page = page_bytes();
-  std::vector<unsigned char> resident((yard.bytes + page - 1) / page);
+  std::vector<unsigned char> resident((region.bytes + page - 1) / page);
   // No index leads to the first page, so a system that calls it resident cannot tell.
-  if (mincore(yard.mapping.get(), yard.bytes, resident.data()) != 0 || resident.front() % 2 != 0) {
+  if (mincore(region.mapping.get(), region.bytes, resident.data()) != 0 ||
+      resident.front() % 2 != 0) {
     return std::nullopt;
   }
-  const auto element_bytes = static_cast<std::int64_t>(yard.binding.need.source->element_bytes);
-  const std::int64_t start = static_cast<std::byte*>(yard.mapping.get()) - yard.binding.patch.data;
+  const auto element_bytes = static_cast<std::int64_t>(region.binding.need.source->element_bytes);
+  const std::int64_t start =
+      static_cast<std::byte*>(region.mapping.get()) - region.binding.patch.data;
   for (std::int64_t i = 0; i < std::ssize(resident); ++i) {
     const std::int64_t at = start + i * page;
     const bool is_far =
-        at + page <= yard.near_begin * element_bytes || at >= yard.near_end * element_bytes;
+        at + page <= region.near_begin * element_bytes || at >= region.near_end * element_bytes;
     if (is_far && resident[i] % 2 != 0) return at / element_bytes;
   }
   return std::nullopt;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "../values/outline.hpp"
+#include "values/value_tree.hpp"
 
 namespace rivno::detail {
 
@@ -34,8 +34,8 @@ struct Output {
 };
 
 /// Of the elements that a binding writes or updates.
-void outline_output(const Binding& binding, Outliner& to);
-Outline outline_of(const Output& output);
+void add_output(const Binding& binding, ValueTreeBuilder& to);
+ValueTree tree_of(const Output& output);
 
 /// Whether this rank can make the copies by itself, in a fair amount of memory.
 bool fits_sandbox(std::span<const Need> needs);
@@ -47,16 +47,16 @@ class Sandbox {
   [[nodiscard]] std::span<const Binding> bindings() const { return bindings_; }
   [[nodiscard]] std::vector<Output> outputs() const;
 
-  struct Trespass {
+  struct StrayAccess {
     std::string declared;
     std::string touched;
   };
   /// Any write near a range, or any access far from it. A read near it shows only in the result.
-  [[nodiscard]] std::optional<Trespass> trespass() const;
+  [[nodiscard]] std::optional<StrayAccess> stray_access() const;
 
  private:
   /// Addresses for all of the array, in which only the range and its surroundings have memory.
-  struct Yard {
+  struct GuardedRegion {
     Binding binding;
     std::shared_ptr<void> mapping{};
     std::size_t bytes = 0;
@@ -66,12 +66,12 @@ class Sandbox {
   };
 
   void enclose(const Need& need);
-  [[nodiscard]] std::optional<std::int64_t> changed_element(const Yard& yard) const;
-  [[nodiscard]] static std::optional<std::int64_t> far_element(const Yard& yard);
+  [[nodiscard]] std::optional<std::int64_t> changed_element(const GuardedRegion& region) const;
+  [[nodiscard]] static std::optional<std::int64_t> far_element(const GuardedRegion& region);
 
   Poison poison_;
   std::vector<Binding> bindings_;
-  std::vector<Yard> yards_;
+  std::vector<GuardedRegion> regions_;
 };
 
 }  // namespace rivno::detail

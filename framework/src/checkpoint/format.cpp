@@ -47,7 +47,7 @@ Identity read_identity(Reader& reader) {
 
 SavedResult read_result(Reader& reader) {
   SavedResult result;
-  result.tidings = {read_score(reader), read_score(reader), read_choice(reader, Stop::task)};
+  result.shared_state = {read_score(reader), read_score(reader), read_choice(reader, Stop::task)};
   if (read_choice(reader, true)) result.value = read_block(reader);
   return result;
 }
@@ -72,8 +72,8 @@ Remains read_remains(Reader& reader) {
   Remains remains;
   remains.on_gpus = read_choice(reader, true);
   remains.snapshot.best_done = read_score(reader);
-  remains.snapshot.relics = read_relics(reader);
-  require_well_formed(!remains.snapshot.relics.empty());
+  remains.snapshot.pieces = read_packed_pieces(reader);
+  require_well_formed(!remains.snapshot.pieces.empty());
   return remains;
 }
 
@@ -102,7 +102,7 @@ Identity decode_identity(ByteView contents) {
 Bytes encode(const SavedResult& result) {
   Bytes contents;
   Writer writer(contents);
-  writer(result.tidings.best, result.tidings.best_left_open, result.tidings.stop,
+  writer(result.shared_state.best, result.shared_state.best_left_open, result.shared_state.stop,
          result.value.has_value());
   if (result.value) write_block(writer, *result.value);
   writer(result.time_limit);
@@ -145,7 +145,7 @@ Bytes encode(const Remains& remains) {
   Bytes contents;
   Writer writer(contents);
   writer(remains.on_gpus, remains.snapshot.best_done);
-  write_relics(writer, remains.snapshot.relics);
+  write_packed_pieces(writer, remains.snapshot.pieces);
   return contents;
 }
 
@@ -185,29 +185,29 @@ ByteView take_version_1(RecordKind kind, Reader& reader) {
   return reader.take(reader.bytes_left() - start.bytes_left());
 }
 
-void write_relics(Writer& writer, const std::vector<Relic>& relics) {
-  writer(std::uint64_t{relics.size()});
-  for (const Relic& relic : relics) {
-    writer(relic.done, relic.right_order);
-    if (!relic.done) writer(relic.leaf, relic.path, relic.size, relic.priority);
-    write_block(writer, relic.value);
+void write_packed_pieces(Writer& writer, const std::vector<PackedPiece>& pieces) {
+  writer(std::uint64_t{pieces.size()});
+  for (const PackedPiece& piece : pieces) {
+    writer(piece.done, piece.right_order);
+    if (!piece.done) writer(piece.leaf, piece.path, piece.size, piece.priority);
+    write_block(writer, piece.value);
   }
 }
 
-std::vector<Relic> read_relics(Reader& reader) {
-  std::vector<Relic> relics;
+std::vector<PackedPiece> read_packed_pieces(Reader& reader) {
+  std::vector<PackedPiece> pieces;
   for (auto count = read_value<std::uint64_t>(reader); count > 0; --count) {
-    Relic& relic = relics.emplace_back();
-    relic.done = read_choice(reader, true);
-    reader(relic.right_order);
-    if (!relic.done) {
-      relic.leaf = read_choice(reader, true);
-      reader(relic.path, relic.size);
-      relic.priority = read_score(reader);
+    PackedPiece& piece = pieces.emplace_back();
+    piece.done = read_choice(reader, true);
+    reader(piece.right_order);
+    if (!piece.done) {
+      piece.leaf = read_choice(reader, true);
+      reader(piece.path, piece.size);
+      piece.priority = read_score(reader);
     }
-    relic.value = read_bytes(reader);
+    piece.value = read_bytes(reader);
   }
-  return relics;
+  return pieces;
 }
 
 }  // namespace rivno::detail

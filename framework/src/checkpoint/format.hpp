@@ -4,13 +4,13 @@
 
 #include <limits>
 #include <optional>
-#include <rivno/balancer/message.hpp>
 #include <rivno/detail/archive.hpp>
 #include <rivno/interval.hpp>
 #include <string>
 
-#include "../blocks.hpp"
-#include "../values/sample.hpp"
+#include "balancer/protocol/message.hpp"
+#include "base/blocks.hpp"
+#include "values/sample.hpp"
 
 namespace rivno::detail {
 
@@ -52,7 +52,7 @@ struct Identity {
 inline constexpr double unknown_time_limit = std::numeric_limits<double>::infinity();
 
 struct SavedResult {
-  Tidings tidings;
+  SharedState shared_state;
   /// Empty for no result at all.
   std::optional<ByteView> value;
   double time_limit = unknown_time_limit;
@@ -96,7 +96,7 @@ ByteView take_version_1(RecordKind kind, Reader& reader);
 void require_well_formed(bool holds);
 
 // Messages share these two.
-void write_relics(Writer& writer, const std::vector<Relic>& relics);
-std::vector<Relic> read_relics(Reader& reader);
+void write_packed_pieces(Writer& writer, const std::vector<PackedPiece>& pieces);
+std::vector<PackedPiece> read_packed_pieces(Reader& reader);
 
 }  // namespace rivno::detail

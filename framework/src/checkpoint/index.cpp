@@ -6,7 +6,7 @@
 #include <rivno/error.hpp>
 #include <stdexcept>
 
-#include "../values/hash.hpp"
+#include "base/hash.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -40,7 +40,7 @@ void add_record(CheckpointIndex& index, RecordKind kind, std::uint64_t number, B
     run.identity = place;
   } else if (kind == RecordKind::result) {
     // A run that its time limit cut short may yet go on.
-    if (decode_result(contents).tidings.stop != Stop::time_limit) run.remains.reset();
+    if (decode_result(contents).shared_state.stop != Stop::time_limit) run.remains.reset();
     run.failure.reset();
     run.result = place;
   } else if (kind == RecordKind::failure) {

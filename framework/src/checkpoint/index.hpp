@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "../posix_file.hpp"
+#include "base/posix_file.hpp"
 #include "format.hpp"
 
 namespace rivno::detail {

@@ -5,9 +5,9 @@
 #include <iostream>
 #include <rivno/error.hpp>
 
-#include "../broadcast.hpp"
-#include "../profile/wording.hpp"
-#include "../values/hash.hpp"
+#include "base/hash.hpp"
+#include "base/wording.hpp"
+#include "mpi/broadcast.hpp"
 
 namespace rivno::detail {
 
@@ -83,7 +83,9 @@ void Journal::note_root_value(std::uint64_t hash) {
   hash_of_root_values_ = hash_bytes(std::as_bytes(std::span(&hash, 1)), hash_of_root_values_);
 }
 
-bool Journal::is_wanted(std::uint64_t run) const { return !spoilt_ && unfinished_.contains(run); }
+bool Journal::is_wanted(std::uint64_t run) const {
+  return !is_foreign_ && unfinished_.contains(run);
+}
 
 bool Journal::wants(std::uint64_t run) {
   const std::lock_guard lock(mutex_);
@@ -92,7 +94,7 @@ bool Journal::wants(std::uint64_t run) {
 
 void Journal::note_identity(std::uint64_t run, const Identity& identity, bool is_open) {
   const std::lock_guard lock(mutex_);
-  if (spoilt_ || run >= sealed_from_) return;
+  if (is_foreign_ || run >= sealed_from_) return;
   if (!std::exchange(has_noted_arguments_, true)) {
     append_record(unwritten_, RecordKind::arguments, hash_of_arguments_,
                   std::as_bytes(std::span(arguments_)));
@@ -135,7 +137,7 @@ void Journal::note_result(std::uint64_t run, const SavedResult& result) {
   const Bytes contents = encode(result);
   std::unique_lock lock(mutex_);
   if (!is_wanted(run)) return;
-  if (result.tidings.stop == Stop::time_limit && remains_.contains(run)) {
+  if (result.shared_state.stop == Stop::time_limit && remains_.contains(run)) {
     append_record(unwritten_, RecordKind::remains, run, remains_.at(run));
   }
   close_run(run, RecordKind::result, contents);
@@ -184,9 +186,9 @@ void Journal::seal() {
   sealed_from_ = std::min(sealed_from_, runs_);
 }
 
-void Journal::spoil() {
+void Journal::leave_untouched() {
   const std::lock_guard lock(mutex_);
-  spoilt_ = true;
+  is_foreign_ = true;
 }
 
 void Journal::write_if_large() {
@@ -227,7 +229,8 @@ bool Journal::save(bool program_ends) {
   std::unique_lock lock(mutex_);
   const bool has_made_all = runs_ >= std::min(saved_runs_, discarded_from_);
   const bool ended = program_ends && unfinished_.empty() && has_made_all;
-  if (!store_ || spoilt_ || !(changed_ || (ended && has_file_ && !says_ended_))) return !spoilt_;
+  if (!store_ || is_foreign_ || !(changed_ || (ended && has_file_ && !says_ended_)))
+    return !is_foreign_;
 
   // Workers must not wait for the disk.
   add_witnesses();

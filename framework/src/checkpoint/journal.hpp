@@ -8,7 +8,7 @@
 #include <rivno/options.hpp>
 #include <set>
 
-#include "../communicator.hpp"
+#include "mpi/communicator.hpp"
 #include "store.hpp"
 
 namespace rivno::detail {
@@ -57,7 +57,7 @@ class Journal {
   /// Runs that start from now on are not saved, since they follow one that will end differently.
   void seal();
   /// The file belongs to another problem, and is left as it is.
-  void spoil();
+  void leave_untouched();
 
   /// Writes a checkpoint if anything has changed. Where it cannot, it warns and returns false.
   bool save(bool program_ends);
@@ -91,7 +91,7 @@ class Journal {
   std::uint64_t runs_ = 0;
   std::uint64_t sealed_from_ = UINT64_MAX;
   std::uint64_t discarded_from_ = UINT64_MAX;
-  bool spoilt_ = false;
+  bool is_foreign_ = false;
   bool changed_ = false;
   bool has_noted_arguments_ = false;
   /// Records that are not in the file yet.

@@ -35,16 +35,16 @@ std::optional<std::string> Matcher::difference_in_inputs(const SavedRun& saved, 
   if (saved.witness && (!saved.has_ended() || time_.has_room() || !is_trusted(now.task))) {
     const double began = now_seconds();
     std::string evidence;
-    Verdict verdict = Verdict::unknown;
+    Match results = Match::unknown;
     try {
-      verdict = try_witness(decode_witness(journal_.read(*saved.witness)), run, evidence);
+      results = try_witness(decode_witness(journal_.read(*saved.witness)), run, evidence);
     } catch (
         const OperatorError&) {  // NOLINT(bugprone-empty-catch): it need not be computed again.
     }
     time_.spend(now_seconds() - began);
-    if (verdict == Verdict::different) return evidence;
+    if (results == Match::different) return evidence;
     const std::lock_guard lock(mutex_);
-    if (verdict == Verdict::same) trusted_.insert(now.task);
+    if (results == Match::same) trusted_.insert(now.task);
   }
   if (is_trusted(now.task)) return std::nullopt;
 
@@ -65,28 +65,28 @@ bool Matcher::is_trusted(const std::string& task) {
   return trusted_.contains(task);
 }
 
-Matcher::Verdict Matcher::try_witness(const Sample& witness, const Run& run,
-                                      std::string& evidence) const {
+Matcher::Match Matcher::try_witness(const Sample& witness, const Run& run,
+                                    std::string& evidence) const {
   const double began = now_seconds();
-  const std::optional<Outline> first = run.recompute(witness);
-  if (!first) return Verdict::unknown;
+  const std::optional<ValueTree> first = run.recompute(witness);
+  if (!first) return Match::unknown;
   const std::optional<Difference> found = difference_of(witness.result, *first, {tolerance_});
   if (!found) {
     // Zero stays zero under most changes, and a leaf of a tree says nothing of the tree's shape.
-    return run.work.sized && !is_all_zero(*first) ? Verdict::same : Verdict::unknown;
+    return run.work.sized && !is_all_zero(*first) ? Match::same : Match::unknown;
   }
 
   // A random piece differs too, and a rare event takes many repeats to show.
   constexpr int least_repeats = 20;
   constexpr int most_repeats = 200;
   for (int i = 0; i < least_repeats || (i < most_repeats && now_seconds() - began < 1); ++i) {
-    const std::optional<Outline> again = run.recompute(witness);
-    if (!again || difference_of(*first, *again, {tolerance_})) return Verdict::unknown;
+    const std::optional<ValueTree> again = run.recompute(witness);
+    if (!again || difference_of(*first, *again, {tolerance_})) return Match::unknown;
   }
   evidence = fmt::format("a parameter or an input has changed, since {} gave {} and now gives {}",
                          run.work.name_items(piece_of_sample(run.work, witness), {}), found->one,
                          found->other);
-  return Verdict::different;
+  return Match::different;
 }
 
 }  // namespace rivno::detail

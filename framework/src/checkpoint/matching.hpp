@@ -6,9 +6,9 @@
 #include <set>
 #include <string>
 
-#include "../clock.hpp"
-#include "../values/data_digest.hpp"
+#include "base/clock.hpp"
 #include "journal.hpp"
+#include "values/data_digest.hpp"
 
 namespace rivno::detail {
 
@@ -42,8 +42,8 @@ class Matcher {
                                                   const Identity& now, const Run& run);
 
  private:
-  enum class Verdict : std::uint8_t { same, unknown, different };
-  Verdict try_witness(const Sample& witness, const Run& run, std::string& evidence) const;
+  enum class Match : std::uint8_t { same, unknown, different };
+  Match try_witness(const Sample& witness, const Run& run, std::string& evidence) const;
   bool is_trusted(const std::string& task);
 
   Journal& journal_;

@@ -8,7 +8,7 @@
 #include <iostream>
 #include <rivno/detail/guard.hpp>
 
-#include "../all_reduce.hpp"
+#include "work/all_reduce.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -26,9 +26,10 @@ void check_saveable(const Work& work, std::span<const Need> needs) {
   }
 }
 
-RunCheckpoint::RunCheckpoint(Keeper& keeper, const RunOptions& options, bool is_submitted)
-    : keeper_(keeper),
-      journal_(keeper.journal()),
+RunCheckpoint::RunCheckpoint(Checkpointer& checkpointer, const RunOptions& options,
+                             bool is_submitted)
+    : checkpointer_(checkpointer),
+      journal_(checkpointer.journal()),
       options_(options),
       is_submitted_(is_submitted),
       run_(journal_.number_run()),
@@ -64,8 +65,8 @@ Identity RunCheckpoint::identity() const {
         "and ordered containers");
   }
   Writer{parameters}(options_.fingerprint, options_.min_size, options_.alignment,
-                     work_->beacon.bound(), work_->beacon.score(1));
-  const Grain grain = keeper_.options().grain;
+                     work_->shared.bound(), work_->shared.score(1));
+  const Grain grain = checkpointer_.options().grain;
   const bool grain_counts =
       work_->mode == MergeMode::reproducible && work_->sized && grain.rule == Grain::Rule::fixed;
   const RowStream* const stream = work_->row_stream();
@@ -79,14 +80,14 @@ Identity RunCheckpoint::identity() const {
 }
 
 void RunCheckpoint::start_saving() {
-  if (TimeShare& hashing = keeper_.hashing(); hashing.has_room()) {
+  if (TimeShare& hashing = checkpointer_.hashing(); hashing.has_room()) {
     const double began = now_seconds();
     data_->add_whole();
     hashing.spend(now_seconds() - began);
   }
   journal_.note_identity(run_, identity(), true);
   // With a bound, what a piece gives depends on when it runs.
-  takes_samples_ = !data_->is_fingerprint() && !work_->beacon.has_bound();
+  takes_samples_ = !data_->is_fingerprint() && !work_->shared.has_bound();
   if (RowStream* const stream = work_->row_stream()) {
     stream->on_arrival = [this](const RowBlock& block) { save_rows(block); };
   }
@@ -103,8 +104,8 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
   if (saved->failure) found.failure = journal_.read(*saved->failure);
   const auto result = saved->result ? decode_result(found.result) : SavedResult{};
   const auto failure = saved->failure ? decode_failure(found.failure) : SavedFailure{};
-  const bool was_cut_short =
-      result.tidings.stop == Stop::time_limit || failure.failure.kind == Failure::Kind::stopped;
+  const bool was_cut_short = result.shared_state.stop == Stop::time_limit ||
+                             failure.failure.kind == Failure::Kind::stopped;
   had_ended_ = saved->has_ended();
   if (was_cut_short && goes_on(std::min(result.time_limit, failure.time_limit))) {
     if (!is_submitted_) journal_.discard_after(run_);
@@ -123,8 +124,8 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
   } else if (is_open && saved->remains) {
     whole_remains_ = journal_.read(*saved->remains);
     Remains open = decode_remains(whole_remains_);
-    for (Relic& relic : open.snapshot.relics) {
-      if (relic.done) relic.value = {};
+    for (PackedPiece& piece : open.snapshot.pieces) {
+      if (piece.done) piece.value = {};
     }
     found.remains = encode(open);
   }
@@ -144,9 +145,9 @@ bool RunCheckpoint::match(const SavedRun& saved) {
   }
   if (const auto difference = Matcher::difference_in_form(old, now)) refuse(*difference);
 
-  const auto difference =
-      keeper_.matcher().difference_in_inputs(saved, old, now, {*work_, *data_, make_recompute_()});
-  if (difference && !keeper_.options().resume_anyway) refuse(*difference, true);
+  const auto difference = checkpointer_.matcher().difference_in_inputs(
+      saved, old, now, {*work_, *data_, make_recompute_()});
+  if (difference && !checkpointer_.options().resume_anyway) refuse(*difference, true);
   return difference.has_value();
 }
 
@@ -189,7 +190,7 @@ void RunCheckpoint::save_rows(const RowBlock& block) {
 }
 
 void RunCheckpoint::refuse(const std::string& difference, bool may_be_ignored) {
-  journal_.spoil();
+  journal_.leave_untouched();
   throw Failure{
       fmt::format(
           "the checkpoint '{}' is from another problem: in run {}, {}. Remove the file to "
@@ -210,9 +211,9 @@ bool RunCheckpoint::restore(Opaque saved) {
 
 Opaque RunCheckpoint::result() {
   const SavedResult saved = decode_result(saved_.result);
-  work_->beacon.adopt(saved.tidings);
+  work_->shared.adopt(saved.shared_state);
   try {
-    return saved.value ? WorkScribe(*work_).unpack(*saved.value, true) : Opaque{};
+    return saved.value ? WorkSerializer(*work_).unpack(*saved.value, true) : Opaque{};
   } catch (...) {
     refuse("a result cannot be loaded: " + current_text());
   }
@@ -226,9 +227,9 @@ std::vector<Piece> RunCheckpoint::remains(bool on_gpus) {
   if (work_->mode == MergeMode::reproducible && remains.on_gpus != on_gpus) {
     refuse(fmt::format("under --reproducible, it began on {}", on_gpus ? "CPUs" : "GPUs"));
   }
-  work_->beacon.adopt({remains.snapshot.best_done});
+  work_->shared.adopt({remains.snapshot.best_done});
   try {
-    return WorkScribe(*work_).unpack(remains.snapshot, with_results);
+    return WorkSerializer(*work_).unpack(remains.snapshot, with_results);
   } catch (...) {
     refuse("a piece or a result cannot be loaded: " + current_text());
   }
@@ -256,9 +257,9 @@ void RunCheckpoint::end(const Opaque& result, bool is_final) {
   if (!is_final) return journal_.seal();
   if (!journal_.wants(run_)) return;
   try {
-    const Bytes value = result ? WorkScribe(*work_).pack(result, true) : Bytes{};
+    const Bytes value = result ? WorkSerializer(*work_).pack(result, true) : Bytes{};
     journal_.note_result(
-        run_, {work_->beacon.tidings(), result ? std::optional<ByteView>(value) : std::nullopt,
+        run_, {work_->shared.shared_state(), result ? std::optional<ByteView>(value) : std::nullopt,
                options_.time_limit});
   } catch (...) {
     // The other ranks have returned, so it is too late to fail.
@@ -271,7 +272,7 @@ void RunCheckpoint::end(const Opaque& result, bool is_final) {
 
 void RunCheckpoint::fail(const Failure& failure, bool is_final) {
   if (failure.kind == Failure::Kind::checkpoint) {
-    if (is_in_checkpoint_) journal_.spoil();
+    if (is_in_checkpoint_) journal_.leave_untouched();
   } else if (failure.kind != Failure::Kind::suspended) {
     const RowStream* const stream = work_ != nullptr ? work_->row_stream() : nullptr;
     const std::uint64_t rows_passed = stream != nullptr ? stream->items_passed() : 0;

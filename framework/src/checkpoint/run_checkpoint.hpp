@@ -5,8 +5,8 @@
 #include <rivno/detail/row_stream.hpp>
 #include <rivno/options.hpp>
 
-#include "keeper.hpp"
-#include "relics.hpp"
+#include "checkpointer.hpp"
+#include "work_serializer.hpp"
 
 namespace rivno::detail {
 
@@ -14,7 +14,7 @@ namespace rivno::detail {
 class RunCheckpoint final : public PieceSampler {
  public:
   /// On the calling thread, in the order of the program's calls.
-  RunCheckpoint(Keeper& keeper, const RunOptions& options, bool is_submitted);
+  RunCheckpoint(Checkpointer& checkpointer, const RunOptions& options, bool is_submitted);
 
   /// Once the work's mode is settled. Where the checkpoint may have the run, it returns the work of
   /// a job in which rank 0 says what it has. That job's result is for `restore`.
@@ -24,7 +24,7 @@ class RunCheckpoint final : public PieceSampler {
   Opaque result();
   /// The pieces to start from; empty for the root.
   std::vector<Piece> remains(bool on_gpus);
-  void enlist(OpenJob& job) { keeper_.enlist(job, run_); }
+  void enlist(Job& job) { checkpointer_.enlist(job, run_); }
 
   /// On rank 0: it keeps a witness, by which a later launch can tell whether the problem is the
   /// same.
@@ -58,7 +58,7 @@ class RunCheckpoint final : public PieceSampler {
   void save_rows(const RowBlock& block);
   [[noreturn]] void refuse(const std::string& difference, bool may_be_ignored = false);
 
-  Keeper& keeper_;
+  Checkpointer& checkpointer_;
   Journal& journal_;
   const RunOptions& options_;
   bool is_submitted_;

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "../clock.hpp"
+#include "base/clock.hpp"
 
 namespace rivno::detail {
 
 FileReaders::~FileReaders() {
-  dismissed_ = true;
-  depot_.reader_bell().ring();
+  stopping_ = true;
+  cache_.reader_event().notify();
 }
 
-void FileReaders::hire() {
+void FileReaders::create() {
   // Enough to overlap a disk's latency, and to copy from the page cache for many workers.
   constexpr int readers = 4;
   std::call_once(hired_, [this] {
@@ -19,15 +19,15 @@ void FileReaders::hire() {
   });
 }
 
-// They keep the timetable's times themselves, since a rank that is alone never polls.
+// They keep the transfer scheduler's times themselves, since a rank that is alone never polls.
 void FileReaders::live() {
-  Doorbell& bell = depot_.reader_bell();
-  for (Doorbell::Ticket ticket = bell.ticket(); !dismissed_; ticket = bell.ticket()) {
-    if (const SharedBuffer buffer = depot_.take(true)) {
-      depot_.land(*buffer, buffer->source->read(buffer->box[0], buffer->memory.get()));
+  EventCount& event = cache_.reader_event();
+  for (EventCount::Key key = event.key(); !stopping_; key = event.key()) {
+    if (const SharedBuffer buffer = cache_.take(true)) {
+      cache_.complete(*buffer, buffer->source->read(buffer->box[0], buffer->memory.get()));
     } else {
-      const double seconds = depot_.next_due() - now_seconds();
-      bell.wait(ticket, std::clamp(seconds, 0.0, Doorbell::very_long_seconds));
+      const double seconds = cache_.next_due() - now_seconds();
+      event.wait(key, std::clamp(seconds, 0.0, EventCount::very_long_seconds));
     }
   }
 }

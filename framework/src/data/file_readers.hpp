@@ -6,26 +6,26 @@
 #include <thread>
 #include <vector>
 
-#include "depot.hpp"
+#include "buffer_cache.hpp"
 
 namespace rivno::detail {
 
 class FileReaders {
  public:
-  explicit FileReaders(Depot& depot) : depot_(depot) {}
+  explicit FileReaders(BufferCache& cache) : cache_(cache) {}
   FileReaders(const FileReaders&) = delete;
   FileReaders& operator=(const FileReaders&) = delete;
   ~FileReaders();
 
   /// Starts them the first time. They sleep while there is nothing to read.
-  void hire();
+  void create();
 
  private:
   void live();
 
-  Depot& depot_;
+  BufferCache& cache_;
   std::once_flag hired_;
-  std::atomic<bool> dismissed_ = false;
+  std::atomic<bool> stopping_ = false;
   std::vector<std::jthread> threads_;
 };
 

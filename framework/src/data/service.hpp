@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <rivno/balancer/topology.hpp>
 
-#include "courier.hpp"
+#include "balancer/policy/victims.hpp"
+#include "data_transport.hpp"
 #include "file_readers.hpp"
 
 namespace rivno::detail {
@@ -12,17 +12,17 @@ namespace rivno::detail {
 struct DataService {
   static constexpr int file_link = 0;
 
-  /// `bell` wakes the workers. The observer may be null.
-  DataService(std::unique_ptr<Transport> transport, const Options& its_options,
-              const std::vector<Address>& its_addresses, int its_rank, Doorbell& bell,
-              Observer* its_observer)
+  /// `event` wakes the workers. The observer may be null.
+  DataService(std::unique_ptr<Transport> its_transport, const Options& its_options,
+              const std::vector<Address>& its_addresses, int its_rank, EventCount& event,
+              Profiler* its_profiler)
       : options(its_options),
         addresses(its_addresses),
         rank(its_rank),
-        observer(its_observer),
-        depot(options, 2 + static_cast<int>(addresses[rank].size()), bell, observer),
-        courier(std::move(transport), store, depot, rank),
-        readers(depot) {}
+        profiler(its_profiler),
+        cache(options, 2 + static_cast<int>(addresses[rank].size()), event, profiler),
+        transport(std::move(its_transport), store, cache, rank),
+        readers(cache) {}
 
   /// From 1 for the nearest ranks.
   [[nodiscard]] int link_to(int other) const {
@@ -31,17 +31,17 @@ struct DataService {
   }
 
   /// A lone rank must call no MPI, since its program may be doing so on another thread.
-  bool poll(double now) { return addresses.size() > 1 && courier.poll(now); }
+  bool poll(double now) { return addresses.size() > 1 && transport.poll(now); }
 
-  std::unique_ptr<Transport> leave() { return courier.leave(); }
+  std::unique_ptr<Transport> leave() { return transport.leave(); }
 
   const Options& options;
   const std::vector<Address>& addresses;
   int rank;
-  Observer* observer;
+  Profiler* profiler;
   Store store;
-  Depot depot;
-  Courier courier;
+  BufferCache cache;
+  DataTransport transport;
   FileReaders readers;
   double polled_at = 0;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "source.hpp"
+#include "arrays/source.hpp"
 
 namespace rivno::detail {
 

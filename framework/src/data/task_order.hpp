@@ -4,9 +4,10 @@
 
 #include <map>
 #include <optional>
-#include <rivno/balancer/message.hpp>
 #include <rivno/detail/submission.hpp>
 #include <vector>
+
+#include "balancer/protocol/message.hpp"
 
 namespace rivno::detail {
 

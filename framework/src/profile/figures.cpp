@@ -1,7 +1,8 @@
 #include "figures.hpp"
 
 #include <algorithm>
-#include <rivno/balancer/activity.hpp>
+
+#include "balancer/core/activity.hpp"
 
 namespace rivno {
 namespace detail {

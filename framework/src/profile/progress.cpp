@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
-#include <rivno/balancer/activity.hpp>
 #include <span>
 
-#include "wording.hpp"
+#include "balancer/core/activity.hpp"
+#include "base/wording.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -72,14 +72,14 @@ void Progress::count(std::uint64_t ended, std::uint64_t submitted, double now) {
        false);
 }
 
-void Progress::update(const Headway& headway, double now) {
+void Progress::update(const JobProgress& progress, double now) {
   if (!takes_line(now)) return;
-  const auto done = static_cast<double>(headway.items);
+  const auto done = static_cast<double>(progress.items);
   const auto total = static_cast<double>(items_);
   const std::string amount =
       items_ > 0 ? fmt::format("{:.1f}%", 100 * done / total) : fmt::format("{:.3g} steps", done);
   show(amount + pace(done, total, items_ > 0 ? "items" : "steps", now) +
-           efficiency_so_far(headway.account),
+           efficiency_so_far(progress.account),
        false);
 }
 

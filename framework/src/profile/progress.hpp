@@ -3,8 +3,9 @@
 #pragma once
 
 #include <cstdint>
-#include <rivno/balancer/message.hpp>
 #include <string>
+
+#include "balancer/protocol/message.hpp"
 
 namespace rivno::detail {
 
@@ -15,7 +16,7 @@ class Progress {
 
   /// `items` is 0 where the total is not known.
   void begin(std::string name, std::uint64_t items, double now);
-  void update(const Headway& headway, double now);
+  void update(const JobProgress& progress, double now);
   /// For a batch.
   void count(std::uint64_t ended, std::uint64_t submitted, double now);
   void end(double now);

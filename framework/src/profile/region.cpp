@@ -1,17 +1,17 @@
 #include <rivno/region.hpp>
 
-#include "../clock.hpp"
-#include "observer.hpp"
+#include "base/clock.hpp"
+#include "profiler.hpp"
 
 namespace rivno {
 
-Region::Region(std::shared_ptr<detail::Observer> observer, std::string name)
-    : observer_(std::move(observer)),
+Region::Region(std::shared_ptr<detail::Profiler> profiler, std::string name)
+    : profiler_(std::move(profiler)),
       name_(std::move(name)),
-      began_(observer_ ? detail::now_seconds() : 0) {}
+      began_(profiler_ ? detail::now_seconds() : 0) {}
 
 Region::~Region() {
-  if (observer_) observer_->note_region(name_, began_);
+  if (profiler_) profiler_->note_region(name_, began_);
 }
 
 }  // namespace rivno

@@ -7,13 +7,13 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <rivno/balancer/choice_text.hpp>
-#include <rivno/balancer/paths.hpp>
 #include <rivno/error.hpp>
 
-#include "../clock.hpp"
+#include "balancer/policy/choice_text.hpp"
+#include "base/clock.hpp"
+#include "base/wording.hpp"
+#include "files/paths.hpp"
 #include "stats.hpp"
-#include "wording.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -63,30 +63,30 @@ void Report::add(const RunRecord& run) {
   runs_[entry->second] += run;
 }
 
-void Report::add_notes(const std::string& name, bool sized,
-                       const std::vector<RankRecord>& records) {
+void Report::add_profiles(const std::string& name, bool sized,
+                          const std::vector<RankRecord>& records) {
   const std::lock_guard lock(mutex_);
   for (const RankRecord& record : records) {
-    if (record.notes.empty()) continue;
-    const Notes notes = Notes::unpacked(record.notes);
+    if (record.profile.empty()) continue;
+    const RankProfile profile = RankProfile::unpacked(record.profile);
     if (trace_) trace_->learn_name(name);
-    add_of_rank(record.rank, notes);
+    add_of_rank(record.rank, profile);
     if (report_path_.empty()) continue;
     RunDetail& detail = details_[name];
     detail.sized &= sized;
-    detail.add(record.rank, notes);
+    detail.add(record.rank, profile);
   }
 }
 
-void Report::add_of_rank(int rank, const Notes& notes) {
-  if (trace_) trace_->add(rank, notes);
-  for (const auto& [name, more] : notes.regions) {
+void Report::add_of_rank(int rank, const RankProfile& profile) {
+  if (trace_) trace_->add(rank, profile);
+  for (const auto& [name, more] : profile.regions) {
     RegionTotal& sum = regions_[name][rank];
     sum = {sum.count + more.count, sum.seconds + more.seconds, sum.holds_runs || more.holds_runs};
   }
 }
 
-void Report::finish(Observer& own) {
+void Report::finish(Profiler& own) {
   const double seconds = own.since_origin(now_seconds());
   const std::lock_guard lock(mutex_);
   add_of_rank(0, own.take());

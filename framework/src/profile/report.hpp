@@ -4,14 +4,14 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <rivno/balancer/message.hpp>
 #include <rivno/options.hpp>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "../placement.hpp"
-#include "observer.hpp"
+#include "balancer/protocol/message.hpp"
+#include "config/placement.hpp"
+#include "profiler.hpp"
 #include "run_detail.hpp"
 #include "trace.hpp"
 
@@ -27,10 +27,10 @@ class Report {
   void begin(const Placement& placement, const TraceLimits& limits);
   /// Runs are summed by name.
   void add(const RunRecord& run);
-  void add_notes(const std::string& name, bool sized, const std::vector<RankRecord>& records);
+  void add_profiles(const std::string& name, bool sized, const std::vector<RankRecord>& records);
 
   /// Writes what the options ask for. A failure is a warning, since the results stand.
-  void finish(Observer& own);
+  void finish(Profiler& own);
 
  private:
   struct Region {
@@ -39,7 +39,7 @@ class Report {
     RegionTotal total;
   };
 
-  void add_of_rank(int rank, const Notes& notes);
+  void add_of_rank(int rank, const RankProfile& profile);
   /// Each as the rank that spent the most in it saw it.
   [[nodiscard]] std::vector<Region> regions() const;
   [[nodiscard]] double between_runs(double seconds) const;

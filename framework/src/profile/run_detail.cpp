@@ -5,16 +5,16 @@
 
 namespace rivno::detail {
 
-void RunDetail::add(int rank, const Notes& notes) {
-  for (const auto& [extent, seconds] : notes.costs) {
+void RunDetail::add(int rank, const RankProfile& profile) {
+  for (const auto& [extent, seconds] : profile.costs) {
     costs_.resize(cost_ranges);
     const auto first = std::min(std::size_t(extent.from * cost_ranges), cost_ranges - 1);
     const auto end =
         std::clamp(std::size_t(std::ceil(extent.to * cost_ranges)), first + 1, cost_ranges);
     for (std::size_t i = first; i < end; ++i) costs_[i] += seconds / double(end - first);
   }
-  for (const LongPiece& piece : notes.longest) keep_if_long(longest_, piece);
-  for (const auto& [lender, count] : notes.loans) loans_[{rank, lender}] += count;
+  for (const LongPiece& piece : profile.longest) keep_if_long(longest_, piece);
+  for (const auto& [lender, count] : profile.loans) loans_[{rank, lender}] += count;
 }
 
 void RunDetail::add_to(Json& run) const {

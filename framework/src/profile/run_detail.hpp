@@ -4,14 +4,14 @@
 #include <map>
 #include <vector>
 
-#include "../record_json.hpp"
-#include "notes.hpp"
+#include "rank_profile.hpp"
+#include "record_json.hpp"
 
 namespace rivno::detail {
 
 class RunDetail {
  public:
-  void add(int rank, const Notes& notes);
+  void add(int rank, const RankProfile& profile);
   /// `run` is the record's JSON.
   void add_to(Json& run) const;
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "../clock.hpp"
+#include "base/clock.hpp"
 
 namespace rivno::detail {
 namespace {

@@ -1,7 +1,7 @@
 // Aligns the ranks' clocks, for a trace.
 #pragma once
 
-#include "../communicator.hpp"
+#include "mpi/communicator.hpp"
 
 namespace rivno::detail {
 

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <rivno/balancer/activity.hpp>
 #include <vector>
 
-#include "../record_totals.hpp"
+#include "balancer/core/activity.hpp"
+#include "base/wording.hpp"
 #include "figures.hpp"
-#include "wording.hpp"
+#include "record_totals.hpp"
 
 namespace rivno::detail {
 namespace {

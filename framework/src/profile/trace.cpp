@@ -7,7 +7,7 @@
 #include <cmath>
 #include <iterator>
 
-#include "../record_json.hpp"
+#include "record_json.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -134,14 +134,14 @@ void Trace::learn_name(const std::string& name) {
   if (is_new) entry->second = dump(Json(name), -1);
 }
 
-void Trace::add(int rank, const Notes& notes) {
-  for (const auto& [name, total] : notes.regions) learn_name(name);
-  for (const auto& [id, slices] : notes.tracks) {
+void Trace::add(int rank, const RankProfile& profile) {
+  for (const auto& [name, total] : profile.regions) learn_name(name);
+  for (const auto& [id, slices] : profile.tracks) {
     const std::size_t most = is_of_worker(id) ? limits_.worker_slices : limits_.rank_slices;
     Track& track = ranks_[rank].tracks.try_emplace(id, most).first->second;
     for (const Slice& slice : slices) track.add(slice);
   }
-  for (const Arrow& arrow : notes.arrows) ranks_[rank].arrows.add(arrow);
+  for (const Arrow& arrow : profile.arrows) ranks_[rank].arrows.add(arrow);
 }
 
 std::string Trace::take_text() {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "notes.hpp"
+#include "rank_profile.hpp"
 
 namespace rivno::detail {
 
@@ -15,7 +15,7 @@ class Trace {
   Trace(int ranks, const TraceLimits& limits);
 
   void learn_name(const std::string& name);
-  void add(int rank, const Notes& notes);
+  void add(int rank, const RankProfile& profile);
   /// Once.
   std::string take_text();
 

@@ -6,8 +6,9 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <rivno/balancer/random.hpp>
 #include <rivno/error.hpp>
+
+#include "balancer/core/random.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -72,21 +73,21 @@ std::string word_of(const Token& token, std::size_t letter) {
 
 constexpr std::size_t most_tokens_shown = 32;
 
-std::size_t count_tokens(OutlineView outline) {
+std::size_t count_tokens(ValueTreeView tree) {
   std::size_t count = 0;
   Token token;
-  for (Tokens tokens(outline); tokens.next(token);) ++count;
+  for (Tokens tokens(tree); tokens.next(token);) ++count;
   return count;
 }
 
 /// Of a long one: its start, its end, and what is near token `focus`.
-std::string text_around(OutlineView outline, std::size_t focus, std::size_t letter) {
-  const std::size_t count = count_tokens(outline);
+std::string text_around(ValueTreeView tree, std::size_t focus, std::size_t letter) {
+  const std::size_t count = count_tokens(tree);
   std::string text;
   std::string closers;
   bool follows = false;
   bool was_shown = true;
-  Tokens tokens(outline);
+  Tokens tokens(tree);
   Token token;
   for (std::size_t i = 0; tokens.next(token); ++i) {
     const bool opens = token.mark == Mark::group || token.mark == Mark::list;
@@ -131,7 +132,7 @@ bool are_close(double one, double other, double share, double least_size) {
   return std::abs(one - other) <= share * std::max({std::abs(one), std::abs(other), least_size});
 }
 
-void Tolerance::widen_to(OutlineView operand) {
+void Tolerance::widen_to(ValueTreeView operand) {
   // Beyond this, a value is likely to stand for "none yet" in a minimum or a maximum.
   constexpr double largest_size = 1e18;
   Token token;
@@ -145,12 +146,12 @@ void Tolerance::widen_to(OutlineView operand) {
   }
 }
 
-void Tolerance::widen_to_largest(OutlineView operand) {
+void Tolerance::widen_to_largest(ValueTreeView operand) {
   widen_to(operand);
   if (!sizes.empty()) least_size = std::ranges::max(sizes);
 }
 
-std::optional<Difference> difference_of(OutlineView one, OutlineView other,
+std::optional<Difference> difference_of(ValueTreeView one, ValueTreeView other,
                                         const Tolerance& tolerance) {
   if (one.size() == other.size() &&
       (one.empty() || std::memcmp(one.data(), other.data(), one.size()) == 0)) {
@@ -192,22 +193,22 @@ std::optional<Difference> difference_of(OutlineView one, OutlineView other,
   return found;
 }
 
-std::string text_of(OutlineView outline) { return text_around(outline, 0, 0); }
+std::string text_of(ValueTreeView tree) { return text_around(tree, 0, 0); }
 
-bool has_mark(OutlineView outline, Mark mark, std::size_t width) {
+bool has_mark(ValueTreeView tree, Mark mark, std::size_t width) {
   Token token;
-  for (Tokens tokens(outline); tokens.next(token);) {
+  for (Tokens tokens(tree); tokens.next(token);) {
     if (token.mark == mark && token.bytes.size() == width) return true;
   }
   return false;
 }
 
-Outline abridge(OutlineView outline) {
-  const std::size_t all_tokens = count_tokens(outline);
+ValueTree abridge(ValueTreeView tree) {
+  const std::size_t all_tokens = count_tokens(tree);
   std::array<double, 8> sums{};
   std::uint64_t numbers = 0;
   Digest digest;
-  Tokens tokens(outline);
+  Tokens tokens(tree);
   Token token;
   for (std::size_t i = 0; tokens.next(token); ++i) {
     digest.hash = scramble(digest.hash + static_cast<std::uint64_t>(token.mark) + 1);
@@ -218,23 +219,23 @@ Outline abridge(OutlineView outline) {
     sums.at(i * sums.size() / all_tokens) += number;
     if (!std::isnan(number)) digest.hash ^= token_as<std::uint64_t>(token);
   }
-  Outliner summary;
+  ValueTreeBuilder summary;
   summary.enter(Viewer::Nest::group, nullptr, nullptr);
   summary.add(&numbers, shape_of<std::uint64_t>, 1);
   summary.add(&sums, shape_of<decltype(sums)>, 1);
   summary.add(&digest.hash, shape_of<std::uint64_t>, 1);
   summary.leave();
-  return std::move(summary.outline);
+  return std::move(summary.tree);
 }
 
-Outline shorten(Outline outline) {
+ValueTree shorten(ValueTree tree) {
   constexpr std::size_t most_bytes = 4096;
-  if (outline.size() <= most_bytes) return outline;
-  Outline abridged = abridge(outline);
+  if (tree.size() <= most_bytes) return tree;
+  ValueTree abridged = abridge(tree);
   Token token;
-  for (Tokens tokens(outline); tokens.next(token);) {
+  for (Tokens tokens(tree); tokens.next(token);) {
     if (!counts_as_real(token)) continue;
-    // The checksum stands just before the mark that ends the outline.
+    // The checksum stands just before the mark that ends the value tree.
     std::fill_n(abridged.end() - 1 - sizeof(std::uint64_t), sizeof(std::uint64_t), std::byte{0});
     break;
   }
@@ -243,10 +244,10 @@ Outline shorten(Outline outline) {
 
 void require_identity(const void* value, const void* twice, const Shape& shape) {
   if (std::memcmp(value, twice, shape.bytes) == 0) return;
-  std::array outliners{Outliner(), Outliner()};
-  outliners[0].add(value, shape, 1);
-  outliners[1].add(twice, shape, 1);
-  if (const auto found = difference_of(outliners[0].outline, outliners[1].outline, {})) {
+  std::array builders{ValueTreeBuilder(), ValueTreeBuilder()};
+  builders[0].add(value, shape, 1);
+  builders[1].add(twice, shape, 1);
+  if (const auto found = difference_of(builders[0].tree, builders[1].tree, {})) {
     throw Error(fmt::format(
         "a gpu::Reduction must start from an identity, which changes nothing in a merge, but {} "
         "merged with itself is {}; start from the identity, and merge {} into the result",
@@ -254,9 +255,9 @@ void require_identity(const void* value, const void* twice, const Shape& shape) 
   }
 }
 
-bool is_all_zero(OutlineView outline) {
+bool is_all_zero(ValueTreeView tree) {
   Token token;
-  for (Tokens tokens(outline); tokens.next(token);) {
+  for (Tokens tokens(tree); tokens.next(token);) {
     if (std::ranges::any_of(token.bytes, [](std::byte byte) { return byte != std::byte{0}; })) {
       return false;
     }

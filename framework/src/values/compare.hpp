@@ -1,22 +1,22 @@
-// Whether two outlines agree, and how to show them.
+// Whether two value trees agree, and how to show them.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "outline.hpp"
+#include "value_tree.hpp"
 
 namespace rivno::detail {
 
-using OutlineView = std::span<const std::byte>;
+using ValueTreeView = std::span<const std::byte>;
 
 struct Tolerance {
-  /// Takes the size of the values that an outline was made from, since a sum that cancels has an
+  /// Takes the size of the values that a value tree was made from, since a sum that cancels has an
   /// error of their size and not of its own.
-  void widen_to(OutlineView operand);
+  void widen_to(ValueTreeView operand);
   /// Judges every number by the size of the largest.
-  void widen_to_largest(OutlineView operand);
+  void widen_to_largest(ValueTreeView operand);
 
   /// For a `double`.
   double share = 0;
@@ -47,17 +47,17 @@ double tolerance_of_float(double tolerance);
 bool are_close(double one, double other, double share, double least_size = 0);
 
 /// A NaN is like any other NaN.
-std::optional<Difference> difference_of(OutlineView one, OutlineView other,
+std::optional<Difference> difference_of(ValueTreeView one, ValueTreeView other,
                                         const Tolerance& tolerance);
 
-std::string text_of(OutlineView outline);
+std::string text_of(ValueTreeView tree);
 
-bool has_mark(OutlineView outline, Mark mark, std::size_t width = 0);
+bool has_mark(ValueTreeView tree, Mark mark, std::size_t width = 0);
 
 /// How many numbers it has, their sums in eighths, and a checksum of their bits.
-Outline abridge(OutlineView outline);
-/// A short outline itself. A long one is abridged, with no checksum if real numbers could round.
-Outline shorten(Outline outline);
-bool is_all_zero(OutlineView outline);
+ValueTree abridge(ValueTreeView tree);
+/// A short value tree itself. A long one is abridged, with no checksum if real numbers could round.
+ValueTree shorten(ValueTree tree);
+bool is_all_zero(ValueTreeView tree);
 
 }  // namespace rivno::detail

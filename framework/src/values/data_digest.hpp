@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "../blocks.hpp"
+#include "base/blocks.hpp"
 
 namespace rivno::detail {
 

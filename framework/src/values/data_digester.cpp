@@ -8,11 +8,11 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
-#include <rivno/balancer/random.hpp>
 #include <rivno/detail/data_digester.hpp>
 
+#include "balancer/core/random.hpp"
+#include "base/hash.hpp"
 #include "compare.hpp"
-#include "hash.hpp"
 
 namespace rivno::detail {
 namespace {

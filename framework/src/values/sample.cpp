@@ -2,15 +2,15 @@
 
 namespace rivno::detail {
 
-Outline outline_of_result(const Work& work, const Opaque& result, bool with_members) {
-  Outliner outliner(with_members);
-  Writer writer(outliner);
+ValueTree tree_of_result(const Work& work, const Opaque& result, bool with_members) {
+  ValueTreeBuilder builder(with_members);
+  Writer writer(builder);
   if (result) work.save_result(writer, result);
-  return std::move(outliner.outline);
+  return std::move(builder.tree);
 }
 
 Sample sample_of(const Work& work, const Piece& piece, const Opaque& result) {
-  Sample sample{piece.path, piece.size, {}, shorten(outline_of_result(work, result))};
+  Sample sample{piece.path, piece.size, {}, shorten(tree_of_result(work, result))};
   Writer writer(sample.piece);
   work.save_piece(writer, piece.value);
   sample.piece.shrink_to_fit();

@@ -19,17 +19,17 @@ struct Sample {
   std::uint64_t size = 0;
   Bytes piece;
   /// As `shorten` leaves it.
-  Outline result;
+  ValueTree result;
   double seconds = 0;
   int rank = 0;
 };
 
-Outline outline_of_result(const Work& work, const Opaque& result, bool with_members = false);
+ValueTree tree_of_result(const Work& work, const Opaque& result, bool with_members = false);
 Sample sample_of(const Work& work, const Piece& piece, const Opaque& result);
 Piece piece_of_sample(const Work& work, const Sample& sample);
 
 /// Computes a sample's piece again, aside from any run. Nothing where this rank cannot.
-using Recompute = std::function<std::optional<Outline>(const Sample&)>;
+using Recompute = std::function<std::optional<ValueTree>(const Sample&)>;
 /// What it makes must end on the same thread, since it holds a workspace.
 using MakeRecompute = std::function<Recompute()>;
 

@@ -71,7 +71,7 @@ struct Squares {
   }
 };
 
-class SquaresLane final : public rivno::detail::Lane {
+class SquaresExecutor final : public rivno::detail::Executor {
   void compute(std::span<const rivno::detail::Piece> batch,
                std::vector<rivno::detail::Opaque>& results) override {
     double sum = 0;
@@ -81,7 +81,7 @@ class SquaresLane final : public rivno::detail::Lane {
         if (bug != "gpu-drops" || i - begin < 2) sum += double(i) * double(i) * (1 + 1e-15);
       }
     }
-    // As a real lane may, it gives the whole batch one result.
+    // As a real executor may, it gives the whole batch one result.
     results.push_back(rivno::detail::Opaque::of(sum));
     results.resize(results.size() + batch.size() - 1);
   }
@@ -196,11 +196,11 @@ struct rivno::detail::GpuForm<planted::Squares, rivno::Interval> {
   static GpuOffer open(const planted::Squares& /*task*/, const Work& /*work*/, int /*number*/,
                        Opaque& /*cache*/) {
     GpuOffer offer;
-    offer.lanes.push_back(std::make_unique<planted::SquaresLane>());
+    offer.executors.push_back(std::make_unique<planted::SquaresExecutor>());
     offer.name = "made up";
     offer.width = 4;
     offer.batch_pieces = 16;
-    offer.worth = 20;
+    offer.weight = 20;
     return offer;
   }
 };

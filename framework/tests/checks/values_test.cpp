@@ -14,10 +14,10 @@ using namespace rivno::detail;
 using testing::HasSubstr;
 
 template <class T>
-Outline seen(const T& value, bool with_members = false) {
-  Outliner outliner(with_members);
-  Writer{outliner}(value);
-  return std::move(outliner.outline);
+ValueTree seen(const T& value, bool with_members = false) {
+  ValueTreeBuilder builder(with_members);
+  Writer{builder}(value);
+  return std::move(builder.tree);
 }
 
 template <class T>
@@ -133,11 +133,11 @@ std::string complaint_about(const Bytes& file) {
 TEST(CheckedValues, EveryDamageToARecordIsNoticed) {
   const auto path =
       std::filesystem::temp_directory_path() / ("rivno-rec-" + std::to_string(getpid()));
-  const Note note{rivno::SplitPath().left(), 3, Note::Of::result, false, seen(0.25)};
-  save_recording({2, {{1, {"sum", {1, 2, 3, 4}, {note}}}}}, path);
+  const LogEntry entry{rivno::SplitPath().left(), 3, LogEntry::Of::result, false, seen(0.25)};
+  save_recording({2, {{1, {"sum", {1, 2, 3, 4}, {entry}}}}}, path);
   const Bytes file = load_record_file(path);
   std::filesystem::remove(path);
-  EXPECT_EQ(parse_recording(file).runs.at(1).notes.at(0).value, note.value);
+  EXPECT_EQ(parse_recording(file).runs.at(1).entries.at(0).value, entry.value);
   for (std::size_t i = 0; i < file.size(); ++i) {
     Bytes flipped = file;
     flipped[i] ^= std::byte{2};
@@ -159,7 +159,7 @@ TEST(CheckedValues, ARecordOfAnyNumberOfRunsCanBeReadAgain) {
 TEST(CheckedValues, APathLeadsBackUpAtAnyDepth) {
   rivno::SplitPath path;
   for (int depth = 0; depth < 300; ++depth) {
-    EXPECT_EQ(Lineage::above_left(path.left()), path);
+    EXPECT_EQ(PathAncestry::above_left(path.left()), path);
     path = depth % 3 == 0 ? path.left() : path.right();
   }
 }

@@ -1,7 +1,7 @@
 // A checkpoint keeps all that was done, and writes little more than that.
 #include <csignal>
 
-#include "checkpoint/keeper.hpp"
+#include "checkpoint/checkpointer.hpp"
 #include "sittings.hpp"
 
 namespace {

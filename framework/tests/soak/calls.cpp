@@ -1,7 +1,6 @@
 #include "calls.hpp"
 
-#include <rivno/balancer/grain.hpp>
-
+#include "balancer/policy/grain.hpp"
 #include "tasks.hpp"
 
 namespace soak {

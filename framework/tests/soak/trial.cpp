@@ -1,11 +1,12 @@
 #include "trial.hpp"
 
 #include <array>
-#include <rivno/balancer/choice_text.hpp>
-#include <rivno/balancer/plan.hpp>
 #include <sstream>
 #include <stdexcept>
 #include <thread>
+
+#include "balancer/policy/choice_text.hpp"
+#include "balancer/policy/plan.hpp"
 
 namespace soak {
 namespace {

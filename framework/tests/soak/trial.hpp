@@ -1,9 +1,10 @@
 // One run of a soak: its size and its fault, which every rank draws alike from one seed.
 #pragma once
 
-#include <rivno/balancer/random.hpp>
 #include <rivno/options.hpp>
 #include <string>
+
+#include "balancer/core/random.hpp"
 
 namespace soak {
 

@@ -23,12 +23,12 @@
 #include <cereal/types/vector.hpp>
 #include <cstring>
 #include <functional>
-#include <rivno/balancer/opaque.hpp>
 #include <rivno/detail/digest.hpp>
 #include <rivno/detail/large_buffer.hpp>
+#include <rivno/detail/object_slicing.hpp>
+#include <rivno/detail/opaque.hpp>
 #include <rivno/detail/pointers.hpp>
 #include <rivno/detail/shape.hpp>
-#include <rivno/detail/slicing.hpp>
 #include <span>
 #include <stdexcept>
 
@@ -105,9 +105,10 @@ concept KnownToCereal =
     cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value;
 
 template <class T>
-concept GoesAsBytes = std::is_arithmetic_v<T> ||
-                      (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
-                       (!KnownToCereal<T> || (slicing::Sliced<T> && slicing::ExtendsArray<T>)));
+concept GoesAsBytes =
+    std::is_arithmetic_v<T> ||
+    (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
+     (!KnownToCereal<T> || (object_slicing::Sliced<T> && object_slicing::ExtendsArray<T>)));
 
 template <class T>
 inline constexpr Viewer::Nest nest_of =

@@ -95,7 +95,7 @@ class CellWork final : public Work, private Delivery {
     return piece_of(Block{rank_, {0, std::ssize(input_)}, input_.data(), nullptr}, input_.size());
   }
 
-  std::unique_ptr<Lane> open_cpu() override { return std::make_unique<CellLane>(*this); }
+  std::unique_ptr<Executor> open_cpu() override { return std::make_unique<CellExecutor>(*this); }
   Delivery* delivery() override { return this; }
   void add_task_data(DataDigester& to) const override { add_task(f_, to); }
   [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const override {
@@ -143,9 +143,9 @@ class CellWork final : public Work, private Delivery {
   }
 
  private:
-  class CellLane final : public Lane {
+  class CellExecutor final : public Executor {
    public:
-    explicit CellLane(const CellWork& work) : work_(work) {}
+    explicit CellExecutor(const CellWork& work) : work_(work) {}
     void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
       for (const Piece& piece : batch) results.push_back(work_.apply(piece.value.as<Block>()));
     }
@@ -197,7 +197,7 @@ class CellWork final : public Work, private Delivery {
     }
   }
 
-  // A stretch holds the cells of one rank only, so both sides have the same owner.
+  // A range holds the cells of one rank only, so both sides have the same owner.
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
     std::ranges::move(right.as<Parcels>().list, std::back_inserter(left.as<Parcels>().list));
     return left;

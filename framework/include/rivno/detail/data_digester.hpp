@@ -5,7 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <rivno/balancer/opaque.hpp>
+#include <rivno/detail/opaque.hpp>
 #include <span>
 #include <string>
 #include <string_view>

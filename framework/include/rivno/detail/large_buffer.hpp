@@ -1,8 +1,8 @@
-// Memory for a long letter, or for data.
+// Memory for a long packet, or for data.
 #pragma once
 
 #include <cstddef>
-#include <rivno/balancer/opaque.hpp>
+#include <rivno/detail/opaque.hpp>
 
 namespace rivno::detail {
 

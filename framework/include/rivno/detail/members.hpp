@@ -3,8 +3,8 @@
 
 #include <concepts>
 #include <initializer_list>
-#include <rivno/balancer/piece.hpp>
 #include <rivno/detail/flaw.hpp>
+#include <rivno/detail/piece.hpp>
 #include <type_traits>
 
 namespace rivno::detail {

@@ -13,7 +13,7 @@ class RankWork : public TypedWork<Nothing, R> {
   RankWork() { this->start = Start::own_result; }
 
   Piece root() override { return {std::move(mine), {}}; }
-  std::unique_ptr<Lane> open_cpu() override { return nullptr; }
+  std::unique_ptr<Executor> open_cpu() override { return nullptr; }
 
   Opaque mine;
 

@@ -106,7 +106,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(f_); }
   void add_task_data(DataDigester& to) const override { add_task(f_, to); }
   Piece root() override { return piece_of(inputs_, inputs_.items.size()); }
-  std::unique_ptr<Lane> open_cpu() override { return std::make_unique<RowLane>(*this); }
+  std::unique_ptr<Executor> open_cpu() override { return std::make_unique<RowExecutor>(*this); }
   Delivery* delivery() override { return this; }
   RowStream* row_stream() override { return this; }
 
@@ -115,9 +115,9 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
   }
 
  private:
-  class RowLane final : public Lane {
+  class RowExecutor final : public Executor {
    public:
-    explicit RowLane(const RowWork& work) : work_(work) {}
+    explicit RowExecutor(const RowWork& work) : work_(work) {}
 
     void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
       for (const Piece& piece : batch) {

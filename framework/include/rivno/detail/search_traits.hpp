@@ -2,7 +2,7 @@
 #pragma once
 
 #include <concepts>
-#include <rivno/detail/beacon.hpp>
+#include <rivno/detail/atomic_shared_state.hpp>
 #include <rivno/detail/guard.hpp>
 #include <rivno/detail/members.hpp>
 #include <rivno/detail/travel.hpp>
@@ -38,15 +38,15 @@ constexpr Flaw search_flaw(bool commutative) {
 }
 
 template <class T>
-void set_bound([[maybe_unused]] const T& task, [[maybe_unused]] Beacon& beacon) {
-  if constexpr (GivesBound<const T>) guarded("bound", [&] { beacon.set(task.bound()); });
+void set_bound([[maybe_unused]] const T& task, [[maybe_unused]] AtomicSharedState& shared) {
+  if constexpr (GivesBound<const T>) guarded("bound", [&] { shared.set(task.bound()); });
 }
 
 template <class T, class S>
 double priority_of([[maybe_unused]] const T& task, [[maybe_unused]] const S& piece,
-                   [[maybe_unused]] const Beacon& beacon) {
+                   [[maybe_unused]] const AtomicSharedState& shared) {
   if constexpr (GivesPriority<const T, S>) {
-    return beacon.score(guarded("priority", [&]() -> double { return task.priority(piece); }));
+    return shared.score(guarded("priority", [&]() -> double { return task.priority(piece); }));
   } else {
     return no_score;
   }
@@ -55,9 +55,9 @@ double priority_of([[maybe_unused]] const T& task, [[maybe_unused]] const S& pie
 /// After an operator has had the piece: it may have seen the stop, and left off.
 template <class T, class S>
 void note_if_stopped([[maybe_unused]] const T& task, [[maybe_unused]] const S& piece,
-                     [[maybe_unused]] Beacon& beacon) {
+                     [[maybe_unused]] AtomicSharedState& shared) {
   if constexpr (GivesPriority<const T, S>) {
-    if (beacon.is_stopped()) beacon.leave_open(priority_of(task, piece, beacon));
+    if (shared.is_stopped()) shared.leave_open(priority_of(task, piece, shared));
   }
 }
 

@@ -1,7 +1,7 @@
 // A user's task and root, as work for the runtime.
 #pragma once
 
-#include <rivno/detail/task_lane.hpp>
+#include <rivno/detail/task_executor.hpp>
 #include <rivno/options.hpp>
 #include <typeinfo>
 
@@ -49,10 +49,10 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(task_); }
   void add_task_data(DataDigester& to) const override { add_task(task_, to); }
   void add_root_data(DataDigester& to) const override { this->add_root(root_, to); }
-  Piece root() override { return ranked_piece(task_, this->beacon, root_, measure(root_)); }
+  Piece root() override { return ranked_piece(task_, this->shared, root_, measure(root_)); }
 
-  std::unique_ptr<Lane> open_cpu() override {
-    return std::make_unique<TaskLane<T, S>>(task_, this->tallies);
+  std::unique_ptr<Executor> open_cpu() override {
+    return std::make_unique<TaskExecutor<T, S>>(task_, this->tallies);
   }
 
   void list_needs([[maybe_unused]] const Piece& piece,
@@ -87,8 +87,8 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
     const std::uint64_t left = measure(halves->first);
     const std::uint64_t right = measure(halves->second);
     if (min_size_ > 1 && std::min(left, right) < min_size_) return;
-    parts.push_back(ranked_piece(task_, this->beacon, std::move(halves->first), left));
-    parts.push_back(ranked_piece(task_, this->beacon, std::move(halves->second), right));
+    parts.push_back(ranked_piece(task_, this->shared, std::move(halves->first), left));
+    parts.push_back(ranked_piece(task_, this->shared, std::move(halves->second), right));
   }
 
   [[nodiscard]] Halves<S> halve(const Piece& piece) const {

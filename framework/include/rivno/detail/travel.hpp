@@ -50,7 +50,7 @@ constexpr Travel travel() {
     return Travel::pointer;
   } else if constexpr (archive::GoesAsBytes<Plain>) {
     return holds_pointer<Plain>() ? Travel::pointer : Travel::able;
-  } else if constexpr (!slicing::Sliced<Plain> &&
+  } else if constexpr (!object_slicing::Sliced<Plain> &&
                        cereal::traits::is_output_serializable<Plain, Writer>::value &&
                        cereal::traits::is_input_serializable<Plain, Reader>::value) {
     return Elements<Plain>::worst();

@@ -11,23 +11,23 @@
 namespace rivno::detail {
 
 template <class T, class Node>
-class TreeLane final : public Lane {
+class TreeExecutor final : public Executor {
   using R = TreeResult<T, Node>;
 
  public:
-  explicit TreeLane(const T& tree) : calls_{tree} {}
+  explicit TreeExecutor(const T& tree) : calls_{tree} {}
 
   void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
     for (const Piece& piece : batch) {
       const Node& node = piece.value.as<Node>();
       results.push_back(Opaque::of(calls_.value(node, context())));
-      note_if_stopped(calls_.tree, node, beacon());
+      note_if_stopped(calls_.tree, node, shared());
     }
   }
 
   // This is the loop that a serial search would be. It keeps no split paths: only a reproducible
   // job needs them, and that does not come this way.
-  void walk(std::span<const Piece> pieces, Pace& pace, Opaque& total,
+  void walk(std::span<const Piece> pieces, StepCounter& counter, Opaque& total,
             std::vector<Piece>& rest) override {
     std::vector<Node> stack = std::move(stack_);
     const TreeCalls<T, Node> calls = calls_;
@@ -38,13 +38,14 @@ class TreeLane final : public Lane {
     std::int64_t steps = 1;
     R sum = visit(calls, stack, steps);
     if (total) sum = calls.merge(std::move(total.as<R>()), std::move(sum));
-    while (pace.step(steps) && !stack.empty() && !(GuidedTree<T, Node> && beacon().is_stopped())) {
+    while (counter.step(steps) && !stack.empty() &&
+           !(GuidedTree<T, Node> && shared().is_stopped())) {
       R value = visit(calls, stack, steps);
       sum = calls.merge(std::move(sum), std::move(value));
     }
     total = Opaque::of(std::move(sum));
     for (; !stack.empty(); stack.pop_back()) {
-      rest.push_back(ranked_piece(calls.tree, beacon(), std::move(stack.back())));
+      rest.push_back(ranked_piece(calls.tree, shared(), std::move(stack.back())));
     }
     stack_ = std::move(stack);
   }
@@ -80,11 +81,11 @@ class TreeLane final : public Lane {
     R value = calls.value(node, context());
     const auto first_child = std::ssize(stack);
     calls.children(node, stack, context());
-    note_if_stopped(calls.tree, node, beacon());
+    note_if_stopped(calls.tree, node, shared());
     const std::ranges::subrange children(stack.begin() + first_child, stack.end());
     std::ranges::reverse(children);
     if constexpr (GivesPriority<const T, Node>) {
-      const auto rank = [&](const Node& child) { return priority_of(calls.tree, child, beacon()); };
+      const auto rank = [&](const Node& child) { return priority_of(calls.tree, child, shared()); };
       if (!std::ranges::is_sorted(children, {}, rank)) std::ranges::stable_sort(children, {}, rank);
     }
     return value;
@@ -117,10 +118,10 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(calls_.tree); }
   void add_task_data(DataDigester& to) const override { add_task(calls_.tree, to); }
   void add_root_data(DataDigester& to) const override { this->add_root(root_, to); }
-  Piece root() override { return ranked_piece(calls_.tree, this->beacon, root_); }
+  Piece root() override { return ranked_piece(calls_.tree, this->shared, root_); }
 
-  std::unique_ptr<Lane> open_cpu() override {
-    return std::make_unique<TreeLane<T, Node>>(calls_.tree);
+  std::unique_ptr<Executor> open_cpu() override {
+    return std::make_unique<TreeExecutor<T, Node>>(calls_.tree);
   }
 
   [[nodiscard]] GpuList list_gpus() const override {
@@ -143,13 +144,13 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
   void divide(const Piece& piece, std::vector<Piece>& parts) const override {
     std::vector<Node> children;
     const Node& node = piece.value.as<Node>();
-    calls_.children(node, children, this->bystander());
-    note_if_stopped(calls_.tree, node, this->beacon);
+    calls_.children(node, children, this->split_context());
+    note_if_stopped(calls_.tree, node, this->shared);
     if (children.empty()) return;
-    parts.push_back(ranked_piece(calls_.tree, this->beacon, node));
+    parts.push_back(ranked_piece(calls_.tree, this->shared, node));
     parts.back().leaf = true;
     for (auto&& child : children) {
-      parts.push_back(ranked_piece<T, Node>(calls_.tree, this->beacon, std::move(child)));
+      parts.push_back(ranked_piece<T, Node>(calls_.tree, this->shared, std::move(child)));
     }
   }
 

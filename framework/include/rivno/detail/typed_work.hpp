@@ -31,9 +31,9 @@ Piece piece_of(S subproblem, std::uint64_t size = 1, SplitPath path = {}) {
 
 /// With the priority that `task` gives it.
 template <class T, class S>
-Piece ranked_piece(const T& task, const Beacon& beacon, S subproblem, std::uint64_t size = 1,
-                   SplitPath path = {}) {
-  const double priority = priority_of(task, subproblem, beacon);
+Piece ranked_piece(const T& task, const AtomicSharedState& shared, S subproblem,
+                   std::uint64_t size = 1, SplitPath path = {}) {
+  const double priority = priority_of(task, subproblem, shared);
   Piece piece = piece_of(std::move(subproblem), size, path);
   piece.priority = priority;
   return piece;
@@ -89,7 +89,7 @@ class TypedWork : public Work {
   /// What tasks and trees have in common, before their job starts.
   template <class T>
   void prepare_for(const T& task, const S& root) {
-    set_bound(task, beacon);
+    set_bound(task, shared);
     root_digest = guarded("serialize", [&] { return digest_of(root); });
     stamp_value(root_digest.hash);
   }

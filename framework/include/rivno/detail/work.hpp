@@ -5,9 +5,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <rivno/balancer/piece.hpp>
 #include <rivno/detail/digest.hpp>
-#include <rivno/detail/lane.hpp>
+#include <rivno/detail/executor.hpp>
+#include <rivno/detail/piece.hpp>
 #include <span>
 #include <string>
 #include <typeinfo>
@@ -86,14 +86,14 @@ struct WorkFacts {
 
 class Work : public Problem, public WorkFacts {
  public:
-  Work() { bystander_.beacon_ = &beacon; }
+  Work() { split_context_.shared_ = &shared; }
 
   /// Called once, before `root` and the use of `fingerprint`. It may run the user's code.
   virtual void prepare() {}
   virtual Piece root() = 0;
 
   /// Called once by each worker, on its own thread.
-  virtual std::unique_ptr<Lane> open_cpu() = 0;
+  virtual std::unique_ptr<Executor> open_cpu() = 0;
   [[nodiscard]] virtual GpuList list_gpus() const;
   /// `cache` is the GPU layer's own for that device, and lasts as long as the Runtime.
   virtual GpuOffer open_gpu(int number, Opaque& cache);
@@ -134,14 +134,14 @@ class Work : public Problem, public WorkFacts {
       stamp(std::as_bytes(std::span(&value, 1)));
   }
 
-  mutable Beacon beacon;
+  mutable AtomicSharedState shared;
 
  protected:
   /// For splitting, which any thread may do.
-  [[nodiscard]] const Context& bystander() const { return bystander_; }
+  [[nodiscard]] const Context& split_context() const { return split_context_; }
 
  private:
-  Context bystander_;
+  Context split_context_;
 };
 
 }  // namespace rivno::detail

@@ -33,7 +33,7 @@ struct TableStore {
 /// The table's elements on the stream's device, copied there if they are not yet.
 const void* resident(TableStore& store, gpu::Stream& stream);
 
-/// While a lane copies a task for its device, this redirects the tables in it. `place` is
+/// While an executor copies a task for its device, this redirects the tables in it. `place` is
 /// `resident`, which a program without CUDA cannot name.
 struct TableBinding {
   gpu::Stream* stream = nullptr;

@@ -1,4 +1,4 @@
-// What the lanes on a GPU need of the compiled library.
+// What the executors on a GPU need of the compiled library.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +11,8 @@ namespace rivno::detail {
 
 GpuList visible_gpus();
 
-/// Fills in everything but the lanes, and returns the device's two streams; none, with the obstacle
-/// set, where it has no code for `kernel`.
+/// Fills in everything but the executors, and returns the device's two streams; none, with the
+/// obstacle set, where it has no code for `kernel`.
 std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cache, GpuOffer& offer);
 
 /// How many blocks of a kernel a device can run at once.

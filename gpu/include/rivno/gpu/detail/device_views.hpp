@@ -11,7 +11,7 @@
 
 namespace rivno::detail {
 
-/// For one lane in one job.
+/// For one executor in one job.
 class DeviceViews {
  public:
   explicit DeviceViews(gpu::Stream& stream) : stream_(stream) {}

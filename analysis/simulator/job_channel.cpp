@@ -1,0 +1,85 @@
+#include "job_channel.hpp"
+
+#include <algorithm>
+
+namespace simulator {
+
+// A job's number seeds its thieves.
+JobChannel::JobChannel(const RankContext& setting, balancer::RankTopology topology, Pool& pool,
+                       BufferCache* cache, Send send)
+    : setting_(setting),
+      pool_(pool),
+      cache_(cache),
+      send_(std::move(send)),
+      topology_(std::move(topology)),
+      job_(setting.scenario.spread.seed, topology_, {setting.scenario.plan.balance},
+           setting.workload.mode, pool) {
+  job_.share_progress({});
+}
+
+bool JobChannel::poll(double& clock) {
+  constexpr int most_messages = 64;
+  const Costs& costs = setting_.scenario.costs;
+  pool_.note_time(clock);
+  int received = 0;
+  for (; received < most_messages && !mailbox_.empty() && mailbox_.begin()->first <= clock;
+       ++received) {
+    balancer::Message message = std::move(mailbox_.extract(mailbox_.begin()).mapped());
+    if (message.kind == balancer::Kind::loan) ++setting_.log.loans_by_lender[message.from];
+    job_.receive(std::move(message));
+    clock += handle_message() + setting_.take_seconds();
+    flush(clock);
+  }
+  const bool data_came = cache_ != nullptr && !job_.stopping() && cache_->poll(clock);
+  if (setting_.rank == 0 && !whole_) {
+    whole_ = job_.merge_table().take_whole();
+    if (whole_) job_.succeed(nullptr);
+  }
+  advanced_at_ = clock;
+  job_.advance(clock);
+  clock += costs.poll_seconds;
+  flush(clock);
+  has_unsent_ = false;
+  return received > 0 || data_came;
+}
+
+bool JobChannel::poll_as_worker(double& clock) {
+  last_worker_poll_ = clock;
+  return poll(clock);
+}
+
+double JobChannel::next_news(double recheck) const {
+  double arrival = mailbox_.empty() ? never : mailbox_.begin()->first;
+  if (job_.stopping()) return arrival;
+  if (has_unsent_ || job_.merge_table().has_merge()) return 0;
+  if (cache_ != nullptr) arrival = std::min(arrival, cache_->next_news());
+  if (pool_.hungry()) return std::min(arrival, job_.next_try(advanced_at_));
+  return job_.has_lifeline_thieves() ? std::min(arrival, recheck) : arrival;
+}
+
+void JobChannel::settle(balancer::PartialResult partial) {
+  job_.merge_table().settle(std::move(partial));
+  has_unsent_ = true;
+}
+
+void JobChannel::close(balancer::RankRecord record, double& clock) {
+  if (cache_ != nullptr) cache_->add_to(record);
+  job_.close(std::move(record));
+  flush(clock);
+}
+
+double JobChannel::handle_message() {
+  const double seconds = setting_.scenario.costs.message_seconds;
+  // The end of a job counts as idling.
+  if (!job_.stopping()) setting_.log.communication_seconds += seconds;
+  return seconds;
+}
+
+void JobChannel::flush(double& clock) {
+  for (balancer::Message& message : job_.take_messages()) {
+    clock += handle_message();
+    send_(std::move(message), clock);
+  }
+}
+
+}  // namespace simulator

@@ -1,0 +1,56 @@
+#include "snapshot.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace rivno::detail {
+
+void Serializer::add_result(const Opaque& result, std::uint64_t right_order, Segment& to) const {
+  if (!result) return;
+  to.pieces.push_back({.done = true, .right_order = right_order, .value = pack(result, true)});
+}
+
+void Serializer::add_piece(const Piece& piece, Segment& to) const {
+  to.pieces.push_back({false, piece.leaf, piece.path, piece.size, piece.right_order, piece.priority,
+                       pack(piece.value, false)});
+}
+
+void Serializer::add_stack(std::span<const Piece> pieces, Segment& to) const {
+  for (std::size_t i = pieces.size(); i-- > 0;) add_piece(pieces[i], to);
+}
+
+Segment Serializer::segment(const WorkRange& range) const {
+  Segment made{range.left, range.right, {}};
+  add_stack(range.pieces, made);
+  return made;
+}
+
+Segment Serializer::segment(const PartialResult& partial) const {
+  Segment made{partial.left, partial.right, {}};
+  add_result(partial.result, partial.right.order, made);
+  return made;
+}
+
+std::optional<Snapshot> SnapshotAssembler::add(RankSnapshot share, int ranks) {
+  const auto key = [](const Cut& cut) { return Key{cut.id.maker, cut.id.serial}; };
+  so_far_.best_done = std::max(so_far_.best_done, share.best_done);
+  own_parts_ += int(share.is_own_part);
+  std::ranges::move(share.loose, std::back_inserter(loose_));
+  for (Segment& segment : share.segments) {
+    if (segment.left.is_edge()) reached_ = segment.left;
+    const Key left = key(segment.left);
+    by_left_.emplace(left, std::move(segment));
+  }
+  while (reached_ && !is_tiled_) {
+    auto next = by_left_.extract(key(*reached_));
+    if (!next) break;
+    std::ranges::move(next.mapped().pieces, std::back_inserter(so_far_.pieces));
+    reached_ = next.mapped().right;
+    is_tiled_ = reached_->is_edge();
+  }
+  if (!is_tiled_ || own_parts_ < ranks) return std::nullopt;
+  std::ranges::move(loose_, std::back_inserter(so_far_.pieces));
+  return std::exchange(*this, {}).so_far_;
+}
+
+}  // namespace rivno::detail

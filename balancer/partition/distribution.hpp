@@ -1,0 +1,43 @@
+// The second stage: dealing the pre-split pieces to the ranks.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "balancer/core/cut.hpp"
+#include "balancer/policy/plan.hpp"
+
+namespace rivno::detail {
+
+/// What a rank starts a job with.
+struct Assignment {
+  Loan work;
+  /// What rank 0 hands out on request under a single-donor strategy.
+  Loan reserve;
+  /// A rank with no work has an empty span instead, so that no job ends before every rank is in it.
+  std::vector<PartialResult> done;
+};
+
+/// The cut before range `index` of `count`. The first distribution's cuts close as a binomial
+/// tree, each on the owner of the leftmost range below it.
+Cut first_cut(std::size_t index, std::size_t count, const std::function<int(std::size_t)>& owner);
+
+/// Those with any capacity.
+std::vector<int> able_ranks(std::span<const double> capacities);
+
+/// The rank of each piece, given every rank's capacity. One with none gets no piece.
+std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
+                        std::span<const double> capacities);
+
+Assignment deal(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
+                std::span<const double> capacities, int rank);
+
+/// Every rank's hand at once, for a caller that plays them all.
+std::vector<Assignment> deal_all(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
+                                 std::span<const double> capacities);
+
+/// The hand in a job where each rank brings its own root, if any, and they stand in rank order.
+Assignment own_assignment(std::vector<Piece> mine, int rank, int ranks);
+
+}  // namespace rivno::detail

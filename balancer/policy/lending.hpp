@@ -1,0 +1,34 @@
+// How much a lender gives.
+#pragma once
+
+#include <cstdint>
+#include <rivno/choices.hpp>
+
+#include "balancer/core/work_stack.hpp"
+
+namespace rivno::detail {
+
+/// The next loan, for another rank or for the donor's own workers. Empty when the reserve is.
+/// `share` is the asker's `loan_share`.
+Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks,
+              double share = 0.5);
+
+/// Whether lending half of `items` saves more time than the loan costs.
+bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_bytes);
+
+/// The same where the thief must fetch the items' data from this rank before it can start.
+bool worth_lending_data(std::uint64_t items, double item_seconds, double item_bytes);
+
+/// Where a stream of results stands.
+struct Flow {
+  std::uint64_t handed_out = 0;
+  std::uint64_t consumed = 0;
+  /// How many items' results may be under way or waiting; 0 while that is unknown.
+  std::uint64_t buffer_items = 0;
+  double elapsed_seconds = 0;
+};
+
+/// How many more items of a stream to hand to one rank: none while the buffer is spoken for.
+double next_of_stream(const Flow& flow, int ranks, double all_workers);
+
+}  // namespace rivno::detail

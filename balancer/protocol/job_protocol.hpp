@@ -1,0 +1,133 @@
+// One job's protocol on one rank: events in, messages out.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "balancer/core/merge_table.hpp"
+#include "termination.hpp"
+#include "thief.hpp"
+
+namespace rivno::detail {
+
+/// The rank's unfinished work, as the protocol sees it.
+class WorkSource {
+ public:
+  virtual ~WorkSource() = default;
+
+  /// A worker is idle, and there is nothing on this rank for it.
+  [[nodiscard]] virtual bool hungry() const = 0;
+  [[nodiscard]] virtual bool has_spare() const = 0;
+  [[nodiscard]] virtual Speed speed() const { return {}; }
+  /// A thief that slow would only hold up what is left here.
+  [[nodiscard]] virtual bool is_better_kept_from(Speed /*thief*/) const { return false; }
+  [[nodiscard]] virtual double share_for(Speed thief) const { return loan_share(thief, speed()); }
+  /// About `share` of the work. Empty when there is nothing to spare.
+  virtual Loan lend(double share) = 0;
+  virtual void accept(Loan loan) = 0;
+};
+
+/// A rank's place among the others, which outlives its jobs.
+struct RankTopology {
+  RankTopology(const std::vector<Address>& addresses, int own_rank)
+      : rank(own_rank), victims(addresses, own_rank), tree(own_rank, victims.ranks()) {}
+
+  int rank;
+  VictimSelector victims;
+  SpanningTree tree;
+};
+
+class JobProtocol {
+ public:
+  JobProtocol(JobId id, const RankTopology& topology, StealPlan steal_plan, MergeMode mode,
+              WorkSource& source);
+
+  void receive(Message message);
+
+  /// Asks for work, offers work and repays loans, as the stock and the merge table now call for.
+  void advance(double now, bool may_ask = true);
+  /// Whether it has asked for work, and still hopes to hear.
+  [[nodiscard]] bool awaits_answer(double now) const { return !stopping() && thief_.awaits(now); }
+
+  // Without a message or a change in the merge table, `advance` acts only for these two, or news.
+  [[nodiscard]] double next_try(double now) const { return thief_.next_try(now); }
+  [[nodiscard]] bool has_lifeline_thieves() const { return !lifeline_thieves_.empty(); }
+
+  /// `advance` tells the other ranks. Whatever is learnt before a partial result is settled reaches
+  /// rank 0 no later than that partial result does.
+  void learn(const SharedState& more) { shared_state_.add(more); }
+  [[nodiscard]] const SharedState& shared_state() const { return shared_state_; }
+  [[nodiscard]] bool has_news() const;
+
+  // Snapshots, in a job that has a serializer. Work that crosses between a rank that has taken its
+  // part and one that has not is either held back until both have, or copied as it arrives.
+  void allow_snapshots(const Serializer& serializer, int ranks) {
+    serializer_ = &serializer;
+    ranks_ = ranks;
+  }
+  /// On rank 0. Does nothing while one is being collected.
+  void ask_for_snapshot();
+  [[nodiscard]] bool is_collecting() const { return collecting_; }
+  [[nodiscard]] bool owes_snapshot() const;
+  /// `source` is all that this rank has outside its merge table, at this very moment.
+  void give_snapshot(RankSnapshot source);
+  /// On rank 0, once for each.
+  std::optional<Snapshot> take_snapshot() { return std::exchange(snapshot_, std::nullopt); }
+
+  /// Sends a partial result to a rank that wants its result, and that settles the partial result in
+  /// its turn.
+  void deliver(PartialResult partial, int to) {
+    outbox_.post(Kind::results, to).partials.push_back(std::move(partial));
+  }
+
+  /// Rank 0 ends the job with the packed form of what `merge_table().take_whole()` gave it.
+  void succeed(std::shared_ptr<const Bytes> result);
+  void fail(Failure failure);
+  void abandon(Failure failure) { termination_.abandon(std::move(failure)); }
+
+  /// To be called once, when the job is decided and this rank's workers have stopped.
+  void close(RankRecord record);
+
+  /// Adds this rank's part to what its subtree has reported, tells the parent and returns the sum.
+  JobProgress share_progress(JobProgress progress);
+
+  /// Whether the workers should stop: the job is decided, or has failed here.
+  [[nodiscard]] bool stopping() const { return failed_ || termination_.decided(); }
+  [[nodiscard]] JobId id() const { return id_; }
+  [[nodiscard]] const Termination& termination() const { return termination_; }
+  MergeTable& merge_table() { return merge_table_; }
+  [[nodiscard]] const MergeTable& merge_table() const { return merge_table_; }
+  std::vector<Message> take_messages();
+
+ private:
+  void answer(int thief, Speed speed);
+  void spread_news(double now);
+  void take_work(Message message);
+  void take_held_work();
+  void report(RankSnapshot share);
+
+  JobId id_;
+  const RankTopology& topology_;
+  WorkSource& source_;
+  Outbox outbox_;
+  MergeTable merge_table_;
+  Thief thief_;
+  Termination termination_;
+  std::vector<int> lifeline_thieves_;
+  std::map<int, JobProgress> progress_below_;
+  std::uint64_t steals_ = 0;
+  SharedState shared_state_;
+  SharedState told_;
+  double next_news_ = 0;
+  const Serializer* serializer_ = nullptr;
+  int ranks_ = 1;
+  std::vector<Message> held_work_;
+  bool collecting_ = false;
+  SnapshotAssembler assembler_;
+  std::optional<Snapshot> snapshot_;
+  bool failed_ = false;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,143 @@
+// Everything that ranks say to one another. No kind depends on the order in which messages arrive.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <rivno/detail/shared_state.hpp>
+#include <rivno/time_account.hpp>
+#include <string>
+#include <vector>
+
+#include "balancer/core/cut.hpp"
+#include "balancer/core/snapshot.hpp"
+#include "balancer/partition/layout.hpp"
+#include "balancer/policy/speed.hpp"
+
+namespace rivno::detail {
+
+/// A program's calls are numbered alike on every rank, in the order in which it makes them.
+using CallId = std::uint64_t;
+
+/// A call is a few jobs, one after another. It has a range of numbers to itself, so that they do
+/// not depend on the order in which calls progress.
+using JobId = std::uint64_t;
+inline constexpr JobId most_jobs_a_call = 16;
+
+constexpr JobId first_job(CallId call) { return call * most_jobs_a_call; }
+constexpr CallId call_of(JobId job) { return job / most_jobs_a_call; }
+
+enum class Kind : std::uint8_t {
+  steal,     ///< "Lend me work", with `speed`. Answered by `loan` or `refusal`.
+  loan,      ///< Carries `loan`.
+  refusal,   ///< "I have none to spare."
+  lifeline,  ///< To a lifeline: "Tell me when you have work."
+  offer,     ///< To a rank that has registered a lifeline, once: "I have work now."
+  results,   ///< Carries `partials`, and any `cost_samples`, to the home of a cut.
+  failure,   ///< Carries `failure` to rank 0, which alone decides a job's outcome.
+  finish,    ///< Down the spanning tree, with `result` or `failure`.
+  closed,    ///< Up the spanning tree, with the `records` of a subtree that has stopped.
+  progress,  ///< Up the spanning tree, with the `progress` of a subtree.
+  news,      ///< Along the spanning tree, for the sake of its `shared_state`.
+  snapshot,  ///< Carries a `share` of a snapshot to rank 0.
+  left,      ///< Along the spanning tree: a rank has left before job `job`, says `failure`.
+};
+
+constexpr bool ends_a_job(Kind kind) {
+  return kind == Kind::failure || kind == Kind::finish || kind == Kind::closed;
+}
+
+struct Failure {
+  /// What the call throws, or for `suspended` that the program ends.
+  enum class Kind : std::uint8_t { error, stopped, checkpoint, suspended };
+
+  std::string text;
+  Kind kind = Kind::error;
+};
+
+struct GpuRecord {
+  int number = 0;
+  std::string model;
+  double busy_seconds = 0;
+  std::uint64_t items = 0;
+  TimeAccount account{};
+};
+
+/// One rank's part in one job.
+struct RankRecord {
+  int rank = 0;
+  // These three are of its CPU threads.
+  int workers = 0;
+  double busy_seconds = 0;
+  std::uint64_t items = 0;
+  std::vector<GpuRecord> gpus{};
+  std::uint64_t pieces = 0;
+  std::uint64_t messages = 0;
+  std::uint64_t steals = 0;
+  double io_wait_seconds = 0;
+  std::uint64_t peak_buffer_bytes = 0;
+  std::uint64_t bytes_moved = 0;
+  /// Of each CPU thread, since the rank's last record.
+  std::vector<TimeAccount> accounts{};
+  /// For a report or a trace, packed by the runtime.
+  Bytes profile{};
+};
+
+/// What some ranks have done so far.
+struct JobProgress {
+  std::uint64_t items = 0;
+  TimeAccount account{};
+};
+
+struct Message {
+  Kind kind = Kind::steal;
+  JobId job = 0;
+  int from = 0;
+  int to = 0;
+  Loan loan;
+  std::vector<PartialResult> partials;
+  CostSamples cost_samples;
+  std::shared_ptr<const Bytes> result;
+  std::optional<Failure> failure;
+  std::vector<RankRecord> records;
+  JobProgress progress;
+  /// Of a loan in a traced job, on rank 0's clock.
+  double sent_at = 0;
+  Speed speed;
+  SharedState shared_state;
+  RankSnapshot share;
+  /// The last snapshot that its sender had taken.
+  std::uint32_t epoch = 0;
+};
+
+/// The actions of one job on one rank.
+class Outbox {
+ public:
+  Outbox(JobId job, int rank) : job_(job), rank_(rank) {}
+
+  Message& post(Kind kind, int to) {
+    Message& message = queue_.emplace_back();
+    message.kind = kind;
+    message.job = job_;
+    message.from = rank_;
+    message.to = to;
+    message.epoch = epoch;
+
+    ++posted_;
+    return message;
+  }
+
+  std::vector<Message> take() { return std::exchange(queue_, {}); }
+  [[nodiscard]] std::uint64_t posted() const { return posted_; }
+
+  /// For the messages that are posted from now on.
+  std::uint32_t epoch = 0;
+
+ private:
+  JobId job_;
+  int rank_;
+  std::vector<Message> queue_;
+  std::uint64_t posted_ = 0;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,48 @@
+// How a job ends: rank 0's outcome goes down the spanning tree, and the ranks' records come up.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "balancer/policy/victims.hpp"
+#include "message.hpp"
+
+namespace rivno::detail {
+
+/// The same on every rank: a packed result, or a failure.
+struct JobOutcome {
+  std::shared_ptr<const Bytes> result;
+  std::optional<Failure> failure;
+};
+
+class Termination {
+ public:
+  explicit Termination(const SpanningTree& tree) : tree_(tree) {}
+
+  /// The first outcome stands.
+  void announce(JobOutcome outcome, Outbox& outbox);
+
+  /// An outcome that each rank reaches alone, because a rank has left and the tree is broken.
+  void abandon(Failure failure);
+
+  /// Takes the records of a child's subtree, or this rank's own once its workers have stopped.
+  void collect(std::vector<RankRecord> records, Outbox& outbox);
+
+  [[nodiscard]] bool decided() const { return decided_; }
+  [[nodiscard]] const JobOutcome& outcome() const { return outcome_; }
+  [[nodiscard]] bool over() const { return abandoned_ || reports_ > tree_.children.size(); }
+  /// Those of this rank's subtree, in rank order once the job is over.
+  [[nodiscard]] const std::vector<RankRecord>& records() const { return records_; }
+
+ private:
+  const SpanningTree& tree_;
+  JobOutcome outcome_;
+  bool decided_ = false;
+  bool abandoned_ = false;
+  std::size_t reports_ = 0;
+  std::vector<RankRecord> records_;
+};
+
+}  // namespace rivno::detail

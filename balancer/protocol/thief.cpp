@@ -1,0 +1,127 @@
+#include "thief.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "balancer/policy/plan.hpp"
+
+namespace rivno::detail {
+namespace {
+
+constexpr int tries_before_quiet = 4;
+
+// A victim may be stalled, or not in the job yet. Its answer is still welcome later.
+constexpr double patience_seconds = 5e-3;
+
+// Lifelines miss spare work that lies behind ranks that are busy with one long piece each, so a
+// quiet rank still asks now and then.
+constexpr double first_quiet_seconds = 1e-3;
+constexpr double longest_quiet_seconds = 0.25;
+
+}  // namespace
+
+Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std::uint64_t seed)
+    : balance_(steal_plan.balance),
+      rank_(rank),
+      breadth_(has_single_donor(steal_plan.balance) ? 1 : steal_plan.breadth),
+      asks_root_first_(steal_plan.streamed && rank > 0),
+      victims_(victims),
+      random_(seed),
+      donor_is_spent_(rank == 0),
+      unregistered_(victims.lifelines()) {
+  if (asks_root_first_ && std::ranges::count(unregistered_, 0) == 0) unregistered_.push_back(0);
+}
+
+void Thief::advance(bool hungry, double now, Outbox& outbox) {
+  if (!hungry) {
+    start_afresh();
+  } else if (has_single_donor(balance_)) {
+    if (!donor_is_spent_ && asked_.empty()) ask(0, now, outbox);
+  } else if (steals() && now >= patient_until_) {
+    steal_round(now, outbox);
+  }
+}
+
+double Thief::next_try(double now) const {
+  if (!steals()) return std::numeric_limits<double>::infinity();
+  return now < patient_until_ ? patient_until_ : quiet_until_;
+}
+
+bool Thief::steals() const { return is_all_to_all(balance_) && victims_.rings() > 0; }
+
+void Thief::steal_round(double now, Outbox& outbox) {
+  if (asks_root_first_ && !std::exchange(asked_root_, true)) ask(0, now, outbox);
+  while (!offers_.empty() && now >= patient_until_) {
+    ask_many(offers_.back(), now, outbox);
+    offers_.pop_back();
+  }
+  const int rings = victims_.rings();
+  const int tries = std::min(std::max(tries_before_quiet, rings), victims_.ranks() - 1);
+  while (tries_made_ < tries && now >= patient_until_) {
+    ask_many(victims_.pick(next_ring(tries), random_), now, outbox);
+  }
+  if (now < patient_until_) return;
+
+  for (const int lifeline : unregistered_) outbox.post(Kind::lifeline, lifeline);
+  unregistered_.clear();
+  if (now < quiet_until_) return;
+  if (quiet_seconds_ > 0) ask_many(victims_.pick(random_.below(rings), random_), now, outbox);
+  quiet_seconds_ = std::clamp(2 * quiet_seconds_, first_quiet_seconds, longest_quiet_seconds);
+  quiet_until_ = now + quiet_seconds_;
+}
+
+// A group that always asks at home first shares out its last work down to crumbs, again after each
+// loan from outside. So every second steal round starts one ring further out, every fourth two, and
+// so on.
+int Thief::next_ring(int tries) {
+  const int rings = victims_.rings();
+  const int attempt = tries_made_++;
+  return attempt == 0 ? std::min(std::countr_zero(++rounds_), rings - 1) : attempt * rings / tries;
+}
+
+void Thief::ask_many(int victim, double now, Outbox& outbox) {
+  ask(victim, now, outbox);
+  for (int count = 1; count < breadth_; ++count) {
+    victim = victims_.after(victim);
+    if (victim == rank_) victim = victims_.after(victim);
+    ask(victim, now, outbox);
+  }
+}
+
+void Thief::ask(int victim, double now, Outbox& outbox) {
+  if (std::ranges::find(asked_, victim) != asked_.end()) return;
+  asked_.push_back(victim);
+  patient_until_ = now + patience_seconds;
+  outbox.post(Kind::steal, victim);
+}
+
+void Thief::note_answer(int from) {
+  if (!asked_.empty() && asked_.back() == from) patient_until_ = 0;
+  std::erase(asked_, from);
+}
+
+void Thief::on_loan(int from) {
+  note_answer(from);
+  start_afresh();
+}
+
+void Thief::on_refusal(int from) {
+  note_answer(from);
+  donor_is_spent_ = true;
+}
+
+void Thief::on_offer(int from) {
+  offers_.push_back(from);
+  unregistered_.push_back(from);
+}
+
+void Thief::start_afresh() {
+  offers_.clear();
+  asked_root_ = false;
+  tries_made_ = 0;
+  quiet_seconds_ = 0;
+  quiet_until_ = 0;
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,68 @@
+// What a rank does when it has no work: whom it asks, and when it goes quiet.
+#pragma once
+
+#include <cstdint>
+#include <rivno/choices.hpp>
+#include <vector>
+
+#include "balancer/policy/victims.hpp"
+#include "message.hpp"
+
+namespace rivno::detail {
+
+/// Where a job's spare work is to be found.
+struct StealPlan {
+  Balance balance = Balance::all_topo;
+  /// Rank 0 also has a reserve that opens little by little, so thieves ask there first.
+  bool streamed = false;
+  /// How many ranks this one asks at once. See `thief_breadth`.
+  int breadth = 1;
+};
+
+class Thief {
+ public:
+  Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std::uint64_t seed);
+
+  void advance(bool hungry, double now, Outbox& outbox);
+
+  /// When a rank that stays hungry and hears nothing next asks, after `advance` at `now`.
+  [[nodiscard]] double next_try(double now) const;
+
+  [[nodiscard]] bool awaits(double now) const { return now < patient_until_; }
+
+  void on_loan(int from);
+  void on_refusal(int from);
+  void on_offer(int from);
+
+  [[nodiscard]] int breadth() const { return breadth_; }
+
+ private:
+  [[nodiscard]] bool steals() const;
+  int next_ring(int tries);
+  void steal_round(double now, Outbox& outbox);
+  void ask_many(int victim, double now, Outbox& outbox);
+  void ask(int victim, double now, Outbox& outbox);
+  void note_answer(int from);
+  void start_afresh();
+
+  Balance balance_;
+  int rank_;
+  int breadth_;
+  bool asks_root_first_;
+  const VictimSelector& victims_;
+  Random random_;
+  bool donor_is_spent_;
+
+  /// Ranks that owe an answer. The last is waited for until `patient_until_`.
+  std::vector<int> asked_;
+  double patient_until_ = 0;
+  std::vector<int> offers_;
+  std::vector<int> unregistered_;
+  bool asked_root_ = false;
+  int tries_made_ = 0;
+  std::uint64_t rounds_ = 0;
+  double quiet_seconds_ = 0;
+  double quiet_until_ = 0;
+};
+
+}  // namespace rivno::detail

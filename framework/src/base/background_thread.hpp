@@ -1,0 +1,36 @@
+// A thread of the Runtime's own, which sleeps between errands.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+#include "event_count.hpp"
+
+namespace rivno::detail {
+
+class BackgroundThread {
+ public:
+  /// Runs `task` after each `send`. `stack_bytes` is 0 for the default.
+  BackgroundThread(std::function<void()> task, std::uint64_t stack_bytes);
+  BackgroundThread(const BackgroundThread&) = delete;
+  BackgroundThread& operator=(const BackgroundThread&) = delete;
+  ~BackgroundThread();
+
+  /// Costs no system call while the last errand is still running.
+  void send();
+
+ private:
+  void live();
+
+  std::function<void()> task_;
+  std::atomic<bool> sent_ = false;
+  std::atomic<bool> stopping_ = false;
+  EventCount event_;
+  // std::thread has no way to set the size of its stack.
+  pthread_t thread_{};
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,52 @@
+#include "cpu_time.hpp"
+
+#include <sys/resource.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <ctime>
+#include <fstream>
+#include <utility>
+
+namespace rivno::detail {
+
+double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+double take_queued_seconds(double now, double interval_seconds) {
+  thread_local double looked_at = 0;
+  thread_local double last_away = 0;
+  thread_local std::uint64_t last_nanoseconds = 0;
+  thread_local long last_sleeps = -1;
+  static std::atomic<bool> is_absent = false;
+  if (now - looked_at < interval_seconds || is_absent.load(std::memory_order_relaxed)) return 0;
+  looked_at = now;
+
+  // Time away from the core includes a task's own sleep and I/O, so only the file can tell what was
+  // taken. But that costs tens of microseconds, and a thread that was hardly away is spared it.
+  const double away = now - thread_cpu_seconds();
+  constexpr double least_away_seconds = 2e-3;
+  if (away - last_away < least_away_seconds) return 0;
+  const double away_seconds = away - std::exchange(last_away, away);
+
+  // It is not kept open, since a rank may have more threads than descriptors.
+  std::uint64_t running = 0;
+  std::uint64_t queued = 0;
+  if (!(std::ifstream("/proc/thread-self/schedstat") >> running >> queued)) {
+    is_absent = errno == ENOENT;
+    return 0;
+  }
+  const auto queued_nanoseconds =
+      static_cast<double>(queued - std::exchange(last_nanoseconds, queued));
+  // A thread that never slept lost all of it, and that includes what a hypervisor took.
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const bool slept = std::exchange(last_sleeps, usage.ru_nvcsw) != usage.ru_nvcsw;
+  return slept ? 1e-9 * queued_nanoseconds : away_seconds;
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,94 @@
+// A rank's thread for checkpoints. It takes the rank's part of each snapshot, and on rank 0 it also
+// decides when, writes the file, and ends the program after a signal.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+#include "base/background_thread.hpp"
+#include "base/signals.hpp"
+#include "journal.hpp"
+#include "matching.hpp"
+#include "scheduler/gate.hpp"
+
+namespace rivno::detail {
+
+struct Job;
+
+/// From the end of one checkpoint, which took `cost_seconds` of CPU time, to the start of the next.
+double seconds_between_checkpoints(const Options& options, double age_seconds, double cost_seconds);
+
+class Checkpointer {
+ public:
+  /// Collective. Throws Error on every rank where the checkpoint is refused.
+  Checkpointer(const Options& options, const Communicator& comm,
+               const std::vector<std::string>& arguments);
+  /// No job may be open. Saves what has happened since the last checkpoint.
+  ~Checkpointer();
+
+  Journal& journal() { return journal_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+  Matcher& matcher() { return matcher_; }
+  /// For hashing large containers whole.
+  TimeShare& hashing() { return hashing_; }
+
+  /// For a job that is seeded, and is about to start. Throws Failure once the program is to end.
+  void enlist(Job& job, std::uint64_t run);
+
+ private:
+  /// A job that reaches a time limit goes on until a round has saved it.
+  enum class Limit : std::uint8_t { ahead, reached, in_round, saved };
+
+  struct SavedJob {
+    std::uint64_t run = 0;
+    bool on_gpus = false;
+    std::shared_ptr<Gate> gate;
+    /// Only from inside the gate.
+    Job* job = nullptr;
+    std::optional<Snapshot> fresh{};
+    Limit own_limit = Limit::ahead;
+    /// Its caller takes a partial result, and so lives on to save it.
+    bool takes_partial = false;
+  };
+
+  void keep();
+  /// For each job that has not stopped. What `step` throws fails the job.
+  void visit(const std::function<void(Job&)>& step);
+  void file_snapshots();
+  void lead(double now);
+  /// Moves on the limits that are in one state. Returns how many, and whether any needs the disk.
+  std::pair<int, bool> advance_limits(Limit from, Limit to);
+  void suspend(bool saved);
+  [[nodiscard]] bool is_signalled() const { return told_of_signal_ || SignalWatch::has_heard(); }
+
+  const bool leads_;
+  const Options& options_;
+  const double began_ = now_seconds();
+  /// Before the journal, since reading a checkpoint can take a while.
+  SignalWatch signals_;
+  Journal journal_;
+  Matcher matcher_;
+  TimeShare hashing_;
+  EventCount event_;
+  std::mutex mutex_;
+  std::list<std::shared_ptr<SavedJob>> saveds_;
+  Limit program_limit_ = Limit::ahead;
+  std::atomic<bool> told_of_signal_ = false;
+  std::atomic<bool> suspended_ = false;
+  std::atomic<bool> stopping_ = false;
+  bool program_ends_ = false;
+
+  // The thread's own.
+  double next_round_;
+  /// While a round waits for its snapshots: when it gives up on them.
+  std::optional<double> patient_until_;
+  bool is_last_round_ = false;
+  bool round_writes_ = false;
+  /// The thread's CPU time when the round began.
+  double round_began_ = 0;
+  double abort_at_ = 0;
+  std::optional<BackgroundThread> thread_;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,34 @@
+// Options from flags and variables.
+#pragma once
+
+#include <rivno/options.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "balancer/policy/plan.hpp"
+
+namespace rivno::detail {
+
+/// Removes Rivno's flags from `argv`, and returns each as `--name=value` or, for a switch or a
+/// missing value, `--name`.
+std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags);
+
+/// For a program that has not passed its arguments on: those that are not Rivno's flags.
+std::vector<std::string> arguments_of_process();
+
+/// `options`, overridden by the RIVNO_ variables and then by `flags`. Throws Error on a bad value.
+Options apply_flags(Options options, const std::vector<std::string>& flags);
+
+/// Throws Error for a value out of range, or a combination that makes no sense.
+void validate(const Options& options, int ranks);
+
+Plan plan_of(const Options& options);
+
+/// Whether any check mode is on.
+bool wants_checks(const Options& options);
+
+std::string_view name_of(Balance balance);
+std::string_view name_of(Backend backend);
+
+}  // namespace rivno::detail

@@ -1,0 +1,104 @@
+#include "placement.hpp"
+
+#include <hwloc.h>
+
+#include <memory>
+#include <string_view>
+
+#include "core_share.hpp"
+#include "mpi/launcher.hpp"
+#include "topology.hpp"
+
+namespace rivno::detail {
+namespace {
+
+// What each rank tells all the others.
+struct Site {
+  CoreMask cores;
+  /// MPI's idea of a host, which can be narrower than the machine whose cores are shared.
+  int host = 0;
+  /// -1 for a rank that is not bound to one domain.
+  int numa_domain = -1;
+  std::size_t machine = 0;
+  bool unbound = false;
+};
+
+void inspect_hardware(Site& site) {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) return;
+  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology,
+                                                                          hwloc_topology_destroy);
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> bound(hwloc_bitmap_alloc(),
+                                                                        hwloc_bitmap_free);
+  hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+  if (hwloc_topology_load(topology) != 0) return;
+  // The calling thread's binding, since the workers inherit it.
+  const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);
+  if (hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    hwloc_bitmap_copy(bound.get(), allowed);
+  }
+  hwloc_bitmap_and(bound.get(), bound.get(), allowed);
+  site.unbound = hwloc_bitmap_isequal(bound.get(), allowed) != 0;
+  for (unsigned core = 0; core < site.cores.size(); ++core) {
+    site.cores[core] = hwloc_bitmap_isset(bound.get(), core) != 0;
+  }
+  hwloc_obj_t domain = nullptr;
+  while ((domain = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, domain)) != nullptr) {
+    if (hwloc_bitmap_isincluded(bound.get(), domain->cpuset) != 0) {
+      site.numa_domain = static_cast<int>(domain->logical_index);
+      break;
+    }
+  }
+}
+
+Site own_site(const Communicator& comm) {
+  Site site;
+  site.host = comm.first_rank_on_host();
+  site.machine = std::hash<std::string_view>{}(processor_name().data());
+  inspect_hardware(site);
+  return site;
+}
+
+}  // namespace
+
+Placement discover_placement(const Communicator& comm, const Options& options) {
+  const std::vector<Site> sites = comm.all_gather(own_site(comm));
+  const Site& own = sites[comm.rank()];
+  Placement placement;
+  std::vector<CoreMask> masks;
+  std::size_t rank_on_machine = 0;
+  for (const Site& site : sites) {
+    placement.addresses.push_back({site.host, site.numa_domain});
+    placement.several_hosts |= site.host != own.host;
+    if (&site == &own) rank_on_machine = masks.size();
+    if (site.machine == own.machine) masks.push_back(site.cores);
+  }
+  if (!options.hierarchy.empty()) {
+    placement.addresses = declared_addresses(options.hierarchy);
+    for (std::size_t rank = 0; rank < sites.size(); ++rank) {
+      placement.addresses[rank].push_back(sites[rank].numa_domain);
+    }
+  }
+  if (!options.topology.empty()) {
+    NetworkTopology network = share_topology(comm, options.topology);
+    placement.links = std::move(network.links);
+    for (std::size_t rank = 0; rank < network.switches.size(); ++rank) {
+      Address& address = placement.addresses[rank];
+      address.insert(address.begin(), network.switches[rank].begin(), network.switches[rank].end());
+    }
+  }
+
+  // On a sub-communicator, other ranks of the program use this machine's cores too.
+  if (own.unbound && launcher_ranks_on_machine() > std::ssize(masks)) {
+    masks.resize(launcher_ranks_on_machine(), own.cores);
+  }
+  const std::vector<double> shares = core_shares(masks, cpu_quota().value_or(1e9));
+  int threads = whole_threads(shares)[rank_on_machine];
+  if (options.threads > 0) threads = options.threads;
+  if (options.backend == Backend::serial) threads = 1;
+  placement.crowded = threads > shares[rank_on_machine] + (threads > 1 ? 0.99 : 0.01);
+  placement.threads = comm.all_gather(threads);
+  return placement;
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,27 @@
+// Where the ranks are, and how many threads each has.
+#pragma once
+
+#include <rivno/options.hpp>
+#include <vector>
+
+#include "balancer/policy/victims.hpp"
+#include "mpi/communicator.hpp"
+
+namespace rivno::detail {
+
+struct Placement {
+  /// Of every rank: any switches, its host and its NUMA domain, or the levels of `--hierarchy`.
+  std::vector<Address> addresses;
+  /// The graph of `--topology`, if it gives one.
+  Links links;
+  /// Of every rank.
+  std::vector<int> threads;
+  bool several_hosts = false;
+  /// This rank has more threads than cores, so spinning would hold up others.
+  bool crowded = false;
+};
+
+/// Collective. Throws Error on every rank for a bad `--topology`.
+Placement discover_placement(const Communicator& comm, const Options& options);
+
+}  // namespace rivno::detail

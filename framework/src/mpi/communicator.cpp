@@ -1,0 +1,119 @@
+#include "communicator.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <rivno/error.hpp>
+#include <thread>
+#include <utility>
+
+#include "base/clock.hpp"
+#include "launcher.hpp"
+
+namespace rivno::detail {
+namespace {
+
+template <class Start>
+void complete(const Start& start) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  start(&request);
+  for (const Backoff backoff(200e-6); !test(request);) backoff.pause();
+}
+
+}  // namespace
+
+bool test(MPI_Request& request) {
+  int done = 0;
+  MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  return done != 0;
+}
+
+bool is_finalized() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  return finalized != 0;
+}
+
+bool is_mpi_running() {
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  return initialized != 0 && !is_finalized();
+}
+
+void abort_world(int status, int delay_milliseconds) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(delay_milliseconds));
+  if (ranks_in_world() == 1) tell_launcher_of_abort(status);
+  MPI_Abort(MPI_COMM_WORLD, status);
+}
+
+int rank_in_world() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int ranks_in_world() {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  return ranks;
+}
+
+ProcessorName processor_name() {
+  ProcessorName name{};
+  int length = 0;
+  MPI_Get_processor_name(name.data(), &length);
+  return name;
+}
+
+Communicator Communicator::duplicate(MPI_Comm original) {
+  int is_inter = 0;
+  MPI_Comm_test_inter(original, &is_inter);
+  if (is_inter != 0) throw Error("Rivno cannot work on an intercommunicator");
+  MPI_Comm copy = MPI_COMM_NULL;
+  complete([&](MPI_Request* request) { MPI_Comm_idup(original, &copy, request); });
+  return Communicator(copy);
+}
+
+Communicator::Communicator(MPI_Comm owned) : comm_(owned) {
+  // No call here checks its status, and the program may have chosen MPI_ERRORS_RETURN.
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+Communicator::Communicator(Communicator&& other) noexcept
+    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+
+Communicator::~Communicator() {
+  if (comm_ != MPI_COMM_NULL) MPI_Comm_free(&comm_);
+}
+
+int Communicator::first_rank_on_host() const {
+  MPI_Comm shared = MPI_COMM_NULL;
+  MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &shared);
+  return Communicator(shared).all_gather(rank_).front();
+}
+
+void Communicator::broadcast(Bytes& bytes, std::size_t part_bytes) const {
+  std::uint64_t size = bytes.size();
+  complete([&](MPI_Request* request) { MPI_Ibcast(&size, 1, MPI_UINT64_T, 0, comm_, request); });
+  bytes.resize(size);
+  for (std::size_t at = 0; at < size; at += part_bytes) {
+    const int count = static_cast<int>(std::min(part_bytes, bytes.size() - at));
+    complete([&](MPI_Request* request) {
+      MPI_Ibcast(bytes.data() + at, count, MPI_BYTE, 0, comm_, request);
+    });
+  }
+}
+
+void Communicator::barrier() const {
+  complete([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
+}
+
+void Communicator::gather_bytes(const void* mine, int size, void* all) const {
+  complete([&](MPI_Request* request) {
+    MPI_Iallgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm_, request);
+  });
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,65 @@
+// An MPI communicator that frees itself, with the few collectives and queries that start-up needs.
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <rivno/detail/opaque.hpp>
+#include <type_traits>
+#include <vector>
+
+namespace rivno::detail {
+
+/// Its collectives sleep while they wait, where blocking MPI calls would spin.
+class Communicator {
+ public:
+  static Communicator duplicate(MPI_Comm original);
+
+  Communicator(Communicator&& other) noexcept;
+  Communicator& operator=(Communicator&&) = delete;
+  ~Communicator();
+
+  [[nodiscard]] MPI_Comm get() const { return comm_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+
+  /// The lowest rank that shares memory with this one.
+  [[nodiscard]] int first_rank_on_host() const;
+
+  /// Rank 0's bytes. MPI counts in `int`, so they travel in parts of `part_bytes`.
+  void broadcast(Bytes& bytes, std::size_t part_bytes = 1 << 28) const;
+  void barrier() const;
+
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  [[nodiscard]] std::vector<T> all_gather(const T& mine) const {
+    std::vector<T> all(size_);
+    gather_bytes(&mine, sizeof(T), all.data());
+    return all;
+  }
+
+ private:
+  explicit Communicator(MPI_Comm owned);
+  void gather_bytes(const void* mine, int size, void* all) const;
+
+  MPI_Comm comm_;
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+/// Whether the request has completed.
+bool test(MPI_Request& request);
+
+bool is_finalized();
+/// Initialised, and not yet finalised.
+bool is_mpi_running();
+/// It waits first, since a launcher drops the output that it has not yet passed on.
+void abort_world(int status, int delay_milliseconds = 200);
+int rank_in_world();
+int ranks_in_world();
+
+/// Ends with a null, and has one size on all ranks, so that it can be gathered.
+using ProcessorName = std::array<char, MPI_MAX_PROCESSOR_NAME + 1>;
+ProcessorName processor_name();
+
+}  // namespace rivno::detail

@@ -1,0 +1,74 @@
+#include "failure.hpp"
+
+#include <fmt/core.h>
+#include <sysexits.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <rivno/detail/guard.hpp>
+#include <rivno/error.hpp>
+#include <thread>
+
+#include "base/signals.hpp"
+#include "exit_guard.hpp"
+#include "launcher.hpp"
+#include "session.hpp"
+
+namespace rivno::detail {
+namespace {
+
+std::atomic<int> ending_status = EX_TEMPFAIL;
+
+}  // namespace
+
+void end_with_status(int status) { ending_status = status; }
+
+Failure current_failure(int rank) {
+  try {
+    throw;
+  } catch (const Failure& failure) {
+    return failure;
+  } catch (const OperatorError& error) {
+    return {fmt::format("{} threw on rank {}{}{}: {}", error.operation, rank,
+                        error.place.empty() ? "" : " at ", error.place, error.what())};
+  } catch (...) {
+    return {fmt::format("rank {}: {}", rank, current_text())};
+  }
+}
+
+Failure stopped_by(Stop why) {
+  return {why == Stop::task ? "the run was stopped by its task" : "the run reached the time limit",
+          Failure::Kind::stopped};
+}
+
+void raise(const Failure& failure) {
+  if (failure.kind == Failure::Kind::suspended) {
+    allow_exit();
+    // A launcher may repeat its signal, which must not kill a job that is ending in good order.
+    const SignalWatch to_the_end;
+    // Other ranks may be in an MPI call of the program's, and never come to finalise.
+    std::thread([] {
+      std::this_thread::sleep_for(std::chrono::seconds(5));
+      abort_suspended();
+    }).detach();
+    if (ending_status == EX_TEMPFAIL) MpiSession::end_job(EX_TEMPFAIL);
+    MpiSession::finalize_now();
+    std::exit(ending_status);
+  }
+  if (failure.kind == Failure::Kind::stopped) throw Stopped(failure.text);
+  if (failure.kind == Failure::Kind::checkpoint) throw CheckpointError(failure.text);
+  throw Error(failure.text);
+}
+
+void abort_suspended() {
+  allow_exit();
+  std::fflush(stdout);
+  if (!is_finalized()) {
+    if (ranks_in_world() > 1) MPI_Abort(MPI_COMM_WORLD, ending_status);
+    tell_launcher_of_abort(ending_status);
+  }
+  std::_Exit(ending_status);
+}
+
+}  // namespace rivno::detail

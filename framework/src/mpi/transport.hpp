@@ -1,0 +1,77 @@
+// Packets of any size between ranks, by two-sided MPI calls that never block.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "communicator.hpp"
+#include "payloads.hpp"
+
+namespace rivno::detail {
+
+/// Longer than 8 bytes, which is how a packet is told from the announcement of a long one.
+using Packet = std::shared_ptr<const Bytes>;
+
+struct Arrival {
+  int from = 0;
+  Packet packet;
+};
+
+/// One thread at a time.
+class Transport {
+ public:
+  /// MPI counts in `int`, so a long packet travels in parts of `part_bytes`.
+  explicit Transport(Communicator comm, std::size_t part_bytes = 1 << 28);
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  /// Only once `drained`.
+  ~Transport();
+
+  void send(int to, const Packet& packet);
+  std::optional<Arrival> receive();
+
+  /// Sends to a rank that has called `payloads().expect` and told this one the tag.
+  void ship(int to, int tag, Payload payload);
+  Payloads& payloads() { return payloads_; }
+
+  /// Whether MPI still needs this rank's calls in order to send that packet.
+  [[nodiscard]] bool is_sending(const Packet& packet) const;
+  /// A long packet is on its way in or out, and moves only as fast as this rank polls.
+  [[nodiscard]] bool is_transferring() const;
+
+  /// Collective, without blocking. Nothing may be sent afterwards.
+  void begin_drain();
+  /// Drops what arrives, and is true once every packet to and from this rank has.
+  bool drained();
+
+ private:
+  struct Transfer {
+    int peer = 0;
+    Packet packet;
+    std::uint64_t announced_size = 0;
+    std::vector<MPI_Request> requests;
+
+    bool finished();
+  };
+
+  void listen();
+  std::optional<Arrival> take_inbox(const MPI_Status& status);
+
+  Communicator comm_;
+  std::size_t part_bytes_;
+  Bytes inbox_;
+  MPI_Request listening_ = MPI_REQUEST_NULL;
+  std::list<Transfer> outgoing_;
+  std::list<Transfer> incoming_;
+  Payloads payloads_;
+
+  std::vector<std::uint64_t> sent_to_;
+  std::uint64_t received_ = 0;
+  std::uint64_t expected_ = 0;
+  MPI_Request counting_ = MPI_REQUEST_NULL;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,154 @@
+// The Runtime's calls that make arrays. Each fails on every rank or on none.
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <rivno/detail/large_buffer.hpp>
+#include <rivno/runtime.hpp>
+
+#include "arrays/source.hpp"
+#include "engine.hpp"
+#include "rank_jobs.hpp"
+
+namespace rivno {
+namespace detail {
+namespace {
+
+// Pages come when they are first touched, and so lie near the thread that uses them.
+std::shared_ptr<void> zeroed_memory(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  // Arrays that lie a large power of two apart evict each other's elements from the cache.
+  static std::atomic<std::size_t> arrays = 0;
+  constexpr std::size_t spare_bytes = 32 << 10;
+  const std::size_t skipped = arrays++ * 4096 % spare_bytes;
+  const std::size_t room = bytes + spare_bytes;
+  void* const memory =
+      mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw Error(fmt::format("cannot have {} bytes for an array: {}", bytes, std::strerror(errno)));
+  }
+  prefer_huge_pages(memory, room);
+  return {static_cast<std::byte*>(memory) + skipped, [=](void*) { munmap(memory, room); }};
+}
+
+void keep(Source& source, std::shared_ptr<void> elements, const Box<2>& places) {
+  source.resource = std::move(elements);
+  source.kept = {static_cast<std::byte*>(source.resource.get()), places, places[1].end};
+}
+
+/// Runs `prepare` on each rank as a part of the job, and lists what it returns.
+class Preparation final : public AllGather<std::uint64_t> {
+ public:
+  explicit Preparation(std::function<std::uint64_t()> prepare)
+      : AllGather(0), prepare_(std::move(prepare)) {}
+
+  Piece root() override {
+    mine = Opaque::of(std::vector{prepare_()});
+    return AllGather::root();
+  }
+
+ private:
+  std::function<std::uint64_t()> prepare_;
+};
+
+/// Copies all of an array into this rank's replica. Its items are tiles, and one that has several
+/// rows has all their columns.
+struct Gathering {
+  [[nodiscard]] Box<2> box_of(Box<2> tiles) const {
+    for (std::size_t side = 0; side < 2; ++side) {
+      tiles.sides[side] = {tiles[side].begin * tile[side],
+                           std::min(tiles[side].end * tile[side], to.box[side].end)};
+    }
+    return tiles;
+  }
+  void needs(const Box<2>& tiles, Needs& wanted) const { wanted.reads(from, box_of(tiles)); }
+  Nothing compute(const Box<2>& tiles, Context& context) const {
+    const Box<2> box = box_of(tiles);
+    if (box.size() == 0) return {};
+    const auto view = context.reads(from);
+    const Patch source{const_cast<std::byte*>(view.data()), box, view.stride()};
+    copy_box(source, to, box, element_bytes);
+    return {};
+  }
+  static Nothing merge(Nothing /*left*/, Nothing /*right*/) { return {}; }
+
+  Array<std::byte, 2> from;
+  Patch to;
+  std::size_t element_bytes;
+  std::array<std::int64_t, 2> tile;
+};
+
+}  // namespace
+
+SharedSource replica(std::shared_ptr<void> elements, std::size_t element_bytes, std::int64_t rows,
+                     std::int64_t columns) {
+  auto source = std::make_shared<Source>();
+  source->element_bytes = element_bytes;
+  source->bounds = {Interval{0, rows}, Interval{0, columns}};
+  keep(*source, std::move(elements), source->bounds);
+  return source;
+}
+
+}  // namespace detail
+
+detail::SharedSource Runtime::spread(const detail::Shape& element, std::int64_t rows,
+                                     std::int64_t columns, const Blocks& blocks) {
+  const std::size_t element_bytes = element.bytes;
+  const auto source = std::make_shared<detail::Source>();
+  source->element = &element;
+  source->element_bytes = element_bytes;
+  source->bounds = {Interval{0, rows}, Interval{0, columns}};
+  detail::Preparation work([&] {
+    constexpr double most_bytes = 0x1p60;
+    if (rows < 0 || columns < 0 ||
+        double(rows) * double(columns) * double(element_bytes) > most_bytes) {
+      throw Error(fmt::format("an array cannot have {} x {} elements", rows, columns));
+    }
+    const detail::Partition& partition = source->partition.emplace(rows, columns, blocks, ranks());
+    source->self = partition.find(rank());
+    if (const auto self = source->self) {
+      const Box<2> places = partition.places(*self, source->bounds);
+      detail::keep(*source, detail::zeroed_memory(source->bytes(places)), places);
+    }
+    return engine_->store().unused_id();
+  });
+  work.stamp_value(std::array<std::int64_t, 6>{std::int64_t(element_bytes), rows, columns,
+                                               blocks.cyclic, blocks.grid_columns,
+                                               blocks.cyclic_columns});
+  work.stamp(std::as_bytes(std::span(blocks.cuts)));
+  work.stamp(std::as_bytes(std::span(blocks.ranks)));
+  source->id = std::ranges::max(execute(work, {}).as<std::vector<std::uint64_t>>());
+  engine_->store().add(source);
+  return source;
+}
+
+detail::SharedSource Runtime::gather(const detail::Source& source) {
+  if (!source.partition) return source.shared_from_this();
+  const Box<2> bounds = source.bounds;
+  detail::SharedSource copy;
+  detail::Preparation allocation([&] {
+    copy = detail::replica(detail::zeroed_memory(source.bytes(bounds)), source.element_bytes,
+                           bounds[0].end, bounds[1].end);
+    return 0;
+  });
+  execute(allocation, {});
+
+  const std::uint64_t tile_bytes = std::min<std::uint64_t>(options().transfer_memory / 8, 1 << 18);
+  const auto [height, width] = detail::tile_of(bounds[1].end, source.element_bytes, tile_bytes);
+  const detail::Gathering task{Array<std::byte, 2>(source.shared_from_this()),
+                               copy->kept,
+                               source.element_bytes,
+                               {height, width}};
+  const Box<2> tiles{Interval{0, (bounds[0].end + height - 1) / height},
+                     Interval{0, (bounds[1].end + width - 1) / width}};
+  detail::TaskWork work(task, tiles, {});
+  work.start = detail::Start::own_root;
+  work.housekeeping = true;
+  work.stamp_value(source.id);
+  execute(work, {.name = "replicate"});
+  return copy;
+}
+
+}  // namespace rivno

@@ -1,0 +1,193 @@
+#include "engine.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <rivno/error.hpp>
+#include <system_error>
+
+#include "config/flags.hpp"
+#include "config/named_files.hpp"
+#include "mpi/broadcast.hpp"
+#include "mpi/exit_guard.hpp"
+#include "mpi/launcher.hpp"
+#include "profile/shared_clock.hpp"
+
+namespace rivno {
+
+template <class Archive>
+void serialize(Archive& archive, Options& options) {
+  archive(options.balance, options.presplit, options.pieces, options.distribute, options.backend,
+          options.threads, options.grain, options.transfer, options.transfer_estimate,
+          options.transfer_memory, options.reproducible, options.progress, options.stats,
+          options.report, options.hierarchy, options.stack_size, options.bare_flags,
+          options.time_limit, options.checkpoint, options.checkpoint_every, options.resume,
+          options.resumes_itself, options.trace, options.check, options.check_tolerance,
+          options.record, options.compare, options.topology, options.resume_anyway);
+}
+
+namespace detail {
+namespace {
+
+// Collective, so that all ranks refuse a size that any of them cannot have.
+void check_stacks(const Communicator& comm, int threads, std::uint64_t bytes) {
+  int refused = 0;
+  try {
+    ThreadTeam::create(threads + 1, bytes);
+  } catch (const std::system_error&) {
+    refused = 1;
+  }
+  const std::vector<int> all = comm.all_gather(refused);
+  if (const auto rank = std::ranges::find(all, 1); rank != all.end()) {
+    throw Error("--stack-size is more than rank " + std::to_string(rank - all.begin()) +
+                " can give each of its workers");
+  }
+}
+
+}  // namespace
+
+Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
+               const std::vector<std::string>& flags,
+               const std::optional<std::vector<std::string>>& own_arguments)
+    : session_(std::move(session)), options_(std::move(defaults)) {
+  if (communicator == MPI_COMM_NULL) throw Error("a Runtime cannot be built on MPI_COMM_NULL");
+  refuse_foreign_launcher();
+  Communicator comm = Communicator::duplicate(communicator);
+  rank_ = comm.rank();
+  ranks_ = comm.size();
+  guard_exits(rank_in_world());
+  agree_on_options(comm, flags, own_arguments.value_or(std::vector<std::string>{}));
+  Placement placement = discover_placement(comm, options_);
+  threads_ = placement.threads[rank_];
+  if (options_.stack_size > 0) check_stacks(comm, threads_, options_.stack_size);
+  if (!options_.checkpoint.empty()) {
+    checkpointer_.emplace(options_, comm, own_arguments ? *own_arguments : arguments_of_process());
+  }
+  if (wants_checks(options_)) checker_.emplace(options_, comm);
+  if (placement.several_hosts && ranks_ == ranks_in_world()) MpiSession::note_several_hosts();
+  start_observing(comm, placement);
+
+  auto for_data = std::make_unique<Transport>(Communicator::duplicate(comm.get()));
+  runner_ =
+      std::make_unique<JobRunner>(std::make_unique<Transport>(std::move(comm)), std::move(for_data),
+                                  options_, std::move(placement), rank_, profiler_.get());
+  dispatcher_.emplace(options_, *runner_, checkpointer_ ? &*checkpointer_ : nullptr,
+                      report_ ? &*report_ : nullptr, checker_ ? &*checker_ : nullptr,
+                      std::make_shared<Origin>(*this, rank_ == 0));
+  session_->before_finalize([this] { leave(); });
+}
+
+Engine::~Engine() {
+  // Only `exit` destroys a Runtime in the middle of a call, and it does so to a static one.
+  if (in_call_) fail_if_exit_ends_run();
+  session_->before_finalize(nullptr);
+  if (!runner_) return;
+  leave();
+  end_if_suspended();
+}
+
+void Engine::start_observing(const Communicator& comm, const Placement& placement) {
+  if (!options_.stats && options_.report.empty() && options_.trace.empty()) return;
+  const TraceLimits limits(ranks_, std::reduce(placement.threads.begin(), placement.threads.end()));
+  const double origin = options_.trace.empty() ? now_seconds() : own_time_at(comm, now_seconds());
+  profiler_ = std::make_shared<Profiler>(options_, rank_, origin, limits);
+  if (report_) report_->begin(placement, limits);
+}
+
+void Engine::end_if_suspended() {
+  if (dispatcher_->is_suspended()) raise({{}, Failure::Kind::suspended});
+}
+
+void Engine::leave() {
+  if (!runner_) return;
+  finish_batch();
+  if (report_ && profiler_) report_->finish(*profiler_);
+  if (checker_) checker_->finish();
+  checkpointer_.reset();
+  const auto why = dispatcher_->is_suspended() ? Failure::Kind::suspended : Failure::Kind::error;
+  MpiSession::retire(runner_->progress_engine().leave(dispatcher_->next_call(), why));
+  MpiSession::retire(runner_->data().leave());
+  runner_.reset();
+}
+
+void Engine::agree_on_options(const Communicator& comm, const std::vector<std::string>& flags,
+                              const std::vector<std::string>& own_arguments) {
+  const auto settle = [&] {
+    const Options defaults = options_;
+    options_ = apply_flags(defaults, flags);
+    validate(options_, ranks_);
+    refuse_shared_files(options_);
+    spare_own_files(options_, defaults, own_arguments);
+    if (ranks_ < ranks_in_world()) number_files(options_, defaults, rank_in_world());
+    report_.emplace(options_);
+    if (options_.checkpoint != defaults.checkpoint) claim_checkpoint(options_.checkpoint);
+  };
+  make_and_broadcast(comm, settle, options_);
+}
+
+/// The program's one call at a time.
+class Engine::Turn {
+ public:
+  explicit Turn(Engine& engine) : in_call_(engine.in_call_) {
+    if (!engine.runner_) throw Error("MPI was finalised before this run");
+    if (engine.runner_->ready().is_on_duty_here() || in_call_.exchange(true)) {
+      throw Error(
+          "a Runtime cannot run, submit or wait from inside compute, nor on two threads at once");
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { in_call_ = false; }
+
+ private:
+  std::atomic<bool>& in_call_;
+};
+
+Opaque Engine::execute(Work& work, const RunOptions& run_options) {
+  const Turn turn(*this);
+  if (work.misuse != nullptr) throw Error(work.misuse);
+  const bool is_run = work.start != Start::own_result;
+  if (is_run) finish_batch();
+  end_if_suspended();
+  Opaque result = dispatcher_->run(work, run_options, last_run_);
+  if (is_run && report_) report_->add(last_run_);
+  return result;
+}
+
+std::shared_ptr<Promise> Engine::submit(std::unique_ptr<Submission> submission,
+                                        std::vector<std::shared_ptr<Promise>> after) {
+  const Turn turn(*this);
+  end_if_suspended();
+  return dispatcher_->submit(std::move(submission), std::move(after));
+}
+
+void Engine::wait() {
+  if (!runner_) return;
+  const Turn turn(*this);
+  finish_batch();
+  end_if_suspended();
+}
+
+void Engine::wait(const Promise& promise) {
+  const Turn turn(*this);
+  dispatcher_->wait(promise);
+  end_if_suspended();
+}
+
+void Engine::nudge(const Promise& promise) {
+  if (runner_->ready().is_on_duty_here() || in_call_) return;
+  const Turn turn(*this);
+  dispatcher_->nudge(promise);
+}
+
+void Engine::finish_batch() {
+  const auto records = dispatcher_->finish_batch();
+  if (!records) return;
+  last_run_ = {};
+  for (const RunRecord& record : *records) {
+    last_run_ += record;
+    if (report_) report_->add(record);
+  }
+}
+
+}  // namespace detail
+}  // namespace rivno

@@ -1,0 +1,60 @@
+#include "time_counters.hpp"
+
+#include <utility>
+
+#include "base/cpu_time.hpp"
+
+namespace rivno::detail {
+
+void TimeCounter::book(Activity done, double now) { enter(done, nullptr, now); }
+
+void TimeCounter::pause(Activity why, double now) {
+  enter(&TimeAccount::overhead_seconds, why, now);
+}
+
+void TimeCounter::enter(Activity done, Activity next, double now) {
+  const std::lock_guard lock(mutex_);
+  const bool worked = pause_ == nullptr;
+  advance(worked ? done : pause_, now);
+  pause_ = next;
+  // Looking takes a system call, and another process that gets the core keeps it for
+  // milliseconds. A worker that only spins loses nothing to it.
+  const bool changes = worked != (next == nullptr);
+  const double queued = take_queued_seconds(now, changes ? 2e-3 : 50e-3);
+  if (worked) account_.foreign_seconds += queued;
+}
+
+void TimeCounter::advance(Activity done, double now) {
+  if (now > last_) account_.*done += now - std::exchange(last_, now);
+}
+
+void TimeCounter::open(double now) {
+  const std::lock_guard lock(mutex_);
+  account_ = {};
+  last_ = now;
+  pause_ = &TimeAccount::overhead_seconds;
+}
+
+TimeAccount TimeCounter::take(double now) {
+  const std::lock_guard lock(mutex_);
+  if (pause_ != nullptr) advance(pause_, now);
+  return std::exchange(account_, {});
+}
+
+TimeAccount TimeCounter::peek(double now) {
+  const std::lock_guard lock(mutex_);
+  TimeAccount all = account_;
+  if (now > last_) all.*(pause_ != nullptr ? pause_ : &TimeAccount::compute_seconds) += now - last_;
+  return all;
+}
+
+void TimeCounters::open(double now) {
+  opened_ = now;
+  for (TimeCounter& counter : counters_) counter.open(now);
+}
+
+void TimeCounters::provide_for(int workers) {
+  while (std::ssize(counters_) < workers) counters_.emplace_back().open(opened_);
+}
+
+}  // namespace rivno::detail

@@ -1,0 +1,57 @@
+// Each worker's time, booked to what it was doing.
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "balancer/core/activity.hpp"
+
+namespace rivno::detail {
+
+/// A worker is either at work, and says afterwards what it did, or paused, and says beforehand why.
+/// So another thread can close the account of one that sleeps.
+class alignas(64) TimeCounter {
+ public:
+  // For the worker.
+  /// Books the time since the last entry.
+  void book(Activity done, double now);
+  void pause(Activity why, double now);
+  void resume(double now) { book(&TimeAccount::overhead_seconds, now); }
+
+  // For any thread.
+  /// Forgets all that came before. The worker is not running.
+  void open(double now);
+  /// All since the last time, but for a piece that is still running.
+  TimeAccount take(double now);
+  /// The same, with that piece, and it stays.
+  TimeAccount peek(double now);
+
+ private:
+  void enter(Activity done, Activity next, double now);
+  void advance(Activity done, double now);
+
+  std::mutex mutex_;
+  TimeAccount account_;
+  double last_ = 0;
+  /// Null at work.
+  Activity pause_ = &TimeAccount::overhead_seconds;
+};
+
+/// A rank's, by the worker's index.
+class TimeCounters {
+ public:
+  explicit TimeCounters(int threads) : counters_(threads) {}
+
+  // These two are for when no worker is running.
+  /// A run or a batch begins.
+  void open(double now);
+  void provide_for(int workers);
+
+  TimeCounter& operator[](int worker) { return counters_[worker]; }
+
+ private:
+  std::deque<TimeCounter> counters_;
+  double opened_ = 0;
+};
+
+}  // namespace rivno::detail

@@ -1,0 +1,39 @@
+// Messages as bytes. All ranks run one binary, so the layout is private and may change.
+#pragma once
+
+#include <rivno/detail/work.hpp>
+
+#include "balancer/protocol/message.hpp"
+#include "base/blocks.hpp"
+#include "mpi/transport.hpp"
+#include "run_history.hpp"
+
+namespace rivno::detail {
+
+struct Header {
+  JobId job = 0;
+  Kind kind = Kind::steal;
+  /// The packet is a job's whole result. It is packed once and passed on unopened.
+  bool is_result = false;
+  /// The sender's idea of what the job is.
+  std::uint64_t fingerprint = 0;
+};
+
+Header header_of(const Packet& packet);
+
+/// A job's first message goes up the tree, which finds different data early. No result gets past a
+/// rank without the others, so none is missed.
+constexpr bool carries_data_digest(Kind kind) {
+  return kind == Kind::progress || kind == Kind::results || kind == Kind::snapshot;
+}
+ByteView data_digest_of(const Packet& packet);
+
+/// `work` may be null for a message that carries no piece or result.
+Packet encode(const Message& message, const Work* work, ByteView data_digest = {});
+Message decode(const Arrival& arrival, const Work* work);
+
+Packet encode_result(JobId job, const TuningHints& hints, const Opaque& result, const Work& work);
+TuningHints decode_hints(const Packet& packet);
+Opaque decode_result(const Packet& packet, const Work& work);
+
+}  // namespace rivno::detail
