@@ -224,4 +224,75 @@ TEST(DataDigest, SamplesALargeContainerFromEndToEnd) {
   EXPECT_NE(difference(Wrapped{zeros}, Wrapped{changed}, false), "");
 }
 
+TEST(DataDigest, FindsOneChangedFloatAmongMany) {
+  std::vector<float> one(3'000'000, 1);
+  std::vector<float> other = one;
+  std::mt19937 random(1);
+  for (float& value : other) value = std::nextafter(value, float(random() % 3));
+  EXPECT_EQ(difference(Wrapped{one}, Wrapped{other}), "");
+  other[2'999'900] = 1.02F;
+  EXPECT_NE(difference(Wrapped{one}, Wrapped{other}), "");
+}
+
+struct Named {
+  char name[8];  // NOLINT(modernize-avoid-c-arrays)
+  const int& size;
+};
+
+TEST(DataDigest, SeesPastAnArrayButNotPastTheEndOfItsText) {
+  const int one = 1;
+  const int two = 2;
+  EXPECT_EQ(difference(Named{"run\0ab", one}, Named{"run\0cd", one}), "");
+  EXPECT_NE(difference(Named{"run", one}, Named{"fun", one}), "");
+  EXPECT_NE(difference(Named{"\0a", one}, Named{"\0b", one}), "");
+  EXPECT_NE(difference(Named{"run", one}, Named{"run", two}), "");
+}
+
+struct Mesh;
+struct Face {
+  const Mesh& mesh;
+};
+struct Mesh {
+  std::vector<Face> faces;
+};
+
+TEST(DataDigest, EndsWhereEveryElementRefersToTheWhole) {
+  Mesh mesh;
+  for (int i = 0; i < 100'000; ++i) mesh.faces.push_back({mesh});
+  EXPECT_EQ(difference(mesh, mesh), "");
+}
+
+template <class Derived>
+struct Mixin {
+ protected:
+  ~Mixin() = default;
+};
+struct Converting {
+  Converting() = default;
+  template <class X>
+  constexpr Converting(X x) : value(static_cast<double>(x)) {}
+  double value = 0;
+};
+struct Awkward : Mixin<Awkward> {
+  Converting number;
+};
+struct Watching {
+  Converting number;
+  std::span<volatile int> flags;
+  int size = 0;
+};
+
+TEST(DataDigest, CompilesForAwkwardAggregates) {
+  const Awkward awkward;
+  EXPECT_EQ(difference(awkward, awkward), "");
+  EXPECT_THAT(difference(Watching{{}, {}, 1}, Watching{{}, {}, 2}), HasSubstr("member size"));
+}
+
+struct Cell {
+  double heat;
+  std::optional<double> ignition;
+};
+static_assert(!detail::may_hide_pointer<Cell>() &&
+              detail::may_hide_pointer<Wrapped<std::mt19937*>>());
+
 }  // namespace

@@ -179,4 +179,40 @@ TEST(DifferentData, IsFoundInCopiesOfAFileOfOneSize) {
   std::filesystem::remove(path);
 }
 
+class Key {
+ public:
+  explicit Key(int value = 0) : value_(value) {}
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(value_);
+  }
+
+ private:
+  int value_;
+};
+struct Keyed : Counts {
+  static Key fingerprint() { return Key(world_rank()); }
+  static double compute(Interval piece) { return double(piece.size()); }
+};
+
+TEST(DifferentData, InAFingerprintThatHidesItsMembersIsRefused) {
+  rivno::Runtime runtime(MPI_COMM_WORLD);
+  expect_refusal([&] { runtime.run(Keyed{}, Interval{0, 100}); }, {"its fingerprint()"});
+}
+
+TEST(DifferentData, BehindEachOfTwoStdFunctionsIsLookedFor) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.balance = rivno::Balance::none});
+  using Item = std::function<int(std::int64_t)>;
+  EXPECT_EQ(runtime.reduce({0, 3000}, 0, Item([](std::int64_t) { return 1; })), 3000);
+  const Item by_rank = [](std::int64_t) { return world_rank(); };
+  expect_refusal([&] { runtime.reduce({0, 3000}, 0, by_rank); }, {"ranks hold different data"});
+}
+
+TEST(Reduce, StartsEveryPieceFromAZeroThatChangesNothing) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.grain = 1});
+  const auto item = [](std::int64_t i) { return i == 32 ? -9.0 : 1.0; };
+  const auto norm = [](double most, double next) { return std::max(most, std::abs(next)); };
+  EXPECT_EQ(runtime.reduce({0, 64}, 0.0, item, norm), 9);
+}
+
 }  // namespace

@@ -141,7 +141,7 @@ class Runtime {
     if constexpr (detail::explain<detail::task_flaw<Task, Interval>()>()) {
       const Task task{first_value, range.begin, item, merge};
       detail::TaskWork<Task, Interval> work(task, range, options);
-      work.is_pure = true;
+      work.pure_function = detail::identity_of(item);
       return std::move(execute(work, named("reduce", std::move(options))).template as<R>());
     } else {
       return first_value;

@@ -31,7 +31,8 @@ bool look_like_indices(std::span<const std::byte> cells, std::size_t cell_bytes)
   for (std::size_t i = 0; i < samples; ++i) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &cells[count * i / samples * cell_bytes], cell_bytes);
-    largest = std::max(largest, bits);
+    // -1 often stands for no index.
+    if (bits != UINT64_MAX >> (64 - 8 * cell_bytes)) largest = std::max(largest, bits);
   }
   return largest > 0 && largest < bound;
 }

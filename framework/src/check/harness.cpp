@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <rivno/detail/guard.hpp>
+#include <rivno/detail/row_stream.hpp>
 
 #include "arrays/source.hpp"
 #include "base/blocks.hpp"
@@ -259,6 +260,8 @@ Recompute recompute_aside(Work& work, int rank) {
     std::optional<ValueTree> result;
     try {
       const PieceOutput made = harness->compute(piece_of_sample(harness->work, sample));
+      const RowStream* const stream = harness->work.row_stream();
+      if (stream != nullptr && stream->has_failed_row(made.result)) return result;
       result = shorten(tree_of_result(harness->work, made.result));
     } catch (const Unjudged&) {  // NOLINT(bugprone-empty-catch)
     }

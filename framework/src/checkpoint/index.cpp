@@ -16,7 +16,9 @@ constexpr std::size_t version_end = checkpoint_magic.size() + sizeof checkpoint_
 /// A record's kind, its run and the length of its contents.
 constexpr std::uint64_t frame_bytes = 17;
 
-Error damaged(std::string_view how) { return Error(fmt::format("is damaged: {}", how)); }
+Error damaged(std::string_view how) {
+  return Error(fmt::format("is damaged: {}; remove it to start afresh", how));
+}
 
 /// Throws std::length_error for one that is malformed.
 void add_record(CheckpointIndex& index, RecordKind kind, std::uint64_t number, ByteView contents,

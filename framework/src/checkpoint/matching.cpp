@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <iostream>
+
 namespace rivno::detail {
 
 bool TimeShare::has_room() const { return spent_seconds_ < 1 + (now_seconds() - began_) / 200; }
@@ -32,32 +34,37 @@ std::optional<std::string> Matcher::difference_in_inputs(const SavedRun& saved, 
   }
   if (run.data.is_fingerprint()) return std::nullopt;
 
-  if (saved.witness && (!saved.has_ended() || time_.has_room() || !is_trusted(now.task))) {
-    const double began = now_seconds();
-    std::string evidence;
-    Match results = Match::unknown;
-    try {
-      results = try_witness(decode_witness(journal_.read(*saved.witness)), run, evidence);
-    } catch (
-        const OperatorError&) {  // NOLINT(bugprone-empty-catch): it need not be computed again.
-    }
-    time_.spend(now_seconds() - began);
-    if (results == Match::different) return evidence;
-    const std::lock_guard lock(mutex_);
-    if (results == Match::same) trusted_.insert(now.task);
-  }
-  if (is_trusted(now.task)) return std::nullopt;
+  const std::optional<std::string> change = change_of_inputs(*old.inputs, *now.inputs);
+  const bool is_due = change || !saved.has_ended() || time_.has_room() || !is_trusted(now.task);
+  if (!saved.witness || !is_due) return change;
 
+  const double began = now_seconds();
+  std::string evidence;
+  const Match match = try_witness(decode_witness(journal_.read(*saved.witness)), run, evidence);
+  time_.spend(now_seconds() - began);
+  if (match == Match::different) return evidence;
   // With nothing to show that they do not matter, any of the program's inputs may.
-  if (old.inputs->arguments != now.inputs->arguments) {
-    return fmt::format("the program's arguments were '{}' and are now '{}'",
-                       journal_.arguments(old.inputs->arguments),
-                       journal_.arguments(now.inputs->arguments));
-  }
-  if (old.inputs->root_values != now.inputs->root_values) {
-    return "a value that from_root returned before it has changed";
+  if (match == Match::unknown) return change;
+
+  const std::lock_guard lock(mutex_);
+  trusted_.insert(now.task);
+  if (change && !std::exchange(has_told_of_change_, true)) {
+    std::cerr << fmt::format(
+        "rivno: {}, but a piece that was computed again gave its saved result, so the saved work "
+        "is used; remove '{}' if the change affects other pieces\n",
+        *change, journal_.path());
   }
   return std::nullopt;
+}
+
+std::optional<std::string> Matcher::change_of_inputs(const Identity::Inputs& old,
+                                                     const Identity::Inputs& now) const {
+  if (old.arguments != now.arguments) {
+    return fmt::format("the program's arguments were '{}' and are now '{}'",
+                       journal_.arguments(old.arguments), journal_.arguments(now.arguments));
+  }
+  if (old.root_values == now.root_values) return std::nullopt;
+  return "a value that from_root returned has changed";
 }
 
 bool Matcher::is_trusted(const std::string& task) {
@@ -66,7 +73,7 @@ bool Matcher::is_trusted(const std::string& task) {
 }
 
 Matcher::Match Matcher::try_witness(const Sample& witness, const Run& run,
-                                    std::string& evidence) const {
+                                    std::string& evidence) const try {
   const double began = now_seconds();
   const std::optional<ValueTree> first = run.recompute(witness);
   if (!first) return Match::unknown;
@@ -83,10 +90,13 @@ Matcher::Match Matcher::try_witness(const Sample& witness, const Run& run,
     const std::optional<ValueTree> again = run.recompute(witness);
     if (!again || difference_of(*first, *again, {tolerance_})) return Match::unknown;
   }
-  evidence = fmt::format("a parameter or an input has changed, since {} gave {} and now gives {}",
-                         run.work.name_items(piece_of_sample(run.work, witness), {}), found->one,
-                         found->other);
+  evidence = fmt::format(
+      "a parameter or an input has changed, since {} gave {} and now gives {} (if results hold a "
+      "time or a host's name, give the run a fingerprint)",
+      run.work.name_items(piece_of_sample(run.work, witness), {}), found->one, found->other);
   return Match::different;
+} catch (const OperatorError&) {
+  return Match::unknown;
 }
 
 }  // namespace rivno::detail

@@ -44,6 +44,8 @@ class Matcher {
  private:
   enum class Match : std::uint8_t { same, unknown, different };
   Match try_witness(const Sample& witness, const Run& run, std::string& evidence) const;
+  [[nodiscard]] std::optional<std::string> change_of_inputs(const Identity::Inputs& old,
+                                                            const Identity::Inputs& now) const;
   bool is_trusted(const std::string& task);
 
   Journal& journal_;
@@ -52,6 +54,7 @@ class Matcher {
   std::mutex mutex_;
   /// The types of task of which a witness has given its saved result.
   std::set<std::string> trusted_;
+  bool has_told_of_change_ = false;
 };
 
 }  // namespace rivno::detail

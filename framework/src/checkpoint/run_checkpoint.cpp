@@ -37,7 +37,9 @@ RunCheckpoint::RunCheckpoint(Checkpointer& checkpointer, const RunOptions& optio
 
 Work* RunCheckpoint::begin(Work& work, DataDigest& data, MakeRecompute make_recompute) {
   if (work.start == Start::own_root || work.only_writes) {
-    throw unsaveable("for_each or parallel_for, which write to the program's own memory");
+    throw unsaveable(
+        "for_each or parallel_for, whose effects it cannot see; use transform or map, or leave out "
+        "--checkpoint");
   }
   work_ = &work;
   data_ = &data;
@@ -47,7 +49,7 @@ Work* RunCheckpoint::begin(Work& work, DataDigest& data, MakeRecompute make_reco
   if (work.has_needs) work.list_needs(work.root(), needs);
   check_saveable(work, needs);
 
-  if (!journal_.may_have(run_)) {
+  if (!may_be_saved()) {
     if (journal_.is_on_this_rank()) start_saving();
     return nullptr;
   }

@@ -16,6 +16,8 @@ class RunCheckpoint final : public PieceSampler {
   /// On the calling thread, in the order of the program's calls.
   RunCheckpoint(Checkpointer& checkpointer, const RunOptions& options, bool is_submitted);
 
+  /// Whether the checkpoint that the program resumed from may have the run.
+  [[nodiscard]] bool may_be_saved() const { return journal_.may_have(run_); }
   /// Once the work's mode is settled. Where the checkpoint may have the run, it returns the work of
   /// a job in which rank 0 says what it has. That job's result is for `restore`.
   Work* begin(Work& work, DataDigest& data, MakeRecompute make_recompute);

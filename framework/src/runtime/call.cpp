@@ -135,12 +135,14 @@ void Call::digest_data() {
   std::unique_lock lock(services_.history_mutex);
   const std::size_t type = hash_of_type(*work_);
   const bool is_first = !services_.compared_types.contains(type);
-  const bool rechecks = work_->is_pure && !data_->is_fingerprint() &&
+  const bool rechecks = work_->pure_function != 0 && !data_->is_fingerprint() &&
                         services_.options.record.empty() && services_.options.compare.empty() &&
-                        !services_.rechecked_types.contains(type);
+                        !services_.rechecked_functions.contains(work_->pure_function);
   lock.unlock();
   if (is_first) data_->add_whole();
   if (!rechecks) return;
+  // Ranks that differed here would wait in different jobs.
+  work_->stamp_value(rechecks);
   const int rank = services_.runner.rank();
   recheck_.emplace(
       *work_, rank, services_.options.check_tolerance,
@@ -295,7 +297,7 @@ void Call::go_on() {
       if (Work* const next = recheck_->advance(std::move(ended.result))) {
         return open_stage(Stage::recheck, *next);
       }
-      services_.rechecked_types.insert(hash_of_type(*work_));
+      services_.rechecked_functions.insert(work_->pure_function);
       return sum_tallies();
     case Stage::tally_sum:
       result = std::move(ended.result);

@@ -37,10 +37,10 @@ struct Services {
   RunHistories memory{};
   /// Of submitted tasks. They end in another order on each rank, so it holds no layouts.
   RunHistories hints{};
-  /// Hashes of the types of task whose data all ranks have compared whole, and of those that have
-  /// been through a `Recheck`.
+  /// Hashes of the types of task whose data all ranks have compared whole, and the functions that
+  /// have been through a `Recheck`.
   std::unordered_set<std::size_t> compared_types{};
-  std::unordered_set<std::size_t> rechecked_types{};
+  std::unordered_set<std::size_t> rechecked_functions{};
   bool has_kept_cells = false;
   std::mutex history_mutex{};
 };
@@ -59,7 +59,11 @@ class Call {
   Opaque merge_ranks(Work& work);
 
   [[nodiscard]] CallId id() const { return id_; }
-  [[nodiscard]] bool is_thread_safe() const { return !submission_ || submission_->thread_safe; }
+  /// Checks and witnesses compute pieces under worker 0's number, so they need its thread.
+  [[nodiscard]] bool is_thread_safe() const {
+    return !submission_ ||
+           (submission_->thread_safe && !run_check_ && !(log_ && log_->may_be_saved()));
+  }
 
   // When it is over.
   Opaque result;

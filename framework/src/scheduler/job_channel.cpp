@@ -62,7 +62,8 @@ std::optional<Failure> JobChannel::mismatch(const Header& header, const Arrival&
   if (header.fingerprint != work_.fingerprint && !ends_a_job(header.kind)) {
     return Failure{
         fmt::format("ranks {} and {} are in different runs: every rank must make the "
-                    "same call, with the same task type and root",
+                    "same call, with the same task type and root. A size that only rank 0 has read "
+                    "needs runtime.from_root",
                     rank_, arrival.from)};
   }
   if (!setting.check_data || !carries_data_digest(header.kind) || job_.stopping())

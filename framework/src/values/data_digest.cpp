@@ -61,10 +61,12 @@ std::vector<MemberDigest> read_members(Reader& blocks) {
 bool agree(const RealsDigest& one, const RealsDigest& other, double tolerance) {
   if (one.count != other.count) return false;
   if (one.hash == other.hash) return true;
-  // A number moves by up to 2^53 places for each share of its size, and weights are under 2. The
-  // sums themselves round too.
+  // A number moves by up to 2^53 places for each share of its size, and weights are under 2. Their
+  // signs make the roundings of many numbers cancel, so that one number cannot use the allowance of
+  // all. The sums themselves round too.
   const double numbers = static_cast<double>(std::min(one.count, one.block_length));
-  const double allowed = 2 * numbers * (0x1p53 * tolerance + 0x1p16);
+  const double share = std::min(numbers * tolerance, std::max(16 * tolerance, 1e-4));
+  const double allowed = 2 * (share * 0x1p53 + numbers * 0x1p16);
   return tolerance > 0 &&
          std::ranges::equal(one.block_sums, other.block_sums,
                             [&](double a, double b) { return std::abs(a - b) <= allowed; });
@@ -105,6 +107,10 @@ DataDigester DataDigest::digest(DataDigester::Mode mode) const {
   } else {
     add_named({"RunOptions::fingerprint"}, fingerprint_, digester);
     digester.has_fingerprint = true;
+  }
+  // A class that hides its members may still serialize them.
+  if (digester.has_fingerprint && digester.has_skipped) {
+    add_named({"its fingerprint()"}, work_.parameters().hash, digester);
   }
   work_.add_root_data(digester);
   return digester;

@@ -23,10 +23,11 @@ double place_among_doubles(double value) {
   return std::copysign(static_cast<double>(std::bit_cast<std::int64_t>(std::abs(value))), value);
 }
 
-/// From 1 to 2, so that numbers which change places change their sum.
+/// From 1 to 2 with either sign, so that numbers which change places change their sum.
 double weight_of(std::uint64_t key) {
-  return 1 +
-         static_cast<double>(static_cast<std::int64_t>(key * 0x9e3779b97f4a7c15 >> 11)) * 0x1p-53;
+  const double part =
+      static_cast<double>(static_cast<std::int64_t>(key * 0x9e3779b97f4a7c15)) * 0x1p-63;
+  return part + std::copysign(1.0, part);
 }
 
 /// Returns the sum that the next number belongs to.
@@ -105,6 +106,12 @@ void DataDigester::add_reals(std::span<const double> values) {
 
 void DataDigester::add_reals(std::span<const float> values) {
   add_to(members.back().reals[1], values);
+}
+
+void DataDigester::add_characters(std::span<const char> array) {
+  const auto end = std::ranges::find_if(array, [](unsigned char letter) { return letter < '\t'; });
+  const bool is_text = end != array.begin() && end != array.end() && *end == '\0';
+  add_exact(std::as_bytes(is_text ? std::span(array.begin(), end) : array));
 }
 
 void DataDigester::add_words(std::span<const std::byte> bytes, bool may_hold_doubles) {

@@ -197,4 +197,13 @@ TEST_F(Mixing, OfWorkFromRanksWithDifferentDataLeavesNothingOfIt) {
   EXPECT_EQ(Runtime(MPI_COMM_WORLD, options).reduce({0, 1000}, Index{0}, item), 1000);
 }
 
+TEST_F(Mixing, OfALaterRunWithNoWitnessIsRefusedAfterAnEarlierOneHasMatched) {
+  const auto program = [](Runtime& runtime) {
+    runtime.run(Visible{{}, 1}, Interval{0, 100});
+    runtime.run(Visible{{}, 0}, Interval{0, 100});
+  };
+  EXPECT_EQ(launch(program, {"2"}), "");
+  EXPECT_THAT(launch(program, {"5"}), HasSubstr("in run 2, the program's arguments were '2'"));
+}
+
 }  // namespace

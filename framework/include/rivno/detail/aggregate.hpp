@@ -55,6 +55,10 @@ struct UnnamedMember {
 /// A member that takes this has a constructor that takes anything.
 struct NoMember {};
 
+/// No constant, or the compiler would instantiate a member's constexpr constructor with it.
+template <class Probe>
+Probe probe();
+
 // C++20 cannot list a class's bases. So the probe that becomes one defines a function, whose return
 // type then names that base.
 template <class T, std::size_t I>
@@ -95,11 +99,11 @@ using BaseOf = typename decltype(base_of(BaseKey<T, I>{}))::type;
 // take one element of an array.
 template <class T, class... Leading, class... Last>
 auto initialise(Count<0>, void (*)(Leading...), Last... last)
-    -> decltype(T{Leading{}..., Last{}...});
+    -> decltype(T{probe<Leading>()..., probe<Last>()...});
 #define RIVNO_DETAIL_INITIALISE(...)                                                    \
   template <class T, class... Leading, class... Last>                                   \
   auto initialise(RIVNO_DETAIL_LENGTH(__VA_ARGS__), void (*)(Leading...), Last... last) \
-      -> decltype(T{Leading{}..., __VA_ARGS__, Last{}...});
+      -> decltype(T{probe<Leading>()..., __VA_ARGS__, probe<Last>()...});
 // clang-format off
 RIVNO_DETAIL_TAILS(RIVNO_DETAIL_INITIALISE,
     {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {},
@@ -113,22 +117,47 @@ concept Initialises = requires { detail::initialise<T>(Count<Braces>{}, Leading{
 
 template <class T, std::size_t... Before, std::size_t... Inside, std::size_t... After>
 auto group_probes(std::index_sequence<Before...>, std::index_sequence<Inside...>,
-                  std::index_sequence<After...>)
-    -> decltype(T{AnyMember<Before>{}..., {AnyMember<Inside>{}...}, AnyMember<After>{}...});
+                  std::index_sequence<After...>) -> decltype(T{
+    probe<AnyMember<Before>>()..., {probe<AnyMember<Inside>>()...}, probe<AnyMember<After>>()...});
 
-/// Whether some of `Probes` leading probes fit one member together, which is then an array.
-template <class T, std::size_t Probes, std::size_t First = 0, std::size_t Length = 2>
-constexpr bool spreads_over_array() {
+/// Whether several of the leading probes, from `First` on, fit one member together.
+template <class T, std::size_t Probes, std::size_t First, std::size_t Length = 2>
+constexpr bool is_array_at() {
   using std::make_index_sequence;
-  if constexpr (First + 2 > Probes) {
+  if constexpr (First + Length > Probes) {
     return false;
-  } else if constexpr (First + Length > Probes) {
-    return spreads_over_array<T, Probes, First + 1>();
   } else {
     return requires {
       detail::group_probes<T>(make_index_sequence<First>{}, make_index_sequence<Length>{},
                               make_index_sequence<Probes - First - Length>{});
-    } || spreads_over_array<T, Probes, First, Length + 1>();
+    } || is_array_at<T, Probes, First, Length + 1>();
+  }
+}
+
+template <class T, std::size_t Braces, std::size_t... Before, std::size_t... After>
+constexpr bool takes_braces(std::index_sequence<Before...> /*before*/,
+                            std::index_sequence<After...> /*after*/) {
+  return Initialises<T, void (*)(AnyMember<Before>...), Braces, AnyMember<After>...>;
+}
+
+/// How many members `Probes` leading probes fill, of which an array takes one for each element. A
+/// pair of braces stands for as many probes as can go without the last member being left out.
+/// Nothing where an array cannot be measured in that way.
+template <class T, std::size_t Probes, std::size_t First = 0, std::size_t Length = Probes - First>
+constexpr std::optional<std::size_t> count_leading(std::size_t found = 0) {
+  using std::make_index_sequence;
+  if constexpr (First == Probes) {
+    return found;
+  } else if constexpr (Length == 0) {
+    if constexpr (is_array_at<T, Probes, First>()) return std::nullopt;
+    return count_leading<T, Probes, First + 1>(found + 1);
+  } else if constexpr (!takes_braces<T, 0>(make_index_sequence<Probes - 1>{},
+                                           make_index_sequence<0>{}) &&
+                       takes_braces<T, 1>(make_index_sequence<First>{},
+                                          make_index_sequence<Probes - First - Length>{})) {
+    return count_leading<T, Probes, First + Length>(found + 1);
+  } else {
+    return count_leading<T, Probes, First, Length - 1>(found);
   }
 }
 
@@ -217,9 +246,13 @@ constexpr std::optional<std::size_t> count_trailing() {
 template <class T, std::size_t Leading, std::size_t... Base, std::size_t... Place>
 constexpr bool can_bind(std::index_sequence<Base...> /*bases*/,
                         std::index_sequence<Place...> /*places*/) {
-  return (std::is_empty_v<BaseOf<T, Base>> && ...) &&
-         !(is_member_for<T, Leading, Place, UnnamedMember>() || ...) &&
-         !spreads_over_array<T, Leading>() && !requires { std::tuple_size<T>::value; };
+  // A base with a protected destructor is named by its probe, though it does not take it.
+  return (std::is_empty_v<BaseOf<T, Base>> && ...) && !requires {
+    typename BaseOf<T, sizeof...(Base)>;
+    requires !(std::is_base_of_v<BaseOf<T, sizeof...(Base)>, BaseOf<T, Base>> || ...);
+  } && !(is_member_for<T, Leading, Place, UnnamedMember>() || ...) && !requires {
+    std::tuple_size<T>::value;
+  };
 }
 
 /// Probes lead, as far as the last member that takes no empty braces, such as a reference.
@@ -230,10 +263,11 @@ constexpr AggregateLayout layout_of_aggregate() {
   constexpr std::optional<std::size_t> trailing = count_trailing<T, void (*)(Probes...)>();
   if constexpr (trailing.has_value()) {
     constexpr std::size_t bases = count_bases<T, leading>();
-    constexpr std::size_t own = leading + *trailing - bases;
-    const bool binds =
-        own <= most_members && can_bind<T, leading>(std::make_index_sequence<bases>{},
-                                                    std::make_index_sequence<bases + own>{});
+    constexpr std::optional<std::size_t> led = count_leading<T, leading>();
+    constexpr std::size_t own = led.value_or(leading) + *trailing - bases;
+    const bool binds = led && own <= most_members &&
+                       can_bind<T, leading>(std::make_index_sequence<bases>{},
+                                            std::make_index_sequence<leading + *trailing>{});
     return {bases, binds ? own : 0, binds || own == 0};
   } else if constexpr (leading < most_leading) {
     return layout_of_aggregate<T, Probes..., AnyMember<leading>>();

@@ -87,11 +87,13 @@ class CellWork final : public Work, private Delivery {
       throw std::length_error("for_each got " + std::to_string(input_.size()) + " inputs and " +
                               std::to_string(output_.size()) + " outputs");
     }
-    if constexpr (archive::GoesAsBytes<Stored> && std::is_class_v<Stored> &&
-                  !HoldsOnlyNumbers<Stored>) {
+#ifndef __CUDA_ARCH__  // As in `add_named`.
+    if constexpr (archive::GoesAsBytes<Stored>) {
       if (ranks_ > 1) require_no_pointer<Stored>();
-      if (ranks_ > 1) refuse_addresses(std::as_bytes(input_), sizeof(In));
+      if (ranks_ > 1 && may_hide_pointer<Stored>())
+        refuse_addresses(std::as_bytes(input_), sizeof(In));
     }
+#endif
     return piece_of(Block{rank_, {0, std::ssize(input_)}, input_.data(), nullptr}, input_.size());
   }
 

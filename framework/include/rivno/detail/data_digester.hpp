@@ -71,6 +71,8 @@ class DataDigester {
   void add_exact(std::uint64_t number) { add_exact(std::as_bytes(std::span(&number, 1))); }
   void add_reals(std::span<const double> values);
   void add_reals(std::span<const float> values);
+  /// Where they begin with a C string, what follows it may never have been set, and is left out.
+  void add_characters(std::span<const char> array);
   /// The bytes of an object of unknown numbers. Where it may hold doubles, words that look like one
   /// are taken for one.
   void add_words(std::span<const std::byte> bytes, bool may_hold_doubles);
@@ -79,16 +81,21 @@ class DataDigester {
   void end_unordered();
 
   const Mode mode;
-  /// False where another task may be changing what a reference or a span that is not const leads
-  /// to.
+  /// False where the program, or another task, may be changing a struct behind a reference, or what
+  /// a reference or a span that is not const leads to.
   const bool follows_mutable;
   /// False where a span may lead to the memory of a GPU.
   bool follows_spans = true;
   /// How many references and spans have led to the present value.
   int indirections = 0;
+  /// How many containers hold it, and how much the references in elements have led to so far.
+  int containers = 0;
+  std::uint64_t bytes_behind_elements = 0;
 
   /// It has left out elements of a container.
   bool has_sampled = false;
+  /// It has met a value that it cannot see into.
+  bool has_skipped = false;
   /// The task has a `fingerprint()`, which stands for its members.
   bool has_fingerprint = false;
   std::vector<MemberDigest> members;

@@ -7,6 +7,7 @@
 #include <rivno/detail/running_items.hpp>
 #include <rivno/detail/task_data.hpp>
 #include <rivno/interval.hpp>
+#include <typeinfo>
 #include <utility>
 
 namespace rivno::detail {
@@ -49,6 +50,18 @@ concept Reduces = requires(const Item& item, const Merge& merge, R left, R right
   requires HoldsValuesOf<R, std::remove_cvref_t<decltype(item(std::int64_t{}))>>;
 };
 
+/// Tells apart the functions that one type of item can stand for. It differs between processes.
+template <class Item>
+std::size_t identity_of(const Item& item) {
+  if constexpr (std::is_function_v<std::remove_pointer_t<Item>>) {
+    return reinterpret_cast<std::size_t>(+item);
+  } else if constexpr (requires { item.target_type(); }) {
+    return item.target_type().hash_code();
+  } else {
+    return typeid(Item).hash_code();
+  }
+}
+
 template <class R, class Item, class Merge>
 struct Reduction {
   static_assert(
@@ -61,9 +74,9 @@ struct Reduction {
 
   [[nodiscard]] R compute(Interval piece) const {
     if constexpr (Reduces<R, Item, Merge>) {
-      const bool is_leftmost = piece.begin == first_item;
-      running_items = {piece.begin, piece.begin + int(!is_leftmost)};
-      R total = is_leftmost ? R(first_value) : static_cast<R>(item(std::int64_t{piece.begin++}));
+      const bool from_first = piece.begin == first_item || starts_from_zero();
+      running_items = {piece.begin, piece.begin + int(!from_first)};
+      R total = from_first ? R(first_value) : static_cast<R>(item(std::int64_t{piece.begin++}));
       for_each_item(piece, [&](std::int64_t i) {
         total = merge(std::move(total), static_cast<R>(item(std::int64_t{i})));
       });
@@ -75,6 +88,13 @@ struct Reduction {
   [[nodiscard]] R merge(R left, R right) const {
     if constexpr (Reduces<R, Item, Merge>) left = join(std::move(left), std::move(right));
     return left;
+  }
+
+  /// Merging in such a zero again changes nothing, and programs rely on it with merges such as
+  /// `max(total, abs(item))`.
+  [[nodiscard]] bool starts_from_zero() const {
+    if constexpr (std::is_arithmetic_v<R>) return first_value == R{} && merge(R{}, R{}) == R{};
+    return false;
   }
 
   /// It is merged in once, before `first_item`.

@@ -44,8 +44,12 @@ void clear_padding(std::byte* bytes) {
 
 template <HoldsOnlyNumbers T>
 std::array<std::byte, sizeof(T)> bytes_without_padding(const T& value) {
-  std::array<std::byte, sizeof(T)> bytes{};
+  alignas(T) std::array<std::byte, sizeof(T)> bytes{};
   std::memcpy(bytes.data(), std::addressof(value), sizeof(T));
+#if __has_builtin(__builtin_clear_padding) && !defined(__CUDACC__)
+  // Only this knows of the unused bytes inside a `long double`.
+  __builtin_clear_padding(reinterpret_cast<T*>(bytes.data()));
+#endif
   clear_padding<T, 0, sizeof(T)>(bytes.data());
   return bytes;
 }

@@ -1,12 +1,16 @@
 // Finds pointers and views in a type that would travel as bytes, as far as C++20 can see.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <ranges>
 #include <rivno/detail/aggregate.hpp>
+#include <rivno/detail/number_bytes.hpp>
 #include <type_traits>
 #include <typeinfo>
+#include <variant>
 
 namespace rivno::detail {
 
@@ -88,6 +92,44 @@ constexpr bool holds_pointer_anywhere() {
   } else {
     return has_pointer_member<T>(
         std::make_index_sequence<count_trailing<T, void (*)()>().value_or(0)>{});
+  }
+}
+
+template <class T>
+constexpr bool may_hide_pointer();
+template <class T>
+inline constexpr bool wraps_hidden_pointer = true;
+template <class Held>
+inline constexpr bool wraps_hidden_pointer<std::optional<Held>> = may_hide_pointer<Held>();
+template <class... Held>
+inline constexpr bool wraps_hidden_pointer<std::variant<Held...>> =
+    (may_hide_pointer<Held>() || ...);
+template <class Held, std::size_t N>
+inline constexpr bool wraps_hidden_pointer<std::array<Held, N>> = may_hide_pointer<Held>();
+
+struct AnyMayHidePointer {
+  template <class... Members>
+  constexpr auto operator()(Members&&... /*members*/) const {
+    return std::bool_constant<(
+        may_hide_pointer<
+            std::remove_cvref_t<std::remove_all_extents_t<std::remove_reference_t<Members>>>>() ||
+        ...)>{};
+  }
+};
+
+/// Whether a part of it cannot be seen. Only then are a value's bytes worth searching, since an
+/// empty optional holds stale ones.
+template <class T>
+constexpr bool may_hide_pointer() {
+  if constexpr (std::is_empty_v<T> || HoldsOnlyNumbers<T>) {
+    return false;
+  } else if constexpr (!wraps_hidden_pointer<T> || !Aggregate<T>) {
+    return wraps_hidden_pointer<T>;
+  } else if constexpr (aggregate_layout<T>.members == 0) {
+    return true;
+  } else {
+    return decltype(bind_members(Count<aggregate_layout<T>.members>{}, std::declval<const T&>(),
+                                 AnyMayHidePointer{}))::value;
   }
 }
 

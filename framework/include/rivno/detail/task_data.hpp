@@ -45,8 +45,9 @@ template <class T>
 concept Container =
     is_fixed_array<T> ||
     ((is_span<T> || is_instance_of<T, std::valarray> || requires { typename T::allocator_type; }) &&
-     Complete<typename T::value_type> && !std::same_as<typename T::value_type, T> &&
-     std::ranges::sized_range<const T> &&
+     Complete<typename T::value_type> &&
+     !requires { requires std::is_volatile_v<typename T::element_type>; } &&
+     !std::same_as<typename T::value_type, T> && std::ranges::sized_range<const T> &&
      (std::is_lvalue_reference_v<std::ranges::range_reference_t<const T>> ||
       std::same_as<T, std::vector<bool>>));
 
@@ -70,11 +71,18 @@ void add_named(const MemberName& name, [[maybe_unused]] const T& value, DataDige
   to.leave();
 }
 
-/// Calls `add` unless too many references have led here, as they would round a cycle.
-template <class Add>
-void follow(bool is_mutable, DataDigester& to, const Add& add) {
+/// Calls `add` unless too many references have led here, as they would round a cycle, or where
+/// every element of a container refers to the same large thing.
+template <class Target, class Add>
+void follow(DataDigester& to, const Add& add) {
   constexpr int most_indirections = 3;
-  if (to.indirections == most_indirections || (is_mutable && !to.follows_mutable)) return;
+  constexpr std::uint64_t most_bytes_behind_elements = 64 << 20;
+  constexpr bool may_change = !std::is_const_v<Target> ||
+                              (Aggregate<Target> && !is_fixed_array<std::remove_const_t<Target>>);
+  if (to.indirections == most_indirections || (may_change && !to.follows_mutable) ||
+      (to.containers > 0 && to.bytes_behind_elements > most_bytes_behind_elements)) {
+    return;
+  }
   ++to.indirections;
   add();
   --to.indirections;
@@ -108,7 +116,9 @@ void add_elements(Iterator first, std::size_t count, DataDigester& to, std::size
   } else if constexpr (is_contiguous && (std::is_integral_v<Element> || std::is_enum_v<Element>)) {
     to.add_exact(std::as_bytes(std::span(std::to_address(first), count)));
   } else {
+    ++to.containers;
     for (; count > 0; --count, ++first) add_data<false, Element>(*first, to, budget);
+    --to.containers;
   }
 }
 
@@ -127,6 +137,7 @@ void add_container(const T& container, DataDigester& to, std::size_t budget) {
   to.add_exact(length);
   to.has_sampled |= taken < length;
   if (length == 0) return;
+  if (to.containers > 0 && to.indirections > 0) to.bytes_behind_elements += taken * sizeof(Element);
 
   const std::size_t share = std::max(budget / taken, line_bytes);
   const auto first = std::ranges::begin(container);
@@ -160,7 +171,7 @@ void add_member(const T& owner, Member& member, DataDigester& to, std::size_t bu
     const auto offset = reinterpret_cast<std::uintptr_t>(std::addressof(member)) -
                         reinterpret_cast<std::uintptr_t>(std::addressof(owner));
     if (offset >= sizeof(T)) {
-      follow(!std::is_const_v<Member>, to, add);
+      follow<Member>(to, add);
     } else if (std::is_const_v<Member>) {
       add();
     }
@@ -213,7 +224,10 @@ void add_compound(const T& value, DataDigester& to, std::size_t budget) {
   if constexpr (is_span<T>) {
     using Element = std::remove_reference_t<std::ranges::range_reference_t<const T>>;
     if (!to.follows_spans) return;
-    follow(!std::is_const_v<Element>, to, [&] { add_container(value, to, budget); });
+    follow<std::conditional_t<std::is_const_v<Element>, const T, T>>(
+        to, [&] { add_container(value, to, budget); });
+  } else if constexpr (is_fixed_array<T> && requires { std::span<const char>(value); }) {
+    to.add_characters(value);
   } else if constexpr (Container<T>) {
     add_container(value, to, budget);
   } else if constexpr (is_instance_of<T, std::optional>) {
@@ -257,8 +271,7 @@ void add_data(const T& value, DataDigester& to, std::size_t budget) {
                        }) {
     add_data<Named>(value.count(), to, budget);
   } else if constexpr (is_instance_of<T, std::reference_wrapper>) {
-    follow(!std::is_const_v<typename T::type>, to,
-           [&] { add_data<Named>(value.get(), to, budget); });
+    follow<typename T::type>(to, [&] { add_data<Named>(value.get(), to, budget); });
   } else if constexpr (is_instance_of<T, std::pair> || is_instance_of<T, std::tuple>) {
     std::apply([&](const auto&... parts) { (add_data<Named>(parts, to, budget), ...); }, value);
   } else if constexpr (Compound<T>) {
@@ -270,6 +283,8 @@ void add_data(const T& value, DataDigester& to, std::size_t budget) {
     add_compound(value, to, budget);
   } else if constexpr (Aggregate<T>) {
     add_aggregate<Named>(value, to, budget);
+  } else {
+    to.has_skipped = true;
   }
 }
 

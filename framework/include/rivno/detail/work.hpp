@@ -78,8 +78,9 @@ struct WorkFacts {
   bool is_saved = false;
   /// Other ranks may take this rank's pieces.
   bool lends = true;
-  /// Its items have no side effects, so a check may compute some of them again.
-  bool is_pure = false;
+  /// Not 0 where this function gives the items and has no side effects, so that a check may compute
+  /// some of them again.
+  std::size_t pure_function = 0;
   /// It is the call `from_root`.
   bool is_from_root = false;
 };
