@@ -22,6 +22,12 @@ rivno_library(rivno_balancer balancer
   policy/speed.cpp
   policy/transfer_scheduler.cpp
   policy/victims.cpp
+  pool/data_slicer.cpp
+  pool/pool.cpp
+  pool/size_slicer.cpp
+  pool/slicer.cpp
+  pool/step_slicer.cpp
+  pool/throughput_table.cpp
   protocol/admission_queue.cpp
   protocol/departure.cpp
   protocol/job_protocol.cpp

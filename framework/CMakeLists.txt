@@ -20,7 +20,6 @@ rivno_library(rivno rivno
   src/c/entries.cpp
   src/c/foreign_cells.cpp
   src/c/foreign_reduction.cpp
-  src/c/foreign_work.cpp
   src/c/fortran.cpp
   src/check/checker.cpp
   src/check/devices.cpp
@@ -48,12 +47,11 @@ rivno_library(rivno rivno
   src/config/placement.cpp
   src/config/topology.cpp
   src/data/buffer_cache.cpp
-  src/data/buffer_set.cpp
-  src/data/data_slicer.cpp
   src/data/data_transport.cpp
   src/data/file_readers.cpp
   src/data/job_transfers.cpp
-  src/data/pin.cpp
+  src/data/piece_data.cpp
+  src/data/piece_needs.cpp
   src/data/task_order.cpp
   src/mpi/communicator.cpp
   src/mpi/exit_guard.cpp
@@ -79,30 +77,30 @@ rivno_library(rivno rivno
   src/runtime/array_creation.cpp
   src/runtime/batch_log.cpp
   src/runtime/call.cpp
+  src/runtime/call_queue.cpp
   src/runtime/device_selector.cpp
-  src/runtime/dispatcher.cpp
   src/runtime/engine.cpp
   src/runtime/file_opening.cpp
   src/runtime/future.cpp
   src/runtime/records.cpp
   src/runtime/runtime.cpp
-  src/scheduler/frontier_slicer.cpp
+  src/scheduler/frontier_runner.cpp
   src/scheduler/initial_partition.cpp
+  src/scheduler/job.cpp
   src/scheduler/job_channel.cpp
-  src/scheduler/job_runner.cpp
-  src/scheduler/pool.cpp
+  src/scheduler/job_record.cpp
   src/scheduler/progress_engine.cpp
   src/scheduler/ready_queue.cpp
-  src/scheduler/size_slicer.cpp
-  src/scheduler/slicer.cpp
-  src/scheduler/step_slicer.cpp
-  src/scheduler/thread_roles.cpp
+  src/scheduler/scheduler.cpp
+  src/scheduler/size_runner.cpp
+  src/scheduler/slice_runner.cpp
+  src/scheduler/step_runner.cpp
   src/scheduler/thread_team.cpp
-  src/scheduler/throughput_table.cpp
   src/scheduler/time_counters.cpp
   src/scheduler/wire.cpp
   src/scheduler/worker.cpp
   src/scheduler/worker_job.cpp
+  src/scheduler/worker_results.cpp
   src/values/compare.cpp
   src/values/data_digest.cpp
   src/values/data_digester.cpp
@@ -110,6 +108,7 @@ rivno_library(rivno rivno
   src/values/value_tree.cpp
   src/work/addresses.cpp
   src/work/atomic_shared_state.cpp
+  src/work/cell_work.cpp
   src/work/guard.cpp
   src/work/row_stream.cpp
   src/work/work.cpp)

@@ -8,27 +8,27 @@ namespace simulator {
 
 using balancer::BufferId;
 
-BufferCache::BufferCache(const RankContext& setting,
+BufferCache::BufferCache(const RankContext& context,
                          const std::vector<balancer::Address>& addresses, Send send)
-    : setting_(setting),
+    : context_(context),
       addresses_(addresses),
       send_(std::move(send)),
-      most_bytes_(setting.scenario.data.memory_bytes - setting.scenario.data.memory_bytes / 16),
-      scheduler_(setting.scenario.data.transfer, setting.scenario.data.estimate, most_bytes_,
-                 1 + static_cast<int>(addresses[setting.rank].size())) {}
+      most_bytes_(context.scenario.data.memory_bytes - context.scenario.data.memory_bytes / 16),
+      scheduler_(context.scenario.data.transfer, context.scenario.data.estimate, most_bytes_,
+                 1 + static_cast<int>(addresses[context.rank].size())) {}
 
 int BufferCache::link_of(const balancer::Piece& piece) const {
-  const balancer::Address& own = addresses_[setting_.rank];
+  const balancer::Address& own = addresses_[context_.rank];
   std::ptrdiff_t link = 0;
-  for (const auto& [rank, bytes] : setting_.input->holdings(piece)) {
+  for (const auto& [rank, bytes] : context_.input->holdings(piece)) {
     link = std::max(link, own.end() - std::ranges::mismatch(own, addresses_[rank]).in1);
   }
   return static_cast<int>(link);
 }
 
 std::shared_ptr<const BufferSet> BufferCache::order(const balancer::Piece& piece) {
-  const std::uint64_t bytes = setting_.input->bytes(piece);
-  const std::uint64_t own = setting_.input->bytes_on(setting_.rank, piece);
+  const std::uint64_t bytes = context_.input->bytes(piece);
+  const std::uint64_t own = context_.input->bytes_on(context_.rank, piece);
   const auto buffer_set = std::make_shared<BufferSet>();
   buffer_set->own_item_bytes = double(own) / double(piece.size);
   if (own == bytes) return buffer_set;
@@ -36,7 +36,7 @@ std::shared_ptr<const BufferSet> BufferCache::order(const balancer::Piece& piece
   buffer_set->link = link_of(piece);
   const BufferId id = scheduler_.add({bytes, bytes - own, buffer_set->link});
   buffer_set->ids = {id};
-  (buffers_[id].parts = setting_.input->holdings(piece)).erase(setting_.rank);
+  (buffers_[id].parts = context_.input->holdings(piece)).erase(context_.rank);
   buffers_[id].link = buffer_set->link;
   return {buffer_set.get(),
           [this, buffer_set](const BufferSet*) { scheduler_.drop(buffer_set->ids.front()); }};
@@ -52,7 +52,7 @@ void BufferCache::advance(double now) {
       buffer.awaited = buffer.parts.size();
       for (const auto& [rank, bytes] : buffer.parts) {
         holders_[rank].unasked.push_back(
-            {DataMessage::Kind::fetch, setting_.rank, rank, id, std::uint64_t(bytes)});
+            {DataMessage::Kind::fetch, context_.rank, rank, id, std::uint64_t(bytes)});
       }
     }
     peak_bytes_ = std::max(peak_bytes_, scheduler_.held_bytes());
@@ -99,10 +99,10 @@ void BufferCache::ask(Holder& holder, double& clock) {
 }
 
 void BufferCache::hear(const DataMessage& message, double& clock) {
-  if (message.kind != DataMessage::Kind::sent) clock += setting_.scenario.costs.message_seconds;
+  if (message.kind != DataMessage::Kind::sent) clock += context_.scenario.costs.message_seconds;
   if (message.kind == DataMessage::Kind::fetch) {
     return post(
-        {DataMessage::Kind::data, setting_.rank, message.from, message.buffer, message.bytes},
+        {DataMessage::Kind::data, context_.rank, message.from, message.buffer, message.bytes},
         clock);
   }
   --transfers_;
@@ -114,13 +114,13 @@ void BufferCache::hear(const DataMessage& message, double& clock) {
   Buffer& buffer = buffers_.at(message.buffer);
   if (--buffer.awaited > 0) return;
   scheduler_.complete(message.buffer, clock);
-  ++setting_.log.completions;
-  setting_.log.transfer_error += scheduler_.model(buffer.link).spread();
+  ++context_.log.completions;
+  context_.log.transfer_error += scheduler_.model(buffer.link).spread();
 }
 
 void BufferCache::post(const DataMessage& message, double& clock) {
   ++transfers_;
-  clock += setting_.scenario.costs.message_seconds;
+  clock += context_.scenario.costs.message_seconds;
   send_(message, clock);
 }
 

@@ -8,19 +8,16 @@
 #include <memory>
 #include <unordered_map>
 
+#include "balancer/policy/prefetcher.hpp"
 #include "balancer/policy/victims.hpp"
 #include "data_message.hpp"
 #include "rank_context.hpp"
 
 namespace simulator {
 
-/// The data of one piece, which its parts share.
-struct BufferSet {
-  /// One, or none where this rank holds all the data.
-  std::vector<balancer::BufferId> ids;
+/// It has one buffer, or none where this rank holds all the data.
+struct BufferSet : balancer::BufferSet {
   int link = 0;
-  /// What a thief would have to fetch from this rank for each item.
-  double own_item_bytes = 0;
 };
 
 /// Each `clock` is that of the calling thread, and moves on by what the call costs.
@@ -29,7 +26,7 @@ class BufferCache {
   using Send = std::function<void(const DataMessage& message, double now)>;
 
   /// `addresses` must outlive the buffer cache, and the buffer cache its buffer sets.
-  BufferCache(const RankContext& setting, const std::vector<balancer::Address>& addresses,
+  BufferCache(const RankContext& context, const std::vector<balancer::Address>& addresses,
               Send send);
 
   /// The cap, less what the runtime keeps for output.
@@ -75,7 +72,7 @@ class BufferCache {
   void hear(const DataMessage& message, double& clock);
   void post(const DataMessage& message, double& clock);
 
-  RankContext setting_;
+  RankContext context_;
   const std::vector<balancer::Address>& addresses_;
   Send send_;
   std::uint64_t most_bytes_;

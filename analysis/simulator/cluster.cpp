@@ -71,30 +71,25 @@ class Cluster {
     std::vector<InitialAssignment> assignments =
         initial_assignments(scenario_, *workload_, input_.get(), capacities);
     startup_seconds_ = assignments.front().seconds / speeds.front();
-    const std::vector<balancer::Address> addresses =
-        scenario_.plan.balance == rivno::Balance::all
-            ? std::vector<balancer::Address>(scenario_.ranks)
-            : network_.sites().addresses;
     const auto send = [this](auto sent, double time) {
       // SimGrid's times are good to a nanosecond.
-      if (time < now_ - 1e-8) throw std::logic_error("a rank was left behind with mail to send");
+      if (time < now_ - 1e-8)
+        throw std::logic_error("a rank was left behind with a message to send");
       network_.send(std::move(sent), time);
     };
     for (int rank = 0; rank < scenario_.ranks; ++rank) {
-      const RankContext setting{scenario_, *workload_,       input_.get(),
+      const RankContext context{scenario_, *workload_,       input_.get(),
                                 rank,      1 / speeds[rank], logs_[rank]};
-      balancer::RankTopology topology(addresses, rank);
-      if (scenario_.plan.balance == rivno::Balance::all_topo && !network_.sites().links.empty()) {
-        topology.victims = balancer::VictimSelector::along(network_.sites().links, rank);
-      }
-      if (setting.computes() && scenario_.workers() < scenario_.ranks) {
+      balancer::RankTopology topology(scenario_.plan.balance, network_.sites().addresses,
+                                      network_.sites().links, rank);
+      if (context.computes() && scenario_.workers() < scenario_.ranks) {
         topology.victims = balancer::VictimSelector::among(able, rank);
       }
-      auto cache = input_ ? std::make_unique<BufferCache>(setting, network_.sites().addresses, send)
+      auto cache = input_ ? std::make_unique<BufferCache>(context, network_.sites().addresses, send)
                           : nullptr;
-      ranks_.emplace_back(setting, std::move(topology), std::move(cache), send)
+      ranks_.emplace_back(context, std::move(topology), std::move(cache), send)
           .start(std::move(assignments[rank].assignment),
-                 assignments[rank].seconds * setting.slowness);
+                 assignments[rank].seconds * context.slowness);
       events_.set(rank, ranks_.back().due());
     }
   }

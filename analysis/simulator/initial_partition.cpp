@@ -5,14 +5,6 @@
 namespace simulator {
 namespace {
 
-// A flag that asks for a pre-split or a distribution gets it, wherever the data is.
-bool may_follow_data(const balancer::Plan& plan) {
-  const balancer::Plan usual;
-  return !balancer::has_single_donor(plan.balance) &&
-         std::tie(plan.presplit, plan.distribute, plan.pieces) ==
-             std::tie(usual.presplit, usual.distribute, usual.pieces);
-}
-
 // Empty where the data gives no reason to prefer a rank.
 std::vector<InitialAssignment> assignments_by_data(const Scenario& scenario,
                                                    const Workload& workload, const Input& input,
@@ -40,7 +32,7 @@ std::vector<InitialAssignment> initial_assignments(const Scenario& scenario,
                                                    const Workload& workload, const Input* input,
                                                    std::span<const double> capacities) {
   std::vector<InitialAssignment> assignments;
-  if (input != nullptr && may_follow_data(scenario.plan)) {
+  if (input != nullptr && has_usual_start(scenario.plan)) {
     assignments = assignments_by_data(scenario, workload, *input, capacities);
     if (!assignments.empty()) return assignments;
   }

@@ -5,33 +5,32 @@
 namespace simulator {
 
 // A job's number seeds its thieves.
-JobChannel::JobChannel(const RankContext& setting, balancer::RankTopology topology, Pool& pool,
-                       BufferCache* cache, Send send)
-    : setting_(setting),
+JobChannel::JobChannel(const RankContext& context, balancer::RankTopology topology,
+                       balancer::Pool& pool, BufferCache* cache, Send send)
+    : context_(context),
       pool_(pool),
       cache_(cache),
       send_(std::move(send)),
       topology_(std::move(topology)),
-      job_(setting.scenario.spread.seed, topology_, {setting.scenario.plan.balance},
-           setting.workload.mode, pool) {
+      job_(context.scenario.spread.seed, topology_, pool) {
   job_.share_progress({});
 }
 
 bool JobChannel::poll(double& clock) {
   constexpr int most_messages = 64;
-  const Costs& costs = setting_.scenario.costs;
-  pool_.note_time(clock);
+  const Costs& costs = context_.scenario.costs;
   int received = 0;
   for (; received < most_messages && !mailbox_.empty() && mailbox_.begin()->first <= clock;
        ++received) {
     balancer::Message message = std::move(mailbox_.extract(mailbox_.begin()).mapped());
-    if (message.kind == balancer::Kind::loan) ++setting_.log.loans_by_lender[message.from];
+    if (message.kind == balancer::Kind::loan) ++context_.log.loans_by_lender[message.from];
+    job_.prepare(message);
     job_.receive(std::move(message));
-    clock += handle_message() + setting_.take_seconds();
+    clock += handle_message() + context_.take_seconds();
     flush(clock);
   }
   const bool data_came = cache_ != nullptr && !job_.stopping() && cache_->poll(clock);
-  if (setting_.rank == 0 && !whole_) {
+  if (context_.rank == 0 && !whole_) {
     whole_ = job_.merge_table().take_whole();
     if (whole_) job_.succeed(nullptr);
   }
@@ -69,14 +68,18 @@ void JobChannel::close(balancer::RankRecord record, double& clock) {
 }
 
 double JobChannel::handle_message() {
-  const double seconds = setting_.scenario.costs.message_seconds;
+  const double seconds = context_.scenario.costs.message_seconds;
   // The end of a job counts as idling.
-  if (!job_.stopping()) setting_.log.communication_seconds += seconds;
+  if (!job_.stopping()) context_.log.communication_seconds += seconds;
   return seconds;
 }
 
 void JobChannel::flush(double& clock) {
   for (balancer::Message& message : job_.take_messages()) {
+    // Buffers do not travel.
+    for (balancer::WorkRange& range : message.loan) {
+      for (balancer::Piece& piece : range.pieces) piece.buffer_set.reset();
+    }
     clock += handle_message();
     send_(std::move(message), clock);
   }

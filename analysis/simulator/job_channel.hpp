@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
+#include "balancer/protocol/job_protocol.hpp"
 #include "buffer_cache.hpp"
-#include "pool.hpp"
 
 namespace simulator {
 
@@ -16,7 +16,7 @@ class JobChannel {
   using Send = std::function<void(balancer::Message message, double now)>;
 
   /// `cache` is null for a job without data.
-  JobChannel(const RankContext& setting, balancer::RankTopology topology, Pool& pool,
+  JobChannel(const RankContext& context, balancer::RankTopology topology, balancer::Pool& pool,
              BufferCache* cache, Send send);
 
   void expect(balancer::Message message, double arrival) {
@@ -49,8 +49,8 @@ class JobChannel {
   double handle_message();
   void flush(double& clock);
 
-  const RankContext& setting_;
-  Pool& pool_;
+  const RankContext& context_;
+  balancer::Pool& pool_;
   BufferCache* cache_;
   Send send_;
   balancer::RankTopology topology_;

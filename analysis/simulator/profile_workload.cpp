@@ -13,10 +13,10 @@ using balancer::Piece;
 class ProfileWorkload final : public Workload {
  public:
   ProfileWorkload(const Scenario& scenario, double serial_seconds)
-      : items_(scenario.items),
+      : Workload({.sized = true, .has_needs = scenario.has_data()}),
+        items_(scenario.items),
         replay_(scenario.recording ? scenario.recording->costs.get() : nullptr),
         profile_(scenario.spread, items_, serial_seconds / static_cast<double>(items_)) {
-    sized = true;
     if (scenario.grain.rule == rivno::Grain::Rule::fixed) leaf_size = scenario.grain.items;
   }
 

@@ -8,22 +8,24 @@ namespace simulator {
 
 namespace waiting = balancer::waiting;
 
-Rank::Rank(const RankContext& setting, balancer::RankTopology topology,
+Rank::Rank(const RankContext& context, balancer::RankTopology topology,
            std::unique_ptr<BufferCache> cache, JobChannel::Send send)
-    : setting_(setting),
+    : context_(context),
       cache_(std::move(cache)),
-      pool_(setting_),
-      channel_(setting_, std::move(topology), pool_, cache_.get(), std::move(send)),
-      rest_seconds_(waiting::shortest_progress_thread_nap_seconds) {
-  const JobContext context{setting_, pool_, channel_, clock_};
-  slicer_ = cache_                   ? slicer_with_data(context, *cache_)
-            : setting.workload.sized ? slicer_by_size(context)
-                                     : slicer_by_steps(context);
-}
+      shape_{.steal_plan = {context.scenario.plan.balance},
+             .grain = context.scenario.grain,
+             .rank = context.rank,
+             .ranks = context.scenario.ranks,
+             .slots = {{balancer::WorkerSlot::cpu, context.computes() ? 1.0 : 0.0}},
+             .all_workers = double(context.scenario.ranks)},
+      pool_(context.workload, shape_, *this),
+      channel_(context_, std::move(topology), pool_, cache_.get(), std::move(send)),
+      worker_(context_, pool_, channel_, cache_.get(), clock_),
+      rest_seconds_(waiting::shortest_progress_thread_nap_seconds) {}
 
 void Rank::start(balancer::Assignment assignment, double now) {
   clock_ = now;
-  if (setting_.scenario.ranks > 1) progress_thread_due_ = now;
+  if (context_.scenario.ranks > 1) progress_thread_due_ = now;
   pool_.seed(assignment);
   for (balancer::PartialResult& partial : assignment.done) channel_.settle(std::move(partial));
 }
@@ -55,9 +57,9 @@ void Rank::run_until(double now) {
     }
   }
   busy_until_ = clock_;
-  if (channel_.next_news() <= clock_ || slicer_->may_fetch()) return;
+  if (channel_.next_news() <= clock_) return;
   // A little less, since a sum of parts may round to less than their whole.
-  busy_until_ += 0.999 * (pool_.least_seconds() + slicer_->private_seconds());
+  busy_until_ += 0.999 * worker_.quiet_seconds();
 }
 
 Outcome Rank::outcome() const {
@@ -65,51 +67,53 @@ Outcome Rank::outcome() const {
 }
 
 void Rank::work() {
-  if (slicer_->proceed()) return;
+  now_ = clock_;
+  if (worker_.proceed()) return;
   balancer::JobProtocol& job = channel_.job();
   if (job.stopping()) {
     progress_thread_due_ = never;
-    setting_.log.closed_at = clock_;
-    balancer::RankRecord record = slicer_->record();
+    context_.log.closed_at = clock_;
+    balancer::RankRecord record = worker_.record();
     record.io_wait_seconds = io_wait_seconds_;
     channel_.close(std::move(record), clock_);
     begin_wait(Phase::termination);
   } else if (job.merge_table().has_merge()) {
-    channel_.settle(job.merge_table().take_merge().value().run(setting_.workload));
-    clock_ += setting_.scenario.costs.split_seconds;
-  } else if (slicer_->begin()) {
+    channel_.settle(job.merge_table().take_merge().value().run(context_.workload));
+    clock_ += context_.scenario.costs.split_seconds;
+  } else if (worker_.begin()) {
     return;
-  } else if (slicer_->is_blocked()) {
+  } else if (worker_.is_blocked()) {
     begin_wait(Phase::blocked);
-  } else if (pool_.refill()) {
-    clock_ += setting_.take_seconds();
-    slicer_->restart();
+  } else if (pool_.refill(0)) {
+    clock_ += context_.take_seconds();
+    worker_.restart();
   } else {
     begin_wait(Phase::waiting);
   }
-  slicer_->resume();
+  worker_.resume();
 }
 
 void Rank::begin_wait(Phase phase) {
   phase_ = phase;
   wait_began_ = worker_news_at_ = clock_;
-  communication_before_wait_ = setting_.log.communication_seconds;
+  communication_before_wait_ = context_.log.communication_seconds;
   look();
 }
 
 void Rank::look() {
+  now_ = clock_;
   if (channel_.poll_as_worker(clock_)) worker_news_at_ = clock_;
   const balancer::JobProtocol& job = channel_.job();
   if (phase_ == Phase::termination) {
     if (job.termination().over()) phase_ = Phase::returned;
   } else if (job.stopping() || job.merge_table().has_merge() ||
-             (phase_ == Phase::blocked ? !slicer_->is_waiting() : pool_.has_work())) {
+             (phase_ == Phase::blocked ? worker_.has_its_data() : pool_.has_work_for(0))) {
     // Messages that it handled meanwhile count as waiting.
-    setting_.log.communication_seconds = communication_before_wait_;
-    (phase_ == Phase::blocked ? io_wait_seconds_ : setting_.log.idle_seconds) +=
+    context_.log.communication_seconds = communication_before_wait_;
+    (phase_ == Phase::blocked ? io_wait_seconds_ : context_.log.idle_seconds) +=
         clock_ - wait_began_;
     phase_ = Phase::working;
-    slicer_->resume();
+    worker_.resume();
   }
 }
 
@@ -125,14 +129,14 @@ double Rank::next_look() const {
   double time = std::max(spin_ends, clock_);
   do {
     time += waiting::idle_nap_seconds(time - worker_news_at_) +
-            setting_.scenario.costs.oversleep_seconds;
+            context_.scenario.costs.oversleep_seconds;
   } while (time < news);
   return time;
 }
 
 void Rank::make_progress() {
-  const Costs& costs = setting_.scenario.costs;
-  double time = progress_thread_due_ + costs.wake_seconds;
+  const Costs& costs = context_.scenario.costs;
+  double time = now_ = progress_thread_due_ + costs.wake_seconds;
   double nap_seconds = 0;
   if (phase_ != Phase::working ||
       time - channel_.last_worker_poll() < waiting::fresh_poll_seconds) {

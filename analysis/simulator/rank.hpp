@@ -3,16 +3,16 @@
 
 #include <memory>
 
-#include "slicer.hpp"
+#include "worker.hpp"
 
 namespace simulator {
 
 /// A rank is left behind for as long as no other could tell, and then catches up in one go. It
 /// makes the same steps at the same times as if it had been woken for each.
-class Rank {
+class Rank final : private balancer::Pool::Host {
  public:
   /// `cache` is null for a job without data.
-  Rank(const RankContext& setting, balancer::RankTopology topology,
+  Rank(const RankContext& context, balancer::RankTopology topology,
        std::unique_ptr<BufferCache> cache, JobChannel::Send send);
 
   void start(balancer::Assignment assignment, double now);
@@ -30,20 +30,24 @@ class Rank {
  private:
   enum class Phase : std::uint8_t { working, waiting, blocked, termination, returned };
 
+  [[nodiscard]] double now() const override { return now_; }
   void work();
   void begin_wait(Phase phase);
   void look();
   [[nodiscard]] double next_look() const;
   void make_progress();
 
-  RankContext setting_;
+  RankContext context_;
+  /// The time of the event in progress.
+  double now_ = 0;
   /// Before all that holds buffer sets.
   std::unique_ptr<BufferCache> cache_;
-  Pool pool_;
+  balancer::JobShape shape_;
+  balancer::Pool pool_;
   JobChannel channel_;
   /// When the worker's present step ends, or its last look did.
   double clock_ = 0;
-  std::unique_ptr<Slicer> slicer_;
+  Worker worker_;
   Phase phase_ = Phase::working;
   /// The open range lasts at least until then.
   double busy_until_ = 0;

@@ -22,9 +22,6 @@ struct RankContext {
   [[nodiscard]] bool computes() const { return rank != scenario.data.holder; }
   /// What the operators just called take on this rank.
   [[nodiscard]] double take_seconds() const { return slowness * workload.take_seconds(); }
-  [[nodiscard]] balancer::CutMaker cut_maker(int index) const {
-    return {workload.mode, rank, scenario.ranks, index};
-  }
 };
 
 }  // namespace simulator

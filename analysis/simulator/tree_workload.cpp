@@ -23,11 +23,10 @@ const std::map<std::string, double>& published_nodes() {
 class TreeWorkload final : public Workload {
  public:
   TreeWorkload(const uts::Parameters& parameters, double node_seconds)
-      : branching_(parameters),
+      : Workload({.commutative = true}),
+        branching_(parameters),
         seed_(static_cast<std::uint32_t>(parameters.r)),
-        node_seconds_(node_seconds) {
-    mode = balancer::MergeMode::commutative;
-  }
+        node_seconds_(node_seconds) {}
 
   [[nodiscard]] Piece root() const override {
     return node_of(uts::sha1<5>({0, 0, 0, 0, seed_}), 0);

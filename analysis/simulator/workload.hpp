@@ -14,6 +14,8 @@ namespace simulator {
 /// Its results are `Counts`. Its times are for a rank of speed 1.
 class Workload : public balancer::Problem {
  public:
+  using Problem::Problem;
+
   [[nodiscard]] virtual balancer::Piece root() const = 0;
   /// Where there are no sizes, only for a piece that will not split.
   [[nodiscard]] virtual balancer::Opaque compute(const balancer::Piece& piece) const = 0;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <rivno/detail/piece.hpp>
+#include <utility>
 #include <vector>
 
 namespace rivno::detail {
@@ -36,6 +37,9 @@ struct PartialResult {
   Cut right;
   Opaque result;
 };
+
+/// The left and the right cut of a range.
+using Cuts = std::pair<Cut, Cut>;
 
 /// Work that changes hands, from right to left.
 using Loan = std::vector<WorkRange>;

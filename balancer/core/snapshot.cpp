@@ -31,12 +31,13 @@ Segment Serializer::segment(const PartialResult& partial) const {
   return made;
 }
 
-std::optional<Snapshot> SnapshotAssembler::add(RankSnapshot share, int ranks) {
+std::optional<Snapshot> SnapshotAssembler::add(RankSnapshot part, int ranks) {
   const auto key = [](const Cut& cut) { return Key{cut.id.maker, cut.id.serial}; };
-  so_far_.best_done = std::max(so_far_.best_done, share.best_done);
-  own_parts_ += int(share.is_own_part);
-  std::ranges::move(share.loose, std::back_inserter(loose_));
-  for (Segment& segment : share.segments) {
+  so_far_.best_done = std::max(so_far_.best_done, part.best_done);
+  if (!part.witness.empty()) so_far_.witness = std::move(part.witness);
+  own_parts_ += int(part.is_own_part);
+  std::ranges::move(part.loose, std::back_inserter(loose_));
+  for (Segment& segment : part.segments) {
     if (segment.left.is_edge()) reached_ = segment.left;
     const Key left = key(segment.left);
     by_left_.emplace(left, std::move(segment));

@@ -35,6 +35,8 @@ struct Snapshot {
   /// The best score that a piece which is done has offered. The shared bound may be better, but a
   /// piece that starts again must find its solution again.
   double best_done = no_score;
+  /// Any one rank's.
+  Bytes witness{};
 };
 
 class Serializer {
@@ -62,14 +64,16 @@ struct RankSnapshot {
   std::vector<PackedPiece> loose{};
   double best_done = no_score;
   bool is_own_part = false;
+  /// A piece with its result, packed by the runtime; may be empty.
+  Bytes witness{};
 };
 
 /// Puts one snapshot together. Its segments do not overlap, so they are all there as soon as they
 /// reach from edge to edge, and nobody need count messages.
 class SnapshotAssembler {
  public:
-  /// Gives the snapshot with its last share, and starts afresh.
-  std::optional<Snapshot> add(RankSnapshot share, int ranks);
+  /// Gives the snapshot with its last part, and starts afresh.
+  std::optional<Snapshot> add(RankSnapshot part, int ranks);
 
  private:
   using Key = std::pair<std::uint64_t, std::uint64_t>;

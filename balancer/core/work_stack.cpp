@@ -58,14 +58,14 @@ void WorkStack::push(std::span<Piece> parts, std::uint64_t held_right_order) {
   }
 }
 
-std::pair<Cut, Cut> WorkStack::close() {
+Cuts WorkStack::close() {
   const std::pair bounds{ranges_.back().left, ranges_.back().right};
   ranges_.pop_back();
   open_ = false;
   return bounds;
 }
 
-std::optional<std::pair<Cut, Cut>> WorkStack::close_finished() {
+std::optional<Cuts> WorkStack::close_finished() {
   if (ranges_.back().pieces.empty()) return std::nullopt;
   cuts_.begin_loan(Reach::local);
   const Cut cut = cuts_.make(held_right_order_);

@@ -33,11 +33,11 @@ class WorkStack {
   void push(std::span<Piece> parts, std::uint64_t held_right_order);
 
   /// Drops the open range, which must be used up, and gives its two cuts.
-  std::pair<Cut, Cut> close();
+  Cuts close();
 
   /// When the owner holds no piece: cuts off the finished part of the open range, and gives its
   /// two cuts. Nothing if the range is used up, since `close` then follows anyway.
-  std::optional<std::pair<Cut, Cut>> close_finished();
+  std::optional<Cuts> close_finished();
 
   enum class Step : std::uint8_t { next, split, stop };
   /// Shows the pieces from left to right. One that is to be split is shown again as its left part,

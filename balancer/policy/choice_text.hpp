@@ -8,13 +8,16 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
+
+#include "strategies.hpp"
 
 namespace rivno::detail {
 
 // In the order of their enumerators.
-inline constexpr std::array<std::string_view, 5> balance_names{"all-topo", "all", "single-split",
-                                                               "single", "none"};
+inline constexpr auto balance_names =
+    std::apply([](auto... each) { return std::array{each.name...}; }, strategies);
 inline constexpr std::array<std::string_view, 2> presplit_names{"equal", "mixed"};
 inline constexpr std::array<std::string_view, 3> distribute_names{"block", "cyclic", "weighted"};
 

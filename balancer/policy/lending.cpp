@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "strategies.hpp"
+
 namespace rivno::detail {
 
 namespace {
@@ -18,7 +20,7 @@ double saving_seconds(std::uint64_t items, double item_seconds, double item_byte
 
 Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks,
               double share) {
-  if (balance == Balance::single) return reserve.take_front(0, false);
+  if (!strategy_of(balance).donor_splits) return reserve.take_front(0, false);
 
   // A quarter of an even share of what is left: a loan cannot be taken back, and items that cost
   // four times the mean are common.

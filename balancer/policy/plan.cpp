@@ -51,20 +51,17 @@ std::optional<std::string> objection(const Plan& plan, const std::vector<int>& h
 int pieces_per_rank(const Plan& plan, int ranks) {
   if (plan.pieces > 0) return plan.pieces;
   if (plan.presplit == Presplit::mixed) return 8;
-  switch (plan.balance) {
-    case Balance::none:
-      return 32;
-    case Balance::single:
-      return 64;
-    case Balance::single_split:
-      return 8;
-    case Balance::all:
-    case Balance::all_topo:
-      break;
-  }
   // Halving gives equal blocks at once only to a power of two.
   const bool even = std::has_single_bit(static_cast<unsigned>(ranks));
-  return plan.distribute == Distribute::block && even ? 1 : 8;
+  const bool is_one_block =
+      is_all_to_all(plan.balance) && plan.distribute == Distribute::block && even;
+  return is_one_block ? 1 : strategy_of(plan.balance).pieces_per_rank;
+}
+
+bool has_usual_start(const Plan& plan) {
+  const Plan usual;
+  return !has_single_donor(plan.balance) && plan.presplit == usual.presplit &&
+         plan.distribute == usual.distribute && plan.pieces == usual.pieces;
 }
 
 }  // namespace rivno::detail

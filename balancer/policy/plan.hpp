@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "strategies.hpp"
+
 namespace rivno::detail {
 
 struct Plan {
@@ -16,13 +18,18 @@ struct Plan {
   int pieces = 0;
 };
 
-constexpr bool has_single_donor(Balance balance) {
-  return balance == Balance::single || balance == Balance::single_split;
-}
+/// Where a job's spare work is to be found.
+struct StealPlan {
+  Balance balance = Balance::all_topo;
+  /// Rank 0 also has a reserve that opens little by little, so thieves ask there first.
+  bool streamed = false;
+  /// How many ranks this one asks at once. See `thief_breadth`.
+  int breadth = 1;
+};
 
-constexpr bool is_all_to_all(Balance balance) {
-  return balance == Balance::all || balance == Balance::all_topo;
-}
+/// The user has chosen no pre-split and no distribution, and there is no single donor. Rivno may
+/// then start from a distribution of its own.
+bool has_usual_start(const Plan& plan);
 
 /// Why the combination makes no sense, or nothing when it is allowed.
 std::optional<std::string> objection(const Plan& plan);

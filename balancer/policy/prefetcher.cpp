@@ -32,7 +32,7 @@ WorkStack::Step Prefetcher::visit(Piece& piece) {
 }
 
 void Prefetcher::see(const Piece& piece) {
-  const std::span<const BufferId> ids = source_.buffers_of(piece);
+  const std::span<const BufferId> ids = piece.buffer_set->ids;
   const bool is_new = std::exchange(scan_.last, piece.buffer_set.get()) != piece.buffer_set.get();
   scan_.has_local |= ids.empty();
   if (is_new && !ids.empty()) {

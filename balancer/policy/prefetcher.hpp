@@ -10,6 +10,14 @@
 
 namespace rivno::detail {
 
+/// The buffers for the data of one piece of the split tree, which that piece's parts share.
+struct BufferSet {
+  /// None where this rank holds all the data.
+  std::vector<BufferId> ids;
+  /// What a thief would have to fetch from this rank, or send back, for each item.
+  double own_item_bytes = 0;
+};
+
 /// A worker's stack and its rank's buffers, as the prefetcher sees them.
 class PrefetchSource {
  public:
@@ -18,8 +26,6 @@ class PrefetchSource {
   virtual void scan(const std::function<WorkStack::Step(Piece&)>& visit) = 0;
   /// Gives the piece a buffer set, or returns false where it should be split first.
   virtual bool pack(Piece& piece) = 0;
-  /// Those of its buffer set; none where this rank holds all the data.
-  [[nodiscard]] virtual std::span<const BufferId> buffers_of(const Piece& piece) const = 0;
   virtual bool have_arrived(std::span<const BufferId> ids) = 0;
   /// When each buffer will be needed, the earliest first.
   virtual void expect(std::span<const std::pair<BufferId, double>> times) = 0;

@@ -152,4 +152,13 @@ SpanningTree::SpanningTree(int rank, int ranks) : parent(-1) {
   std::ranges::reverse(children);
 }
 
+RankTopology::RankTopology(Balance balance, const std::vector<Address>& addresses,
+                           const Links& links, int own_rank)
+    : rank(own_rank),
+      victims(strategy_of(balance).victims != Victims::nearest_first
+                  ? VictimSelector(std::vector<Address>(addresses.size()), rank)
+              : links.empty() ? VictimSelector(addresses, rank)
+                              : VictimSelector::along(links, rank)),
+      tree(rank, victims.ranks()) {}
+
 }  // namespace rivno::detail

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "balancer/core/random.hpp"
+#include "strategies.hpp"
 
 namespace rivno::detail {
 
@@ -68,6 +69,17 @@ struct SpanningTree {
   /// -1 for rank 0.
   int parent;
   std::vector<int> children;
+};
+
+/// A rank's place among the others, which outlives its jobs.
+struct RankTopology {
+  /// `links` may be empty.
+  RankTopology(Balance balance, const std::vector<Address>& addresses, const Links& links,
+               int own_rank);
+
+  int rank;
+  VictimSelector victims;
+  SpanningTree tree;
 };
 
 }  // namespace rivno::detail

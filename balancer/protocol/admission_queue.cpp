@@ -17,17 +17,13 @@ CallId AdmissionQueue::add(Admission admission_mode, std::span<const CallId> aft
   return call;
 }
 
-std::optional<CallId> AdmissionQueue::start_alone() {
-  if (alone_.empty() || open_ > 0 || *alone_.begin() != calls_.begin()->first) return std::nullopt;
-  return start(*alone_.begin());
-}
-
-std::optional<CallId> AdmissionQueue::start_shared() {
+std::optional<CallId> AdmissionQueue::start_next() {
   if (ready_.empty()) return std::nullopt;
   const auto is_barred = [&](CallId call) { return !alone_.empty() && call >= *alone_.begin(); };
   const CallId oldest = *ready_.begin();
   const CallId newest = *ready_.rbegin();
-  if (!is_barred(oldest) && (open_ < room_ || oldest == calls_.begin()->first)) {
+  const bool is_first = oldest == calls_.begin()->first;
+  if (alone_.contains(oldest) ? is_first : !is_barred(oldest) && (open_ < room_ || is_first)) {
     return start(oldest);
   }
   if (!is_barred(newest) && calls_.at(newest).admission_mode == Admission::urgent)

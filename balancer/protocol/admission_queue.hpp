@@ -32,12 +32,8 @@ class AdmissionQueue {
 
   /// The call starts only when those in `after`, which are older, have ended on this rank.
   CallId add(Admission admission_mode, std::span<const CallId> after = {});
-  /// Numbers a call that begins and ends while the admission queue is empty.
-  CallId pass() { return next_++; }
-
-  /// These two start a call, if one may start.
-  std::optional<CallId> start_alone();
-  std::optional<CallId> start_shared();
+  /// Starts a call, if one may start.
+  std::optional<CallId> start_next();
   void end(CallId call);
 
   /// With none open: the calls that were to run alone need not after all.

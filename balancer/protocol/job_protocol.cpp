@@ -4,22 +4,33 @@
 
 namespace rivno::detail {
 
-JobProtocol::JobProtocol(JobId id, const RankTopology& topology, StealPlan steal_plan,
-                         MergeMode mode, WorkSource& source)
+JobProtocol::JobProtocol(JobId id, const RankTopology& topology, Pool& pool)
     : id_(id),
       topology_(topology),
-      source_(source),
+      pool_(pool),
       outbox_(id, topology.rank),
-      merge_table_(mode, topology.rank),
-      thief_(steal_plan, topology.rank, topology.victims, scramble(id) + topology.rank),
+      merge_table_(pool.problem.mode, topology.rank),
+      thief_(pool.shape.steal_plan, topology.rank, topology.victims, scramble(id) + topology.rank),
       termination_(topology.tree) {}
+
+void JobProtocol::prepare(Message& message) const {
+  if (message.kind == Kind::steal) {
+    message.loan = pool_.lend(message.speed);
+  } else if (message.epoch < outbox_.epoch && message.kind != Kind::snapshot) {
+    // Its sender had not taken its part of the last snapshot, and this rank had.
+    std::vector<Segment>& copies = message.snapshot.segments;
+    for (const WorkRange& range : message.loan) copies.push_back(serializer_->segment(range));
+    for (const PartialResult& partial : message.partials)
+      copies.push_back(serializer_->segment(partial));
+  }
+}
 
 void JobProtocol::receive(Message message) {
   if (stopping() && !ends_a_job(message.kind)) return;
   learn(message.shared_state);
   switch (message.kind) {
     case Kind::steal:
-      answer(message.from, message.speed);
+      answer(message.from, std::move(message.loan));
       break;
     case Kind::loan:
     case Kind::results:
@@ -35,7 +46,7 @@ void JobProtocol::receive(Message message) {
       thief_.on_offer(message.from);
       break;
     case Kind::snapshot:
-      report(std::move(message.share));
+      report(std::move(message.snapshot));
       break;
     case Kind::failure:
     case Kind::finish:
@@ -60,17 +71,13 @@ void JobProtocol::take_work(Message message) {
   // Results from after a stop may lack items.
   if (shared_state_.stop == Stop::none && message.epoch != outbox_.epoch) {
     if (message.epoch > outbox_.epoch) return held_work_.push_back(std::move(message));
-    std::vector<Segment> segments;
-    for (const WorkRange& range : message.loan) segments.push_back(serializer_->segment(range));
-    for (const PartialResult& partial : message.partials)
-      segments.push_back(serializer_->segment(partial));
-    report({std::move(segments)});
+    report(std::move(message.snapshot));
   }
   for (PartialResult& partial : message.partials) merge_table_.settle(std::move(partial));
   if (message.kind != Kind::loan) return;
   ++steals_;
   thief_.on_loan(message.from);
-  source_.accept(std::move(message.loan));
+  pool_.accept(std::move(message.loan));
 }
 
 void JobProtocol::take_held_work() {
@@ -78,7 +85,7 @@ void JobProtocol::take_held_work() {
 }
 
 void JobProtocol::ask_for_snapshot() {
-  if (!std::exchange(collecting_, true)) ++shared_state_.epoch_wanted;
+  if (serializer_ != nullptr && !std::exchange(collecting_, true)) ++shared_state_.epoch_wanted;
 }
 
 bool JobProtocol::owes_snapshot() const {
@@ -86,20 +93,22 @@ bool JobProtocol::owes_snapshot() const {
          !stopping();
 }
 
-void JobProtocol::give_snapshot(RankSnapshot source) {
+void JobProtocol::record(RankSnapshot& to) const {
+  merge_table_.list(
+      [&](const PartialResult& partial) { to.segments.push_back(serializer_->segment(partial)); });
+}
+
+void JobProtocol::give_snapshot(RankSnapshot own) {
   outbox_.epoch = shared_state_.epoch_wanted;
-  merge_table_.list([&](const PartialResult& partial) {
-    source.segments.push_back(serializer_->segment(partial));
-  });
-  source.is_own_part = true;
-  report(std::move(source));
+  own.is_own_part = true;
+  report(std::move(own));
   take_held_work();
 }
 
-void JobProtocol::report(RankSnapshot share) {
+void JobProtocol::report(RankSnapshot part) {
   if (topology_.rank > 0) {
-    outbox_.post(Kind::snapshot, 0).share = std::move(share);
-  } else if (auto whole = assembler_.add(std::move(share), ranks_)) {
+    outbox_.post(Kind::snapshot, 0).snapshot = std::move(part);
+  } else if (auto whole = assembler_.add(std::move(part), ranks_)) {
     snapshot_ = std::move(whole);
     collecting_ = false;
   }
@@ -114,11 +123,11 @@ void JobProtocol::advance(double now, bool may_ask) {
   }
   // An offer rather than a loan, because most rank that has registered a lifelines have found other
   // work by now.
-  if (!lifeline_thieves_.empty() && source_.has_spare()) {
+  if (!lifeline_thieves_.empty() && pool_.has_spare()) {
     for (const int thief : lifeline_thieves_) outbox_.post(Kind::offer, thief);
     lifeline_thieves_.clear();
   }
-  const bool hungry = source_.hungry();
+  const bool hungry = pool_.hungry();
   if (may_ask || !hungry) thief_.advance(hungry, now, outbox_);
 }
 
@@ -142,13 +151,12 @@ std::vector<Message> JobProtocol::take_messages() {
   std::vector<Message> messages = outbox_.take();
   for (Message& message : messages) {
     message.shared_state = shared_state_;
-    if (message.kind == Kind::steal) message.speed = source_.speed().part(thief_.breadth());
+    if (message.kind == Kind::steal) message.speed = pool_.speed().part(thief_.breadth());
   }
   return messages;
 }
 
-void JobProtocol::answer(int thief, Speed speed) {
-  Loan loan = source_.is_better_kept_from(speed) ? Loan{} : source_.lend(source_.share_for(speed));
+void JobProtocol::answer(int thief, Loan loan) {
   const Kind kind = loan.empty() ? Kind::refusal : Kind::loan;
   outbox_.post(kind, thief).loan = std::move(loan);
 }

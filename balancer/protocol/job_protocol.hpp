@@ -7,43 +7,19 @@
 #include <vector>
 
 #include "balancer/core/merge_table.hpp"
+#include "balancer/pool/pool.hpp"
 #include "termination.hpp"
 #include "thief.hpp"
 
 namespace rivno::detail {
 
-/// The rank's unfinished work, as the protocol sees it.
-class WorkSource {
- public:
-  virtual ~WorkSource() = default;
-
-  /// A worker is idle, and there is nothing on this rank for it.
-  [[nodiscard]] virtual bool hungry() const = 0;
-  [[nodiscard]] virtual bool has_spare() const = 0;
-  [[nodiscard]] virtual Speed speed() const { return {}; }
-  /// A thief that slow would only hold up what is left here.
-  [[nodiscard]] virtual bool is_better_kept_from(Speed /*thief*/) const { return false; }
-  [[nodiscard]] virtual double share_for(Speed thief) const { return loan_share(thief, speed()); }
-  /// About `share` of the work. Empty when there is nothing to spare.
-  virtual Loan lend(double share) = 0;
-  virtual void accept(Loan loan) = 0;
-};
-
-/// A rank's place among the others, which outlives its jobs.
-struct RankTopology {
-  RankTopology(const std::vector<Address>& addresses, int own_rank)
-      : rank(own_rank), victims(addresses, own_rank), tree(own_rank, victims.ranks()) {}
-
-  int rank;
-  VictimSelector victims;
-  SpanningTree tree;
-};
-
 class JobProtocol {
  public:
-  JobProtocol(JobId id, const RankTopology& topology, StealPlan steal_plan, MergeMode mode,
-              WorkSource& source);
+  JobProtocol(JobId id, const RankTopology& topology, Pool& pool);
 
+  /// Must come before `receive`. It does all that needs the user's `split` or `serialize`, and may
+  /// run beside any other member but `give_snapshot`.
+  void prepare(Message& message) const;
   void receive(Message message);
 
   /// Asks for work, offers work and repays loans, as the stock and the merge table now call for.
@@ -71,8 +47,10 @@ class JobProtocol {
   void ask_for_snapshot();
   [[nodiscard]] bool is_collecting() const { return collecting_; }
   [[nodiscard]] bool owes_snapshot() const;
-  /// `source` is all that this rank has outside its merge table, at this very moment.
-  void give_snapshot(RankSnapshot source);
+  /// Adds what is in the merge table.
+  void record(RankSnapshot& to) const;
+  /// `own` is all that this rank has, at this very moment.
+  void give_snapshot(RankSnapshot own);
   /// On rank 0, once for each.
   std::optional<Snapshot> take_snapshot() { return std::exchange(snapshot_, std::nullopt); }
 
@@ -102,15 +80,15 @@ class JobProtocol {
   std::vector<Message> take_messages();
 
  private:
-  void answer(int thief, Speed speed);
+  void answer(int thief, Loan loan);
   void spread_news(double now);
   void take_work(Message message);
   void take_held_work();
-  void report(RankSnapshot share);
+  void report(RankSnapshot part);
 
   JobId id_;
   const RankTopology& topology_;
-  WorkSource& source_;
+  Pool& pool_;
   Outbox outbox_;
   MergeTable merge_table_;
   Thief thief_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <rivno/detail/shared_state.hpp>
 #include <rivno/time_account.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,10 +40,16 @@ enum class Kind : std::uint8_t {
   closed,    ///< Up the spanning tree, with the `records` of a subtree that has stopped.
   progress,  ///< Up the spanning tree, with the `progress` of a subtree.
   news,      ///< Along the spanning tree, for the sake of its `shared_state`.
-  snapshot,  ///< Carries a `share` of a snapshot to rank 0.
+  snapshot,  ///< Carries a part of a `snapshot` to rank 0.
   left,      ///< Along the spanning tree: a rank has left before job `job`, says `failure`.
 };
 
+constexpr bool carries_work(Kind kind) { return kind == Kind::loan || kind == Kind::results; }
+/// A job's first message goes up the tree, which finds different data early. No result gets past a
+/// rank without the others, so none is missed.
+constexpr bool carries_data_digest(Kind kind) {
+  return kind == Kind::progress || kind == Kind::results || kind == Kind::snapshot;
+}
 constexpr bool ends_a_job(Kind kind) {
   return kind == Kind::failure || kind == Kind::finish || kind == Kind::closed;
 }
@@ -105,7 +112,9 @@ struct Message {
   double sent_at = 0;
   Speed speed;
   SharedState shared_state;
-  RankSnapshot share;
+  RankSnapshot snapshot;
+  /// Of the task on the sender's rank, for the runtime to compare.
+  std::span<const std::byte> data_digest;
   /// The last snapshot that its sender had taken.
   std::uint32_t epoch = 0;
 };

@@ -2,22 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <rivno/choices.hpp>
 #include <vector>
 
+#include "balancer/policy/plan.hpp"
 #include "balancer/policy/victims.hpp"
 #include "message.hpp"
 
 namespace rivno::detail {
-
-/// Where a job's spare work is to be found.
-struct StealPlan {
-  Balance balance = Balance::all_topo;
-  /// Rank 0 also has a reserve that opens little by little, so thieves ask there first.
-  bool streamed = false;
-  /// How many ranks this one asks at once. See `thief_breadth`.
-  int breadth = 1;
-};
 
 class Thief {
  public:

@@ -29,8 +29,8 @@ class ModelProblem final : public Problem {
  public:
   enum class Cuts : std::uint8_t { halves, lopsided, many_ways, comb };
 
-  ModelProblem(Cuts cuts, bool has_size, MergeMode merge_mode) : cuts_(cuts) {
-    sized = has_size;
+  ModelProblem(Cuts cuts, bool has_size, MergeMode merge_mode, std::uint64_t bytes = 0)
+      : Problem({.sized = has_size, .item_bytes = bytes}), cuts_(cuts) {
     mode = merge_mode;
     // A reproducible job fixes its leaves.
     leaf_size = mode == MergeMode::reproducible ? 3 : 0;

@@ -1,20 +1,21 @@
-// One rank's part in one job under the seeded scheduler. Its workers move one small step at a time,
-// so that a thief can arrive between any two.
+// One rank's part in one job under the seeded scheduler: the real pool, slicers and protocol. Its
+// workers move one small step at a time, and a thief or a snapshot can come in the middle of a
+// split.
 #pragma once
 
+#include <algorithm>
 #include <deque>
+#include <functional>
 #include <optional>
 
-#include "balancer/core/fold.hpp"
-#include "balancer/core/work_stack.hpp"
-#include "balancer/partition/distribution.hpp"
-#include "balancer/policy/lending.hpp"
+#include "balancer/pool/size_slicer.hpp"
+#include "balancer/pool/step_slicer.hpp"
 #include "balancer/protocol/job_protocol.hpp"
 #include "model_problem.hpp"
 
 namespace rivno::detail {
 
-class ModelRank final : public WorkSource {
+class ModelRank final : private Pool::Host {
  public:
   struct Setting {
     const ModelProblem& problem;
@@ -22,149 +23,161 @@ class ModelRank final : public WorkSource {
     /// How often each item has been computed, on all ranks.
     std::vector<int>& visits;
     Random& random;
-    /// It poses as a rank with a GPU.
+    const double& now;
+    /// Called at a worker's safepoints. It may deliver messages, and take a snapshot.
+    std::function<void()> interrupt;
+    /// Its last worker poses as a GPU.
     bool is_fast = false;
   };
 
   ModelRank(const Setting& setting, JobId id, const RankTopology& topology, int workers,
             Assignment assignment)
-      : job(id, topology, {setting.balance, false, setting.is_fast ? 5 : 1}, setting.problem.mode,
-            *this),
-        setting_(setting),
-        rank_(topology.rank),
-        ranks_(topology.victims.ranks()),
-        inbox_(setting.problem, maker()),
-        reserve_(setting.problem, maker()) {
-    if (setting.is_fast) speed_ = {1.0 + setting.random.below(500), 0, true};
-    for (int i = 0; i < workers; ++i) workers_.emplace_back(setting.problem, maker(), maker());
-    inbox_.add(std::move(assignment.work));
-    reserve_.add(std::move(assignment.reserve));
+      : setting_(setting),
+        shape_(shape_of(setting, topology, workers)),
+        pool_(setting.problem, shape_, *this),
+        job(id, topology, pool_) {
+    for (int index = 0; index < workers; ++index) workers_.emplace_back(*this, index);
+    pool_.seed(assignment);
     for (PartialResult& partial : assignment.done) job.merge_table().settle(std::move(partial));
-    job.allow_snapshots(serializer_, ranks_);
+    job.allow_snapshots(serializer_, shape_.ranks);
+  }
+
+  void receive(Message message) {
+    if (!job.stopping()) job.prepare(message);
+    job.receive(std::move(message));
   }
 
   /// False when no worker had anything to do.
   bool work() {
     bool worked = false;
-    for (Worker& worker : workers_) worked |= step(worker);
+    for (Worker& worker : workers_) worked |= worker.step();
     return worked;
   }
 
   void give_snapshot() {
-    std::vector<Segment> source;
-    inbox_.record(serializer_, source);
-    reserve_.record(serializer_, source);
+    RankSnapshot own{.segments = {}, .best_done = best_done_};
+    pool_.record(serializer_, own.segments, [&](int index, Segment& to) {
+      workers_[index].slicer().record(serializer_, {}, to);
+    });
     for (const Worker& worker : workers_) {
-      worker.stack.record(serializer_, source, [&](Segment& to) {
-        worker.fold.record(serializer_, to);
-        if (worker.held) serializer_.add_piece(*worker.held, to);
-      });
       if (!worker.merging) continue;
-      source.push_back(serializer_.segment(worker.merging->left));
-      source.push_back(serializer_.segment(worker.merging->right));
+      own.segments.push_back(serializer_.segment(worker.merging->left));
+      own.segments.push_back(serializer_.segment(worker.merging->right));
     }
-    job.give_snapshot({std::move(source), {}, best_done_});
+    job.record(own);
+    job.give_snapshot(std::move(own));
   }
-
-  [[nodiscard]] bool hungry() const override {
-    return inbox_.pieces() == 0 && !has_spare() && std::ranges::any_of(workers_, &Worker::idle);
-  }
-  [[nodiscard]] bool has_spare() const override {
-    return reserve_.pieces() > 0 || inbox_.spare() > 0 ||
-           std::ranges::any_of(workers_, [](const Worker& w) { return w.stack.spare() > 0; });
-  }
-  [[nodiscard]] Speed speed() const override { return speed_; }
-  Loan lend(double share) override {
-    if (has_single_donor(setting_.balance)) return from_reserve();
-    Loan loan = inbox_.take_share(share, Reach::remote);
-    return loan.empty() ? from_worker(share, Reach::remote) : std::move(loan);
-  }
-  void accept(Loan loan) override { inbox_.add(std::move(loan)); }
-
-  JobProtocol job;
 
  private:
-  struct Worker {
-    Worker(const Problem& problem, CutMaker for_stack, CutMaker for_fold)
-        : stack(problem, for_stack), fold(problem), cuts(for_fold) {}
+  class Worker final : private Slicer::Host {
+   public:
+    Worker(ModelRank& rank, int index)
+        : rank_(rank),
+          index_(index),
+          by_size_(rank.pool_, index, *this, {.items_a_thread = 1e4}),
+          by_steps_(rank.pool_, index, *this,
+                    [this](std::uint64_t steps) { return any_seconds(steps); }) {}
 
-    WorkStack stack;
-    Fold fold;
-    CutMaker cuts;
-    std::optional<Piece> held;
-    std::optional<PendingMerge> merging;
-    bool idle = false;
-  };
-
-  CutMaker maker() { return {setting_.problem.mode, rank_, ranks_, makers_++}; }
-  Loan from_reserve() { return hand_out(reserve_, setting_.problem, setting_.balance, ranks_); }
-
-  Loan from_worker(double share, Reach reach) {
-    for (Worker& worker : workers_) {
-      if (worker.stack.spare() > 0) return worker.stack.take_share(share, reach);
+    Slicer& slicer() {
+      return rank_.setting_.problem.sized ? static_cast<Slicer&>(by_size_) : by_steps_;
     }
-    return {};
-  }
 
-  bool step(Worker& worker) {
-    if (worker.held) {
-      advance_held(worker);
-    } else if (worker.merging) {
-      job.merge_table().settle(std::move(*worker.merging).run(setting_.problem));
-      worker.merging.reset();
-    } else if (job.merge_table().has_merge()) {
-      worker.merging = job.merge_table().take_merge();
-    } else {
-      worker.held = worker.stack.pop();
-      if (!worker.held) return close_or_refill(worker);
-    }
-    return true;
-  }
-
-  void advance_held(Worker& worker) {
-    const ModelProblem& problem = setting_.problem;
-    Piece piece = std::move(worker.held).value_or(Piece{});
-    worker.held.reset();
-    const bool may_stop = problem.sized && problem.leaf_size == 0;
-    std::vector<Piece> parts;
-    if (!(may_stop && piece.size <= 1U + setting_.random.below(8)) && problem.split(piece, parts)) {
-      worker.stack.push(std::span(parts).subspan(1), parts.front().right_order);
-      worker.held = std::move(parts.front());
-      return;
-    }
-    const auto items = piece.value.as<Items>();
-    for (std::uint64_t i = items.begin; i < items.end; ++i) ++setting_.visits[i];
-    // Each item scores its own number.
-    if (items.end > items.begin) best_done_ = std::max(best_done_, double(items.end - 1));
-    worker.fold.add(ModelProblem::compute(piece), worker.stack.left_order(), piece.right_order);
-  }
-
-  bool close_or_refill(Worker& worker) {
-    if (worker.stack.is_open()) {
-      const auto [left, right] = worker.stack.close();
-      for (PartialResult& partial : worker.fold.finish(left, right, worker.cuts)) {
-        job.merge_table().settle(std::move(partial));
+    bool step() {
+      MergeTable& table = rank_.job.merge_table();
+      if (!slicer().batch.empty() || !slicer().unwalked().empty()) {
+        compute();
+      } else if (merging) {
+        table.settle(std::move(*std::exchange(merging, std::nullopt)).run(rank_.setting_.problem));
+      } else if (table.has_merge()) {
+        merging = table.take_merge();
+      } else if (!take_work()) {
+        if (!rank_.pool_.refill(index_)) return false;
+        slicer().restart();
       }
       return true;
     }
-    Loan loan = inbox_.take_all();
-    if (loan.empty()) loan = from_reserve();
-    if (loan.empty()) loan = from_worker(0.5, Reach::local);
-    worker.idle = loan.empty();
-    worker.stack.add(std::move(loan));
-    return !worker.idle;
+
+    std::optional<PendingMerge> merging;
+
+   private:
+    bool take_work() {
+      if (rank_.setting_.problem.sized) {
+        if (!by_size_.next()) return false;
+        by_size_.begin();
+      } else {
+        std::optional<Piece> piece = by_steps_.next_piece();
+        if (!piece) return false;
+        by_steps_.begin_walk(by_steps_.budget());
+        by_steps_.batch.push_back(std::move(*piece));
+      }
+      return true;
+    }
+
+    void compute() {
+      const ModelProblem& problem = rank_.setting_.problem;
+      if (!problem.sized || problem.leaf_size > 0) {
+        slicer().begin_leaves();
+        slicer().take_leaf();
+      }
+      const auto items = slicer().batch.front().value.as<Items>();
+      for (std::uint64_t i = items.begin; i < items.end; ++i) ++rank_.setting_.visits[i];
+      // Each item scores its own number.
+      if (items.end > items.begin)
+        rank_.best_done_ = std::max(rank_.best_done_, double(items.end - 1));
+      std::vector<Opaque> results;
+      results.push_back(ModelProblem::compute(slicer().batch.front()));
+      slicer().fold_results(results);
+
+      if (!problem.sized) {
+        if (!by_steps_.step()) by_steps_.end_leaves();
+      } else if (by_size_.unwalked().empty()) {
+        by_size_.end(any_seconds(by_size_.items()), 0);
+      }
+    }
+
+    /// Such that slices have from one item or step to about ten.
+    double any_seconds(std::uint64_t items) {
+      return double(items) * 10e-6 * (1 + rank_.setting_.random.below(10));
+    }
+
+    bool try_split(const Piece& piece, std::vector<Piece>& parts) override {
+      rank_.setting_.interrupt();
+      return rank_.setting_.problem.try_split(piece, parts);
+    }
+    void settle(std::vector<PartialResult> partials) override {
+      for (PartialResult& partial : partials) rank_.job.merge_table().settle(std::move(partial));
+    }
+    [[nodiscard]] bool is_stopping() const override { return false; }
+    [[nodiscard]] double now() const override { return rank_.now(); }
+    void poll(bool /*urgent*/) override {}
+
+    ModelRank& rank_;
+    int index_;
+    SizeSlicer by_size_;
+    StepSlicer by_steps_;
+  };
+
+  static JobShape shape_of(const Setting& setting, const RankTopology& topology, int workers) {
+    JobShape shape{.steal_plan = {setting.balance, false, setting.is_fast ? 5 : 1},
+                   .rank = topology.rank,
+                   .ranks = topology.victims.ranks(),
+                   .slots = std::vector<WorkerSlot>(workers),
+                   .has_gpus = setting.is_fast};
+    if (setting.is_fast) shape.slots.back() = {0, 1.0 + setting.random.below(500)};
+    return shape;
   }
 
+  [[nodiscard]] double now() const override { return setting_.now; }
+
   Setting setting_;
+  JobShape shape_;
+  Pool pool_;
   ModelSerializer serializer_;
   double best_done_ = no_score;
-  int rank_;
-  int ranks_;
-  int makers_ = 0;
-  Speed speed_;
-  WorkStack inbox_;
-  WorkStack reserve_;
   std::deque<Worker> workers_;
+
+ public:
+  JobProtocol job;
 };
 
 }  // namespace rivno::detail

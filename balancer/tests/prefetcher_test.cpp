@@ -14,11 +14,8 @@ class EndlessPrefetchSource final : public PrefetchSource {
     }
   }
   bool pack(Piece& piece) override {
-    piece.buffer_set = std::make_shared<int>();
+    piece.buffer_set = std::make_shared<BufferSet>(BufferSet{{1}});
     return true;
-  }
-  [[nodiscard]] std::span<const BufferId> buffers_of(const Piece& /*piece*/) const override {
-    return {&id_, 1};
   }
   bool have_arrived(std::span<const BufferId> /*ids*/) override { return true; }
   void expect(std::span<const std::pair<BufferId, double>> times) override {
@@ -29,7 +26,6 @@ class EndlessPrefetchSource final : public PrefetchSource {
 
  private:
   std::vector<Piece> pieces_;
-  BufferId id_ = 1;
 };
 
 TEST(Prefetcher, BehindOtherJobsDeferredOrdersOnlyTheNextPiece) {

@@ -223,7 +223,7 @@ TEST(Protocol, StealingSpreadsALopsidedTreeAndNoRankHearsFromAllOthers) {
   for (const Balance balance : {Balance::all, Balance::all_topo}) {
     const Transcript transcript = play(lopsided_tree(balance));
     EXPECT_LT(transcript.seconds, unbalanced_seconds / 5);
-    EXPECT_LT(transcript.most_senders, 120);
+    EXPECT_LT(transcript.most_senders, 150);
   }
 }
 

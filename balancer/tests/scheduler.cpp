@@ -8,6 +8,7 @@
 #include "balancer/partition/presplit.hpp"
 #include "balancer/protocol/departure.hpp"
 #include "balancer/protocol/steal_budget.hpp"
+#include "balancer/protocol/unexpected_queue.hpp"
 #include "model_rank.hpp"
 
 namespace rivno::detail {
@@ -16,8 +17,10 @@ namespace {
 constexpr double step_seconds = 20e-6;
 
 struct Node {
-  Node(const std::vector<Address>& addresses, int rank, std::size_t room)
-      : topology(addresses, rank), departure(topology), admission(room) {}
+  Node(const Scenario& scenario, const std::vector<Address>& addresses, int rank)
+      : topology(scenario.plan.balance, addresses, scenario.links, rank),
+        departure(topology),
+        admission(scenario.room) {}
 
   RankTopology topology;
   Departure departure;
@@ -51,10 +54,7 @@ class Cluster {
     transcript_.jobs.resize(scenario.jobs, {std::vector<int>(scenario.items), {}, {}, 0, {}});
     if (scenario.room > 0) draw_batch();
     for (int rank = 0; rank < scenario.ranks; ++rank) {
-      nodes_.emplace_back(addresses, rank, scenario.room).slowness = chance(8) ? 30 : 1;
-      if (!scenario.links.empty()) {
-        nodes_.back().topology.victims = VictimSelector::along(scenario.links, rank);
-      }
+      nodes_.emplace_back(scenario, addresses, rank).slowness = chance(8) ? 30 : 1;
       schedule(rank, delay());
     }
   }
@@ -147,7 +147,7 @@ class Cluster {
   }
 
   // A rank's checkpointer takes its time.
-  void keep(ModelRank& rank, bool is_root) {
+  void take_snapshots(ModelRank& rank, bool is_root) {
     if (is_root && chance(3)) rank.job.ask_for_snapshot();
     if (rank.job.owes_snapshot() && chance(3)) rank.give_snapshot();
     if (auto whole = rank.job.take_snapshot()) transcript_.snapshots.push_back(std::move(*whole));
@@ -157,12 +157,17 @@ class Cluster {
     check_start(node, call);
     const int rank = node.topology.rank;
     Assignment assignment = deal(first_pieces(), scenario_.plan, scenario_.mode, capacities_, rank);
+    const auto interrupt = [this, &node, call] {
+      if (!chance(4)) return;
+      read_messages(node);
+      if (scenario_.takes_snapshots) take_snapshots(*node.open[call], node.topology.rank == 0);
+    };
     node.open[call] = std::make_unique<ModelRank>(
         ModelRank::Setting{problem_, scenario_.plan.balance, transcript_.jobs[call].visits, random_,
-                           scenario_.hostile && random_.below(8) == 0},
+                           now_, interrupt, scenario_.hostile && random_.below(8) == 0},
         first_job(call), node.topology, static_cast<int>(capacities_[rank]), std::move(assignment));
     for (Message& message : node.unexpected.collect(first_job(call))) {
-      node.open[call]->job.receive(std::move(message));
+      node.open[call]->receive(std::move(message));
     }
   }
 
@@ -173,8 +178,7 @@ class Cluster {
       const Transcript::JobEnd& job = transcript_.jobs[node.admission.next()];
       node.admission.add(job.admission_mode, job.after);
     }
-    if (const auto call = node.admission.start_alone()) begin_job(node, *call);
-    while (const auto call = node.admission.start_shared()) begin_job(node, *call);
+    while (const auto call = node.admission.start_next()) begin_job(node, *call);
     return !node.admission.empty();
   }
 
@@ -196,7 +200,7 @@ class Cluster {
       if (message.kind == Kind::left) {
         send(node.departure.hear(message));
       } else if (const auto open = node.open.find(call_of(message.job)); open != node.open.end()) {
-        open->second->job.receive(std::move(message));
+        open->second->receive(std::move(message));
       } else {
         drop_or_hold(node, std::move(message));
       }
@@ -228,7 +232,7 @@ class Cluster {
         transcript_.jobs[call].result = whole->as<Trace>();
         job.succeed(nullptr);
       }
-      if (scenario_.takes_snapshots) keep(*rank, node.topology.rank == 0);
+      if (scenario_.takes_snapshots) take_snapshots(*rank, node.topology.rank == 0);
       budget.advance(job, now_);
       if (job.termination().decided() && node.closed.insert(call).second) job.close({});
       send(job.take_messages());

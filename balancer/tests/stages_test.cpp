@@ -53,14 +53,14 @@ TEST_F(Stages, EqualPresplitStopsAtTheFirstDepthWithEnoughPieces) {
 }
 
 TEST_F(Stages, ATreeIsCutOnlyFarEnoughForThievesToSpreadIt) {
-  const auto pieces = [&](Plan plan) {
-    return presplit(problem, problem.piece({0, 4096}), plan, 1024).size();
+  const auto pieces = [](bool sized, Plan plan) {
+    const ModelProblem own(ModelProblem::Cuts::halves, sized, MergeMode::ordered);
+    return presplit(own, own.piece({0, 4096}), plan, 1024).size();
   };
-  EXPECT_EQ(pieces({Balance::all}), 1024);
-  problem.sized = false;
-  EXPECT_EQ(pieces({Balance::all}), 32);
-  EXPECT_EQ(pieces({.balance = Balance::all, .pieces = 1}), 1024);
-  EXPECT_EQ(pieces({Balance::none}), 4096);
+  EXPECT_EQ(pieces(true, {Balance::all}), 1024);
+  EXPECT_EQ(pieces(false, {Balance::all}), 32);
+  EXPECT_EQ(pieces(false, {.balance = Balance::all, .pieces = 1}), 1024);
+  EXPECT_EQ(pieces(false, {Balance::none}), 4096);
 }
 
 TEST_F(Stages, MixedPresplitGivesLargePiecesFirst) {
@@ -115,10 +115,11 @@ TEST_F(Stages, ALoanFollowsTheSpeedsWhereThereIsAGpu) {
 }
 
 TEST_F(Stages, AThiefGetsEverySecondPieceOfATree) {
-  problem.sized = false;
+  const ModelProblem tree(ModelProblem::Cuts::halves, false, MergeMode::ordered);
+  WorkStack stack(tree, {tree.mode, 0, 1, 0});
+  stack.add(own_assignment(presplit(tree, tree.piece({0, 8}), {.pieces = 8}, 1), 0, 1).work);
   std::vector<std::uint64_t> begins;
-  for (const WorkRange& range :
-       stack_of(cut(8, Presplit::equal, 8, 1)).take_share(0.5, Reach::remote)) {
+  for (const WorkRange& range : stack.take_share(0.5, Reach::remote)) {
     for (const Piece& piece : range.pieces) begins.push_back(piece.value.as<Items>().begin);
   }
   EXPECT_THAT(begins, ElementsAre(7, 5, 3, 1));

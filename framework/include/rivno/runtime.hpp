@@ -6,13 +6,13 @@
 #include <functional>
 #include <memory>
 #include <rivno/array.hpp>
-#include <rivno/detail/cell_work.hpp>
 #include <rivno/detail/loop_tasks.hpp>
 #include <rivno/detail/rank_work.hpp>
 #include <rivno/detail/row_work.hpp>
 #include <rivno/detail/submission.hpp>
 #include <rivno/detail/task_work.hpp>
 #include <rivno/detail/tree_work.hpp>
+#include <rivno/detail/typed_cell_work.hpp>
 #include <rivno/error.hpp>
 #include <rivno/file.hpp>
 #include <rivno/future.hpp>
@@ -141,8 +141,8 @@ class Runtime {
     if constexpr (detail::explain<detail::task_flaw<Task, Interval>()>()) {
       const Task task{first_value, range.begin, item, merge};
       detail::TaskWork<Task, Interval> work(task, range, options);
-      work.pure_function = detail::identity_of(item);
-      return std::move(execute(work, named("reduce", std::move(options))).template as<R>());
+      const detail::CallTraits call{.pure_function = detail::identity_of(item)};
+      return std::move(execute(work, named("reduce", std::move(options)), call).template as<R>());
     } else {
       return first_value;
     }
@@ -191,7 +191,7 @@ class Runtime {
   template <class Cell, std::size_t Extent, class F>
   void for_each(std::span<Cell, Extent> mine, const F& f, RunOptions options = {}) {
     if constexpr (detail::explain<detail::cell_flaw<Cell, void, F>()>()) {
-      detail::CellWork<Cell, void, F> work(mine, {}, f, rank(), ranks(), options);
+      detail::TypedCellWork<Cell, void, F> work(mine, {}, f, rank(), ranks(), options);
       execute(work, named("for_each", std::move(options)));
     }
   }
@@ -201,7 +201,7 @@ class Runtime {
   void for_each(std::span<In, InExtent> input, std::span<Out, OutExtent> output, const F& f,
                 RunOptions options = {}) {
     if constexpr (detail::explain<detail::cell_flaw<const In, Out, F>()>()) {
-      detail::CellWork<const In, Out, F> work(input, output, f, rank(), ranks(), options);
+      detail::TypedCellWork<const In, Out, F> work(input, output, f, rank(), ranks(), options);
       execute(work, named("for_each", std::move(options)));
     }
   }
@@ -227,8 +227,7 @@ class Runtime {
       from_root([&] { return f(), detail::Nothing{}; });
     } else if constexpr (detail::explain<detail::result_flaw<R>()>()) {
       detail::RootValue<R> work(is_root(), f);
-      work.is_from_root = true;
-      return R(std::move(execute(work, {}).template as<R>()));
+      return R(std::move(execute(work, {}, {.is_from_root = true}).template as<R>()));
     }
   }
 
@@ -300,8 +299,7 @@ class Runtime {
 
   template <class R>
   Partial<R> partial(detail::Work& work, const RunOptions& options) {
-    work.takes_partial = true;
-    detail::Opaque result = execute(work, options);
+    detail::Opaque result = execute(work, options, {.takes_partial = true});
     Partial<R> made{{}, work.shared.why(), work.shared.final_bound(), work.shared.open_bound()};
     if (result) made.result = std::move(result.as<R>());
     return made;
@@ -313,7 +311,8 @@ class Runtime {
   std::shared_ptr<detail::Promise> enqueue(std::unique_ptr<detail::Submission> submission,
                                            const std::vector<AnyFuture>& after);
   static RunOptions named(const char* name, RunOptions options);
-  detail::Opaque execute(detail::Work& work, const RunOptions& options);
+  detail::Opaque execute(detail::Work& work, const RunOptions& options,
+                         detail::CallTraits call = {});
 
   std::unique_ptr<detail::Engine> engine_;
 };

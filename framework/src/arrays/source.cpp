@@ -9,6 +9,8 @@
 #include <rivno/detail/guard.hpp>
 #include <system_error>
 
+#include "balancer/protocol/message.hpp"
+
 namespace rivno::detail {
 namespace {
 
@@ -89,6 +91,13 @@ std::vector<Patch> blocks_of(const Source& source) {
     for (const Interval columns : all_columns) blocks.push_back(source.own_patch({rows, columns}));
   }
   return blocks;
+}
+
+void refuse_saved_writes(const Work& work, std::span<const Need> needs) {
+  const auto writes = [](const Need& need) { return need.access != Access::read; };
+  if (!work.is_saved || std::ranges::none_of(needs, writes)) return;
+  throw Failure{"--checkpoint cannot save a task that writes to a distributed array",
+                Failure::Kind::checkpoint};
 }
 
 Box<2> intersection(const Box<2>& one, const Box<2>& other) {

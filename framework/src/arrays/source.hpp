@@ -6,6 +6,7 @@
 #include <optional>
 #include <rivno/detail/patch.hpp>
 #include <rivno/detail/shape.hpp>
+#include <rivno/detail/work.hpp>
 #include <string>
 
 #include "mpi/payloads.hpp"
@@ -43,6 +44,14 @@ struct Source : std::enable_shared_from_this<Source> {
   int descriptor = -1;
   std::string path;
 };
+
+/// This rank holds all of it.
+inline bool is_local(const Need& need) {
+  return need.source->own_bytes(need.box) == need.source->bytes(need.box);
+}
+
+/// Throws Failure for a need that writes, in work of which checkpoints are made.
+void refuse_saved_writes(const Work& work, std::span<const Need> needs);
 
 Box<2> intersection(const Box<2>& one, const Box<2>& other);
 bool contains(const Box<2>& outer, const Box<2>& inner);

@@ -86,8 +86,11 @@ int reduce_foreign(rivno_runtime* runtime, const rivno_reduction* loop, void* to
                    std::int64_t count, Dialect dialect) noexcept {
   if (loop == nullptr) dialect.objection = "the loop is NULL";
   return status_of([&](const TrapMask& mask) {
-    ForeignReduction work(loop != nullptr ? *loop : rivno_reduction{}, total, count, dialect, mask);
-    work.deliver(engine_of(runtime).execute(work, {.name = work.name()}));
+    const rivno_reduction given = loop != nullptr ? *loop : rivno_reduction{};
+    const ForeignLoop foreign("reduction", given.name,
+                              ForeignReduction::objection(given, total, count), dialect, mask);
+    ForeignReduction work(foreign, given, total, count);
+    work.deliver(engine_of(runtime).execute(work, {.name = foreign.name}, {}));
   });
 }
 
@@ -96,9 +99,11 @@ int for_each_foreign(rivno_runtime* runtime, const rivno_cell_loop* loop, void* 
   if (loop == nullptr) dialect.objection = "the loop is NULL";
   return status_of([&](const TrapMask& mask) {
     Engine& engine = engine_of(runtime);
-    ForeignCells work(loop != nullptr ? *loop : rivno_cell_loop{}, cells, count, engine.rank(),
-                      engine.ranks(), dialect, mask);
-    engine.execute(work, {.name = work.name()});
+    const rivno_cell_loop given = loop != nullptr ? *loop : rivno_cell_loop{};
+    const ForeignLoop foreign("cell loop", given.name, ForeignCells::objection(given, cells, count),
+                              dialect, mask);
+    ForeignCells work(foreign, given, cells, count, engine.rank(), engine.ranks());
+    engine.execute(work, {.name = foreign.name}, {});
   });
 }
 

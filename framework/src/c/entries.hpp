@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "foreign_work.hpp"
+#include "foreign_loop.hpp"
 
 namespace rivno::detail {
 

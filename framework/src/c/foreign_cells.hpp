@@ -1,44 +1,35 @@
-// `rivno_for_each` as work for the runtime: cells whose size is known only at run time.
+// `rivno_for_each`: cells whose size is known only at run time.
 #pragma once
 
 #include <rivno/rivno.h>
 
-#include "foreign_work.hpp"
+#include <atomic>
+#include <rivno/detail/cell_work.hpp>
+
+#include "foreign_loop.hpp"
 
 namespace rivno::detail {
 
-class ForeignCells final : public ForeignWork, private Delivery {
+class ForeignCells final : public CellWork {
  public:
-  ForeignCells(const rivno_cell_loop& loop, void* cells, std::int64_t count, int rank, int ranks,
-               Dialect dialect, const TrapMask& mask);
+  /// Null where the arguments are good.
+  static const char* objection(const rivno_cell_loop& loop, const void* cells, std::int64_t count);
 
-  Piece root() override;
-  std::unique_ptr<Executor> open_cpu() override;
-  Delivery* delivery() override { return this; }
-  [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const override;
+  ForeignCells(const ForeignLoop& foreign, const rivno_cell_loop& loop, void* cells,
+               std::int64_t count, int rank, int ranks);
 
-  void save_piece(archive::Writer& writer, const Opaque& piece) const override;
-  Opaque load_piece(archive::Reader& reader) const override;
-  void save_result(archive::Writer& writer, const Opaque& result) const override;
-  Opaque load_result(archive::Reader& reader) const override;
+  void prepare() override;
 
  private:
-  struct Block;
-  /// A result: finished cells of one other rank, on their way home.
-  using Blocks = std::vector<Block>;
-  class Applier;
+  [[nodiscard]] std::span<std::byte> bytes_of(const Block& block) const;
 
-  [[nodiscard]] const char* objection() const override;
-  void set_up() override;
-  void divide(const Piece& piece, std::vector<Piece>& parts) const override;
-  [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override;
-  [[nodiscard]] int addressee(const Opaque& result) const override;
-  [[nodiscard]] Opaque apply(const Block& block) const;
+  [[nodiscard]] Cells allocate(std::size_t count) const override;
+  void save(archive::Writer& writer, const Block& block, Side side) const override;
+  void load(archive::Reader& reader, const Block& block, Side side) const override;
+  void apply(const Block& block) const override;
 
+  const ForeignLoop& foreign_;
   rivno_cell_loop loop_;
-  std::byte* cells_;
-  std::int64_t count_;
-  int rank_;
   int ranks_;
   /// A cell of another rank's has been searched for pointers after its body.
   mutable std::atomic<bool> has_searched_ = false;

@@ -51,7 +51,7 @@ T apply_op(int op, T left, T right) {
 
 class ForeignReduction::Accumulator final : public Executor {
  public:
-  explicit Accumulator(const ForeignReduction& work) : work_(work), keeps_(work.tallies) {
+  explicit Accumulator(const ForeignReduction& work) : work_(work), keeps_(work.tallies()) {
     if (keeps_) start_tally();
   }
 
@@ -71,28 +71,38 @@ class ForeignReduction::Accumulator final : public Executor {
   Opaque total_;
 };
 
-ForeignReduction::ForeignReduction(const rivno_reduction& loop, void* total, std::int64_t count,
-                                   Dialect dialect, const TrapMask& mask)
-    : ForeignWork("reduction", loop.name, loop.thread_safe != 0, dialect, mask),
-      loop_(loop),
-      total_(total),
-      count_(count) {}
-
-const char* ForeignReduction::objection() const {
-  if (loop_.body == nullptr) return "its body is NULL";
-  if (loop_.type < RIVNO_INT32 || loop_.type > RIVNO_DOUBLE) {
+const char* ForeignReduction::objection(const rivno_reduction& loop, const void* total,
+                                        std::int64_t count) {
+  if (loop.body == nullptr) return "its body is NULL";
+  if (loop.type < RIVNO_INT32 || loop.type > RIVNO_DOUBLE) {
     return "its type must be RIVNO_INT32, RIVNO_INT64, RIVNO_FLOAT or RIVNO_DOUBLE";
   }
-  if (loop_.merge != nullptr && loop_.op != 0) return "it has both an op and a merge";
-  if (loop_.merge == nullptr && (loop_.op < RIVNO_SUM || loop_.op > RIVNO_MAX)) {
+  if (loop.merge != nullptr && loop.op != 0) return "it has both an op and a merge";
+  if (loop.merge == nullptr && (loop.op < RIVNO_SUM || loop.op > RIVNO_MAX)) {
     return "its op must be RIVNO_SUM, RIVNO_MIN or RIVNO_MAX, unless it has a merge";
   }
-  if (count_ < 1 || count_ > std::int64_t{1} << 40) return "its total must have 1 to 2^40 elements";
-  if (total_ == nullptr) return "its total is NULL";
-  return loop_.min_size < 0 ? "its min_size is negative" : nullptr;
+  if (count < 1 || count > std::int64_t{1} << 40) return "its total must have 1 to 2^40 elements";
+  if (total == nullptr) return "its total is NULL";
+  return loop.min_size < 0 ? "its min_size is negative" : nullptr;
 }
 
-void ForeignReduction::set_up() {
+ForeignReduction::ForeignReduction(const ForeignLoop& foreign, const rivno_reduction& loop,
+                                   void* total, std::int64_t count)
+    : TypedWork({.sized = true, .commutative = loop.tally != 0 || loop.merge == nullptr},
+                {.type_name = foreign.label.c_str(),
+                 .thread_safe = loop.thread_safe != 0,
+                 .accumulates = loop.tally != 0,
+                 .heavy_result = count > 128}),
+      foreign_(foreign),
+      loop_(loop),
+      total_(total),
+      count_(count) {
+  stamp(std::as_bytes(std::span(foreign.label)));
+  stamp_value(thread_safe);
+}
+
+void ForeignReduction::prepare() {
+  foreign_.check_arguments();
   with_element(loop_.type, [&]<class T>(T) {
     identity_.resize(count_ * sizeof(T));
     std::ranges::fill(elements_in<T>(identity_), neutral_element<T>(loop_.op));
@@ -108,10 +118,6 @@ void ForeignReduction::set_up() {
   stamp_value(std::array{root_digest.hash, parameters_.hash});
   // Not stamped: a step's number in it must not make the runtime forget the steps before.
   Writer{parameters_}(std::string(loop_.fingerprint != nullptr ? loop_.fingerprint : ""));
-
-  tallies = large_result = loop_.tally != 0;
-  mode = tallies || loop_.merge == nullptr ? MergeMode::commutative : MergeMode::ordered;
-  heavy_result = identity_.size() > 1024;
 }
 
 Piece ForeignReduction::root() {
@@ -133,9 +139,9 @@ void ForeignReduction::divide(const Piece& piece, std::vector<Piece>& parts) con
 void ForeignReduction::accumulate(const Opaque& piece, Bytes& total) const {
   const auto& items = piece.as<Interval>();
   if (items.size() == 0) return;
-  const CallbackScope scope(mask_);
+  const CallbackScope scope(foreign_.mask);
   const int status = loop_.body(items.begin, items.end, total.data(), loop_.data);
-  if (scope.has_failed(status)) scope.raise(label(), "in " + name_piece(piece), status);
+  if (scope.has_failed(status)) scope.raise(foreign_.label, "in " + name_piece(piece), status);
 }
 
 Opaque ForeignReduction::combine(Opaque left, Opaque right) const {
@@ -155,9 +161,9 @@ Opaque ForeignReduction::combine(Opaque left, Opaque right) const {
 }
 
 void ForeignReduction::call_merge(Bytes& left, const Bytes& right) const {
-  const CallbackScope scope(mask_);
+  const CallbackScope scope(foreign_.mask);
   const int status = loop_.merge(left.data(), right.data(), loop_.data);
-  if (scope.has_failed(status)) scope.raise(label(), "in its merge", status);
+  if (scope.has_failed(status)) scope.raise(foreign_.label, "in its merge", status);
 }
 
 // Every piece starts from the total's first value, so it counts once for each. That does no harm in
@@ -175,13 +181,13 @@ void ForeignReduction::require_identity(const Bytes& total) const {
     const auto before = elements_in<const T>(total);
     const auto [was, is] = std::ranges::mismatch(before, elements_in<const T>(merged), is_same);
     if (was == before.end()) return;
-    throw std::invalid_argument(
-        fmt::format("{} cannot run: with a merge, its total must start as the identity, but "
-                    "merging that into a "
-                    "total changes element {} from {} to {}; start from the identity, and merge "
-                    "the first value "
-                    "in afterwards",
-                    label(), was - before.begin() + dialect_.first_index, *was, *is));
+    throw std::invalid_argument(fmt::format(
+        "{} cannot run: with a merge, its total must start as the identity, but "
+        "merging that into a "
+        "total changes element {} from {} to {}; start from the identity, and merge "
+        "the first value "
+        "in afterwards",
+        foreign_.label, was - before.begin() + foreign_.dialect.first_index, *was, *is));
   });
 }
 
@@ -197,16 +203,10 @@ void ForeignReduction::deliver(const Opaque& result) const {
 std::string ForeignReduction::name_piece(const Opaque& piece) const {
   const auto& items = piece.as<Interval>();
   if (items.size() == 0) return "no items";
-  const std::int64_t first = items.begin + dialect_.first_index;
+  const std::int64_t first = items.begin + foreign_.dialect.first_index;
   if (items.size() == 1) return fmt::format("item {}", first);
-  return fmt::format("items {} to {}", first, items.end - 1 + dialect_.first_index);
+  return fmt::format("items {} to {}", first, items.end - 1 + foreign_.dialect.first_index);
 }
-
-void ForeignReduction::save_piece(Writer& writer, const Opaque& piece) const {
-  save_opaque<Interval>(writer, piece);
-}
-
-Opaque ForeignReduction::load_piece(Reader& reader) const { return load_opaque<Interval>(reader); }
 
 // As numbers and not as bytes, so that the check modes allow for rounding.
 void ForeignReduction::save_result(Writer& writer, const Opaque& result) const {

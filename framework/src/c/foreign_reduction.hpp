@@ -3,18 +3,24 @@
 
 #include <rivno/rivno.h>
 
-#include "foreign_work.hpp"
+#include <rivno/detail/typed_work.hpp>
+
+#include "foreign_loop.hpp"
 
 namespace rivno::detail {
 
-class ForeignReduction final : public ForeignWork {
+class ForeignReduction final : public TypedWork<Interval, Bytes> {
  public:
-  ForeignReduction(const rivno_reduction& loop, void* total, std::int64_t count, Dialect dialect,
-                   const TrapMask& mask);
+  /// Null where the arguments are good.
+  static const char* objection(const rivno_reduction& loop, const void* total, std::int64_t count);
+
+  ForeignReduction(const ForeignLoop& foreign, const rivno_reduction& loop, void* total,
+                   std::int64_t count);
 
   /// Puts the run's result in the program's total.
   void deliver(const Opaque& result) const;
 
+  void prepare() override;
   Piece root() override;
   std::unique_ptr<Executor> open_cpu() override;
   [[nodiscard]] Digest parameters() const override { return parameters_; }
@@ -24,22 +30,19 @@ class ForeignReduction final : public ForeignWork {
   }
   void add_task_data(DataDigester& to) const override;
 
-  void save_piece(archive::Writer& writer, const Opaque& piece) const override;
-  Opaque load_piece(archive::Reader& reader) const override;
   void save_result(archive::Writer& writer, const Opaque& result) const override;
   Opaque load_result(archive::Reader& reader) const override;
 
  private:
   class Accumulator;
 
-  [[nodiscard]] const char* objection() const override;
-  void set_up() override;
   void divide(const Piece& piece, std::vector<Piece>& parts) const override;
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override;
   void accumulate(const Opaque& piece, Bytes& total) const;
   void call_merge(Bytes& left, const Bytes& right) const;
   void require_identity(const Bytes& total) const;
 
+  const ForeignLoop& foreign_;
   rivno_reduction loop_;
   void* total_;
   std::int64_t count_;

@@ -30,7 +30,7 @@ Opaque launch_alone(const Harness& harness, GpuOffer& offer, const Piece& piece)
   std::vector<Opaque> results;
   executor.compute({&piece, 1}, results);
   return harness.work.merge(std::move(results.front()),
-                            harness.work.tallies ? executor.take_tally() : executor.take_held());
+                            harness.work.tallies() ? executor.take_tally() : executor.take_held());
 }
 
 }  // namespace

@@ -130,7 +130,7 @@ PieceOutput Harness::gather(const std::function<void(PieceOutput&)>& calls) {
   try {
     begin_call();
     calls(made);
-    if (work.tallies) made.result = cpu().take_tally();
+    if (work.tallies()) made.result = cpu().take_tally();
   } catch (...) {
     // It may hold half of a tally or of a walk.
     cpu_.reset();

@@ -205,7 +205,7 @@ class Trial {
       lay_out(merged);
     }
     require_alike(whole_, "whole", merged, "merged");
-    if (!work_.sized || !work_.tallies) return;
+    if (!work_.sized || !work_.tallies()) return;
     law_ = "accumulating two pieces in one tally must equal merging their own tallies";
     PieceOutput one_tally = harness_.compute_in_turn(parts_);
     lay_out(one_tally);

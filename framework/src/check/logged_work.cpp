@@ -66,9 +66,9 @@ class LoggedWork::LoggedExecutor final : public Executor {
   std::vector<Opaque> own_;
 };
 
-LoggedWork::LoggedWork(Work& inner, ResultLog& log) : inner_(inner), log_(log) {
-  static_cast<Problem&>(*this) = inner;
-  static_cast<WorkFacts&>(*this) = inner;
+LoggedWork::LoggedWork(Work& inner, ResultLog& log) : Work(inner, inner), inner_(inner), log_(log) {
+  mode = inner.mode;
+  fingerprint = inner.fingerprint;
 }
 
 Opaque LoggedWork::unwrap(Opaque result, std::uint64_t& items) {

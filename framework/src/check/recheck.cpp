@@ -31,12 +31,12 @@ Recheck::Recheck(const Work& work, int rank, double tolerance, MakeRecompute mak
       on_refusal_(std::move(on_refusal)) {}
 
 // Four pieces each time that their number doubles.
-bool Recheck::wants_piece() {
+bool Recheck::wants_sample() {
   const std::uint64_t count = pieces_.fetch_add(1, std::memory_order_relaxed);
   return count < 4 || count % (std::bit_floor(count) / 4) == 0;
 }
 
-void Recheck::add(const Piece& piece, const Opaque& result, double seconds) {
+void Recheck::on_sample(const Piece& piece, const Opaque& result, double seconds) {
   Sample sample = sample_of(work_, piece, result);
   sample.seconds = seconds;
   sample.rank = rank_;
@@ -50,47 +50,56 @@ Work* Recheck::open(Make make, Add add) {
   return job_.get();
 }
 
-Work* Recheck::begin(double run_seconds) {
-  budget_seconds_ = std::max(10e-3, run_seconds / 100);
-  std::erase_if(samples_, [&](const Sample& sample) { return sample.seconds > budget_seconds_; });
-  thin_out(samples_);
-  return open<std::vector<Sample>>([this] { return std::move(samples_); },
-                                   [](std::vector<Sample>& all, std::vector<Sample>&& more) {
-                                     std::ranges::move(more, std::back_inserter(all));
-                                     thin_out(all);
-                                   });
+Work* Recheck::next_job(double run_seconds) {
+  switch (stage_) {
+    case Stage::gather:
+      budget_seconds_ = std::max(10e-3, run_seconds / 100);
+      std::erase_if(samples_,
+                    [&](const Sample& sample) { return sample.seconds > budget_seconds_; });
+      thin_out(samples_);
+      return open<std::vector<Sample>>([this] { return std::move(samples_); },
+                                       [](std::vector<Sample>& all, std::vector<Sample>&& more) {
+                                         std::ranges::move(more, std::back_inserter(all));
+                                         thin_out(all);
+                                       });
+    case Stage::recompute:
+      return open<std::optional<Dispute>>([this] { return find_dispute(); },
+                                          [](auto& first, auto&& later) {
+                                            if (!first) first = std::move(later);
+                                          });
+    case Stage::confirm:
+      return open<bool>(
+          [this, &sample = dispute_.sample] {
+            return sample.rank == rank_ && repeats(make_recompute_(), sample, sample.result);
+          },
+          [](bool& any, bool&& more) { any |= more; });
+    case Stage::refuse:
+      return open<bool>(
+          [this] {
+            if (rank_ > 0) return false;
+            on_refusal_();
+            throw Failure{refusal()};
+          },
+          [](bool&, bool&&) {});
+    case Stage::done:
+      break;
+  }
+  return nullptr;
 }
 
-Work* Recheck::advance(Opaque result) {
+void Recheck::take_result(Opaque result) {
   if (stage_ == Stage::gather) {
     samples_ = std::move(result.as<std::vector<Sample>>());
-    if (samples_.empty()) return nullptr;
     // A piece whose items cancel is judged by the size of the others.
     for (const Sample& sample : samples_) tolerance_.widen_to(sample.result);
-    stage_ = Stage::recompute;
-    return open<std::optional<Dispute>>([this] { return find_dispute(); },
-                                        [](auto& first, auto&& later) {
-                                          if (!first) first = std::move(later);
-                                        });
+    stage_ = samples_.empty() ? Stage::done : Stage::recompute;
+  } else if (stage_ == Stage::recompute) {
+    auto& found = result.as<std::optional<Dispute>>();
+    stage_ = found ? Stage::confirm : Stage::done;
+    if (found) dispute_ = std::move(*found);
+  } else {
+    stage_ = result.as<bool>() ? Stage::refuse : Stage::done;
   }
-  if (stage_ == Stage::recompute) {
-    if (!result.as<std::optional<Dispute>>()) return nullptr;
-    dispute_ = std::move(*result.as<std::optional<Dispute>>());
-    stage_ = Stage::confirm;
-    const Sample& sample = dispute_.sample;
-    return open<bool>(
-        [this, &sample] {
-          return sample.rank == rank_ && repeats(make_recompute_(), sample, sample.result);
-        },
-        [](bool& any, bool&& more) { any |= more; });
-  }
-  if (!result.as<bool>()) return nullptr;
-  const auto refuse = [this] {
-    if (rank_ > 0) return false;
-    on_refusal_();
-    throw Failure{refusal()};
-  };
-  return open<bool>(refuse, [](bool&, bool&&) {});
 }
 
 std::optional<Recheck::Dispute> Recheck::find_dispute() {

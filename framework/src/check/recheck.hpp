@@ -6,23 +6,23 @@
 #include <memory>
 #include <mutex>
 
+#include "scheduler/hooks.hpp"
 #include "values/sample.hpp"
 
 namespace rivno::detail {
 
-class Recheck final : public PieceSampler {
+class Recheck final : public JobHook {
  public:
   /// Rank 0 calls `on_refusal` before any rank hears of the refusal.
   Recheck(const Work& work, int rank, double tolerance, MakeRecompute make_recompute,
           std::function<void()> on_refusal);
 
-  bool wants_piece() override;
-  void add(const Piece& piece, const Opaque& result, double seconds) override;
+  bool wants_sample() override;
+  void on_sample(const Piece& piece, const Opaque& result, double seconds) override;
 
-  /// The work of the first job after a run that took so long.
-  Work* begin(double run_seconds);
-  /// Takes a job's result, and gives the next job's work or null. A refusal fails a job.
-  Work* advance(Opaque result);
+  /// The work of the next job after a run that took so long, or null. A refusal fails a job.
+  Work* next_job(double run_seconds);
+  void take_result(Opaque result);
 
  private:
   /// A rank has repeated another result than the sample's.
@@ -35,7 +35,7 @@ class Recheck final : public PieceSampler {
     int rank = 0;
     ValueTree result;
   };
-  enum class Stage : std::uint8_t { gather, recompute, confirm };
+  enum class Stage : std::uint8_t { gather, recompute, confirm, refuse, done };
 
   template <class T, class Make, class Add>
   Work* open(Make make, Add add);

@@ -20,7 +20,7 @@ class RunCheck {
   /// In the order of the program's calls.
   RunCheck(Checker& checker, const char* type_name, const RunOptions& run_options);
 
-  /// The work of the job before the run, or null. `open_gpus` is collective.
+  /// The work of the job before the run, or null.
   Work* before(Work& work, std::string name, const std::function<std::list<Gpu>()>& open_gpus);
   /// What the run is to compute in place of the work.
   Work& work_to_run();

@@ -9,7 +9,7 @@
 #include <rivno/detail/guard.hpp>
 #include <system_error>
 
-#include "data/buffer_set.hpp"
+#include "arrays/source.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -21,8 +21,7 @@ std::int64_t page_bytes() { return sysconf(_SC_PAGESIZE); }
 
 // Copying a long vector that every piece reads would take all of the check's time.
 bool is_read_in_place(const Need& need) {
-  return need.access == Access::read && is_at_hand(need) &&
-         need.source->bytes(need.box) > (4 << 20);
+  return need.access == Access::read && is_local(need) && need.source->bytes(need.box) > (4 << 20);
 }
 
 void fill_elements(std::byte* first, std::int64_t count, std::size_t element_bytes,
@@ -83,7 +82,7 @@ bool fits_sandbox(std::span<const Need> needs) {
   constexpr std::uint64_t most_bytes = 256 << 20;
   std::uint64_t bytes = 0;
   for (const Need& need : needs) {
-    if (need.access != Access::write && !need.source->is_file() && !is_at_hand(need)) return false;
+    if (need.access != Access::write && !need.source->is_file() && !is_local(need)) return false;
     if (!is_read_in_place(need)) bytes += need.source->bytes(need.box);
   }
   return bytes <= most_bytes;

@@ -5,7 +5,9 @@
 #include <iostream>
 
 #include "base/cpu_time.hpp"
+#include "mpi/failure.hpp"
 #include "scheduler/job.hpp"
+#include "work_serializer.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -19,24 +21,7 @@ constexpr double last_grace_seconds = 2;
 
 Failure suspension() { return {"the program ends on a signal", Failure::Kind::suspended}; }
 
-void give_snapshot(Job& job) {
-  if (!job.channel.owes_snapshot()) return;
-  Safepoints& safepoints = *job.safepoints;
-  safepoints.hold_all([&] {
-    job.channel.give_snapshot([&] {
-      RankSnapshot share;
-      const auto owners_part = [&](int worker, Segment& to) {
-        safepoints[worker].slicer->record(job.serializer, to);
-      };
-      job.pool.record(job.serializer, share.segments, owners_part);
-      for (int worker = 0; worker < job.shape.workers(); ++worker) {
-        const Slicer* const slicer = safepoints[worker].slicer;
-        if (slicer != nullptr) slicer->record_past(job.serializer, share);
-      }
-      return share;
-    });
-  });
-}
+void tell_of_signal(JobProtocol& protocol) { protocol.learn({.signalled = true}); }
 
 }  // namespace
 
@@ -49,12 +34,12 @@ double seconds_between_checkpoints(const Options& options, double age_seconds,
 
 Checkpointer::Checkpointer(const Options& options, const Communicator& comm,
                            const std::vector<std::string>& arguments)
-    : leads_(comm.rank() == 0),
+    : is_rank_0_(comm.rank() == 0),
       options_(options),
       journal_(options, comm, arguments),
       matcher_(journal_, options.check_tolerance),
       next_round_(now_seconds() + seconds_between_checkpoints(options, 0, 0)) {
-  thread_.emplace([this] { keep(); }, options.stack_size);
+  thread_.emplace([this] { run(); }, options.stack_size);
   thread_->send();
 }
 
@@ -66,108 +51,131 @@ Checkpointer::~Checkpointer() {
   for (auto key = event_.key(); stopping_; key = event_.key()) event_.wait(key, 1e-3);
 }
 
-void Checkpointer::enlist(Job& job, std::uint64_t run) {
+void Checkpointer::enlist(const std::shared_ptr<SavedJob>& saved, Job& job) {
   if (suspended_) throw suspension();
-  const auto saved =
-      std::make_shared<SavedJob>(SavedJob{run, job.shape.has_gpus, job.channel.gate(), &job});
-  job.channel.setting.tell_checkpointer = [this, saved](std::optional<Snapshot> whole,
-                                                        bool signalled) {
-    const std::lock_guard lock(mutex_);
-    if (whole) saved->fresh = std::move(whole);
-    if (signalled) told_of_signal_ = true;
-    event_.notify();
-  };
-  saved->takes_partial = job.context.work.takes_partial;
-  job.channel.setting.save_for_limit = [this, saved](const Deadline& deadline) {
-    const std::lock_guard lock(mutex_);
-    Limit& limit = deadline.of_program ? program_limit_ : saved->own_limit;
-    if (limit == Limit::ahead) {
-      limit = Limit::reached;
-      event_.notify();
-    }
-    return limit == Limit::saved;
-  };
-  if (is_signalled()) job.channel.tell_of_signal();
+  saved->on_gpus = job.spec.has_gpus;
+  saved->gate = job.gate;
+  saved->job = &job;
+  if (is_signalled()) job.channel.with_protocol(tell_of_signal);
   const std::lock_guard lock(mutex_);
-  saveds_.push_back(saved);
+  jobs_.push_back(saved);
 }
 
-void Checkpointer::keep() {
+void Checkpointer::note_witness(SavedJob& saved, Bytes witness) {
+  const std::lock_guard lock(mutex_);
+  saved.witness = std::move(witness);
+}
+
+void Checkpointer::note_change(SavedJob& saved, JobProtocol& protocol) {
+  std::optional<Snapshot> whole = protocol.take_snapshot();
+  const bool is_new_signal = protocol.shared_state().signalled && !told_of_signal_.exchange(true);
+  if (!whole && !is_new_signal && !protocol.owes_snapshot()) return;
+  const std::lock_guard lock(mutex_);
+  if (whole) saved.fresh = std::move(whole);
+  event_.notify();
+}
+
+bool Checkpointer::has_saved_for(SavedJob& saved, const Deadline& deadline) {
+  const std::lock_guard lock(mutex_);
+  Limit& limit = deadline.of_program ? program_limit_ : saved.own_limit;
+  if (limit == Limit::ahead) {
+    limit = Limit::reached;
+    event_.notify();
+  }
+  return limit == Limit::saved;
+}
+
+void Checkpointer::give_snapshot(SavedJob& saved) {
+  bool is_owed = false;
+  saved.job->channel.with_protocol(
+      [&](JobProtocol& protocol) { is_owed = protocol.owes_snapshot(); });
+  if (!is_owed) return;
+  std::unique_lock lock(mutex_);
+  Bytes witness = saved.witness;
+  lock.unlock();
+  saved.job->give_snapshot(std::move(witness));
+}
+
+void Checkpointer::run() {
   block_signals_here();
   for (auto key = event_.key(); !stopping_; key = event_.key()) {
-    if (SignalWatch::has_heard()) visit([](Job& job) { job.channel.tell_of_signal(); });
-    visit(give_snapshot);
-    file_snapshots();
-    if (leads_) lead(now_seconds());
+    if (SignalWatch::has_heard())
+      visit([](SavedJob& saved) { saved.job->channel.with_protocol(tell_of_signal); });
+    visit([this](SavedJob& saved) { give_snapshot(saved); });
+    store_snapshots();
+    if (is_rank_0_) coordinate(now_seconds());
     event_.wait(key, checkpointer_nap_seconds);
   }
-  file_snapshots();
+  store_snapshots();
   journal_.save(program_ends_ && !suspended_);
   stopping_ = false;
 }
 
-void Checkpointer::visit(const std::function<void(Job&)>& step) {
+void Checkpointer::visit(const std::function<void(SavedJob&)>& step) {
   std::unique_lock lock(mutex_);
-  const auto saveds = saveds_;
+  const auto jobs = jobs_;
   lock.unlock();
-  for (const auto& saved : saveds) {
-    if (!saved->gate->enter()) continue;
+  for (const auto& saved : jobs) {
+    const Gate::Pass pass(*saved->gate);
     try {
-      step(*saved->job);
+      if (pass) step(*saved);
     } catch (...) {
       saved->job->channel.fail();
     }
-    saved->gate->leave();
   }
 }
 
-void Checkpointer::file_snapshots() {
+void Checkpointer::store_snapshots() {
   std::unique_lock lock(mutex_);
   std::vector<std::pair<std::shared_ptr<SavedJob>, Snapshot>> fresh;
-  for (const auto& saved : saveds_) {
+  for (const auto& saved : jobs_) {
     if (auto whole = std::exchange(saved->fresh, std::nullopt)) {
       fresh.emplace_back(saved, std::move(*whole));
     }
   }
-  saveds_.remove_if([](const auto& saved) { return saved->gate->is_shut(); });
+  jobs_.remove_if([](const auto& saved) { return saved->gate->is_shut(); });
   lock.unlock();
   for (auto& [saved, snapshot] : fresh) {
-    bool is_sound = true;
-    if (saved->gate->enter()) {
+    if (const Gate::Pass pass(*saved->gate); pass && saved->job->work.thread_safe) {
       try {
-        if (saved->job->context.work.thread_safe) saved->job->serializer.compact(snapshot);
+        WorkSerializer(saved->job->work).compact(snapshot);
       } catch (...) {
-        is_sound = false;
         saved->job->channel.fail();
+        continue;
       }
-      saved->gate->leave();
     }
-    if (is_sound) journal_.note_remains(saved->run, {std::move(snapshot), saved->on_gpus});
+    journal_.note_remains(saved->run, {std::move(snapshot), saved->on_gpus});
   }
 }
 
-void Checkpointer::lead(double now) {
+void Checkpointer::coordinate(double now) {
   if (suspended_) {
-    visit([](Job& job) { job.channel.fail(suspension()); });
+    visit([](SavedJob& saved) { saved.job->channel.fail(suspension()); });
     if (now < abort_at_) return;
     // A run may have ended just after the last round.
     journal_.save(false);
     abort_suspended();
   }
-  if (!patient_until_) {
+  if (!round_deadline_) {
     is_last_round_ = is_signalled();
     const auto [limits, limits_write] = advance_limits(Limit::reached, Limit::in_round);
     round_writes_ = is_last_round_ || limits_write || now >= next_round_;
     if (!round_writes_ && limits == 0) return;
     round_began_ = thread_cpu_seconds();
-    patient_until_ = now + round_patience_seconds;
-    visit([](Job& job) { job.channel.ask_for_snapshot(); });
+    round_deadline_ = now + round_patience_seconds;
+    visit(
+        [](SavedJob& saved) { saved.job->channel.with_protocol(&JobProtocol::ask_for_snapshot); });
   }
   bool collecting = false;
-  visit([&](Job& job) { collecting |= job.channel.is_collecting(); });
-  if (collecting && now < *patient_until_) return;
-  patient_until_.reset();
-  file_snapshots();
+  visit([&](SavedJob& saved) {
+    saved.job->channel.with_protocol([&](JobProtocol& protocol) {
+      // A job that is stopped takes no snapshot, but its result is about to come.
+      collecting |= protocol.is_collecting() || protocol.shared_state().stop != Stop::none;
+    });
+  });
+  if (collecting && now < *round_deadline_) return;
+  round_deadline_.reset();
+  store_snapshots();
   const bool saved = round_writes_ && journal_.save(false);
   if (round_writes_) {
     const double ended = now_seconds();
@@ -187,7 +195,7 @@ std::pair<int, bool> Checkpointer::advance_limits(Limit from, Limit to) {
     moved = {moved.first + 1, moved.second || needs_disk};
   };
   advance(program_limit_, true);
-  for (const auto& saved : saveds_) advance(saved->own_limit, !saved->takes_partial);
+  for (const auto& saved : jobs_) advance(saved->own_limit, !saved->takes_partial);
   return moved;
 }
 

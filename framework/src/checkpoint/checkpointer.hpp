@@ -11,10 +11,9 @@
 #include "journal.hpp"
 #include "matching.hpp"
 #include "scheduler/gate.hpp"
+#include "scheduler/hooks.hpp"
 
 namespace rivno::detail {
-
-struct Job;
 
 /// From the end of one checkpoint, which took `cost_seconds` of CPU time, to the start of the next.
 double seconds_between_checkpoints(const Options& options, double age_seconds, double cost_seconds);
@@ -33,36 +32,48 @@ class Checkpointer {
   /// For hashing large containers whole.
   TimeShare& hashing() { return hashing_; }
 
-  /// For a job that is seeded, and is about to start. Throws Failure once the program is to end.
-  void enlist(Job& job, std::uint64_t run);
-
- private:
   /// A job that reaches a time limit goes on until a round has saved it.
   enum class Limit : std::uint8_t { ahead, reached, in_round, saved };
-
   struct SavedJob {
-    std::uint64_t run = 0;
+    SavedJob(std::uint64_t its_run, bool its_takes_partial)
+        : run(its_run), takes_partial(its_takes_partial) {}
+
+    const std::uint64_t run;
+    /// Its caller takes a partial result, and so lives on to save it.
+    const bool takes_partial;
+    // These three are set by `enlist`.
     bool on_gpus = false;
     std::shared_ptr<Gate> gate;
     /// Only from inside the gate.
     Job* job = nullptr;
-    std::optional<Snapshot> fresh{};
+    // These are guarded by the checkpointer's mutex.
+    std::optional<Snapshot> fresh;
+    Bytes witness;
     Limit own_limit = Limit::ahead;
-    /// Its caller takes a partial result, and so lives on to save it.
-    bool takes_partial = false;
   };
 
-  void keep();
+  /// For a job that is about to start. Throws Failure once the program is to end.
+  void enlist(const std::shared_ptr<SavedJob>& saved, Job& job);
+  /// It goes to rank 0 with each snapshot.
+  void note_witness(SavedJob& saved, Bytes witness);
+  // These two are called under the progress engine's lock.
+  void note_change(SavedJob& saved, JobProtocol& protocol);
+  /// Asks for the time limit's checkpoint, and says whether that is over.
+  bool has_saved_for(SavedJob& saved, const Deadline& deadline);
+
+ private:
+  void run();
   /// For each job that has not stopped. What `step` throws fails the job.
-  void visit(const std::function<void(Job&)>& step);
-  void file_snapshots();
-  void lead(double now);
+  void visit(const std::function<void(SavedJob&)>& step);
+  void give_snapshot(SavedJob& saved);
+  void store_snapshots();
+  void coordinate(double now);
   /// Moves on the limits that are in one state. Returns how many, and whether any needs the disk.
   std::pair<int, bool> advance_limits(Limit from, Limit to);
   void suspend(bool saved);
   [[nodiscard]] bool is_signalled() const { return told_of_signal_ || SignalWatch::has_heard(); }
 
-  const bool leads_;
+  const bool is_rank_0_;
   const Options& options_;
   const double began_ = now_seconds();
   /// Before the journal, since reading a checkpoint can take a while.
@@ -72,7 +83,7 @@ class Checkpointer {
   TimeShare hashing_;
   EventCount event_;
   std::mutex mutex_;
-  std::list<std::shared_ptr<SavedJob>> saveds_;
+  std::list<std::shared_ptr<SavedJob>> jobs_;
   Limit program_limit_ = Limit::ahead;
   std::atomic<bool> told_of_signal_ = false;
   std::atomic<bool> suspended_ = false;
@@ -82,7 +93,7 @@ class Checkpointer {
   // The thread's own.
   double next_round_;
   /// While a round waits for its snapshots: when it gives up on them.
-  std::optional<double> patient_until_;
+  std::optional<double> round_deadline_;
   bool is_last_round_ = false;
   bool round_writes_ = false;
   /// The thread's CPU time when the round began.

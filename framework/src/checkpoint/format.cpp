@@ -68,6 +68,31 @@ SavedBlock read_rows(Reader& reader) {
   return {items, rows};
 }
 
+void write_packed_pieces(Writer& writer, const std::vector<PackedPiece>& pieces) {
+  writer(std::uint64_t{pieces.size()});
+  for (const PackedPiece& piece : pieces) {
+    writer(piece.done, piece.right_order);
+    if (!piece.done) writer(piece.leaf, piece.path, piece.size, piece.priority);
+    write_block(writer, piece.value);
+  }
+}
+
+std::vector<PackedPiece> read_packed_pieces(Reader& reader) {
+  std::vector<PackedPiece> pieces;
+  for (auto count = read_value<std::uint64_t>(reader); count > 0; --count) {
+    PackedPiece& piece = pieces.emplace_back();
+    piece.done = read_choice(reader, true);
+    reader(piece.right_order);
+    if (!piece.done) {
+      piece.leaf = read_choice(reader, true);
+      reader(piece.path, piece.size);
+      piece.priority = read_score(reader);
+    }
+    piece.value = read_bytes(reader);
+  }
+  return pieces;
+}
+
 Remains read_remains(Reader& reader) {
   Remains remains;
   remains.on_gpus = read_choice(reader, true);
@@ -146,12 +171,15 @@ Bytes encode(const Remains& remains) {
   Writer writer(contents);
   writer(remains.on_gpus, remains.snapshot.best_done);
   write_packed_pieces(writer, remains.snapshot.pieces);
+  write_block(writer, remains.snapshot.witness);
   return contents;
 }
 
 Remains decode_remains(ByteView contents) {
   Reader reader(contents);
-  return read_remains(reader);
+  Remains remains = read_remains(reader);
+  if (reader.bytes_left() > 0) remains.snapshot.witness = read_bytes(reader);
+  return remains;
 }
 
 Bytes encode(const Sample& witness) {
@@ -183,31 +211,6 @@ ByteView take_version_1(RecordKind kind, Reader& reader) {
     read_remains(start);
   }
   return reader.take(reader.bytes_left() - start.bytes_left());
-}
-
-void write_packed_pieces(Writer& writer, const std::vector<PackedPiece>& pieces) {
-  writer(std::uint64_t{pieces.size()});
-  for (const PackedPiece& piece : pieces) {
-    writer(piece.done, piece.right_order);
-    if (!piece.done) writer(piece.leaf, piece.path, piece.size, piece.priority);
-    write_block(writer, piece.value);
-  }
-}
-
-std::vector<PackedPiece> read_packed_pieces(Reader& reader) {
-  std::vector<PackedPiece> pieces;
-  for (auto count = read_value<std::uint64_t>(reader); count > 0; --count) {
-    PackedPiece& piece = pieces.emplace_back();
-    piece.done = read_choice(reader, true);
-    reader(piece.right_order);
-    if (!piece.done) {
-      piece.leaf = read_choice(reader, true);
-      reader(piece.path, piece.size);
-      piece.priority = read_score(reader);
-    }
-    piece.value = read_bytes(reader);
-  }
-  return pieces;
 }
 
 }  // namespace rivno::detail

@@ -95,8 +95,4 @@ ByteView take_version_1(RecordKind kind, Reader& reader);
 
 void require_well_formed(bool holds);
 
-// Messages share these two.
-void write_packed_pieces(Writer& writer, const std::vector<PackedPiece>& pieces);
-std::vector<PackedPiece> read_packed_pieces(Reader& reader);
-
 }  // namespace rivno::detail

@@ -34,6 +34,14 @@ std::optional<std::string> Matcher::difference_in_inputs(const SavedRun& saved, 
   }
   if (run.data.is_fingerprint()) return std::nullopt;
 
+  // Its results may have been saved before the ranks were found to hold different data.
+  if (saved.remains && !saved.has_ended()) {
+    const Bytes witness = decode_remains(journal_.read(*saved.remains)).snapshot.witness;
+    std::string evidence;
+    if (!witness.empty() && try_witness(decode_witness(witness), run, evidence) == Match::different)
+      return evidence;
+  }
+
   const std::optional<std::string> change = change_of_inputs(*old.inputs, *now.inputs);
   const bool is_due = change || !saved.has_ended() || time_.has_room() || !is_trusted(now.task);
   if (!saved.witness || !is_due) return change;

@@ -8,6 +8,8 @@
 #include <iostream>
 #include <rivno/detail/guard.hpp>
 
+#include "arrays/source.hpp"
+#include "scheduler/job.hpp"
 #include "work/all_reduce.hpp"
 
 namespace rivno::detail {
@@ -19,21 +21,15 @@ Failure unsaveable(std::string_view what) {
 
 }  // namespace
 
-void check_saveable(const Work& work, std::span<const Need> needs) {
-  const auto writes = [](const Need& need) { return need.access != Access::read; };
-  if (work.is_saved && std::ranges::any_of(needs, writes)) {
-    throw unsaveable("a task that writes to a distributed array");
-  }
-}
-
 RunCheckpoint::RunCheckpoint(Checkpointer& checkpointer, const RunOptions& options,
-                             bool is_submitted)
+                             bool is_submitted, bool takes_partial)
     : checkpointer_(checkpointer),
       journal_(checkpointer.journal()),
       options_(options),
       is_submitted_(is_submitted),
       run_(journal_.number_run()),
-      hash_of_root_values_(journal_.hash_of_root_values()) {}
+      hash_of_root_values_(journal_.hash_of_root_values()),
+      saved_job_(std::make_shared<Checkpointer::SavedJob>(run_, takes_partial)) {}
 
 Work* RunCheckpoint::begin(Work& work, DataDigest& data, MakeRecompute make_recompute) {
   if (work.start == Start::own_root || work.only_writes) {
@@ -42,12 +38,13 @@ Work* RunCheckpoint::begin(Work& work, DataDigest& data, MakeRecompute make_reco
         "--checkpoint");
   }
   work_ = &work;
+  serializer_.emplace(work);
   data_ = &data;
   make_recompute_ = std::move(make_recompute);
   work.is_saved = true;
   std::vector<Need> needs;
   if (work.has_needs) work.list_needs(work.root(), needs);
-  check_saveable(work, needs);
+  refuse_saved_writes(work, needs);
 
   if (!may_be_saved()) {
     if (journal_.is_on_this_rank()) start_saving();
@@ -129,6 +126,7 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
     for (PackedPiece& piece : open.snapshot.pieces) {
       if (piece.done) piece.value = {};
     }
+    open.snapshot.witness.clear();
     found.remains = encode(open);
   }
 
@@ -215,7 +213,7 @@ Opaque RunCheckpoint::result() {
   const SavedResult saved = decode_result(saved_.result);
   work_->shared.adopt(saved.shared_state);
   try {
-    return saved.value ? WorkSerializer(*work_).unpack(*saved.value, true) : Opaque{};
+    return saved.value ? serializer_->unpack(*saved.value, true) : Opaque{};
   } catch (...) {
     refuse("a result cannot be loaded: " + current_text());
   }
@@ -231,26 +229,37 @@ std::vector<Piece> RunCheckpoint::remains(bool on_gpus) {
   }
   work_->shared.adopt({remains.snapshot.best_done});
   try {
-    return WorkSerializer(*work_).unpack(remains.snapshot, with_results);
+    return serializer_->unpack(remains.snapshot, with_results);
   } catch (...) {
     refuse("a piece or a result cannot be loaded: " + current_text());
   }
 }
 
+void RunCheckpoint::before_start(Job& job, InitialWork& initial) {
+  initial.resumed = remains(job.spec.has_gpus);
+  checkpointer_.enlist(saved_job_, job);
+}
+
+void RunCheckpoint::on_change(JobProtocol& protocol) {
+  checkpointer_.note_change(*saved_job_, protocol);
+}
+
 // The first piece is often a special case, such as item 0, so the eighth takes its place.
-bool RunCheckpoint::wants_piece() {
+bool RunCheckpoint::wants_sample() {
   constexpr std::uint64_t last_choice = 8;
-  if (has_witness_ && pieces_.load(std::memory_order_relaxed) >= last_choice) return false;
+  if (!takes_samples_ || (has_witness_ && pieces_.load(std::memory_order_relaxed) >= last_choice))
+    return false;
   return std::has_single_bit(++pieces_);
 }
 
-void RunCheckpoint::add(const Piece& piece, const Opaque& result, double seconds) {
+void RunCheckpoint::on_sample(const Piece& piece, const Opaque& result, double seconds) {
   constexpr std::size_t most_piece_bytes = 1 << 20;
   const RowStream* const stream = work_->row_stream();
   if (seconds >= 1 || (stream != nullptr && stream->has_failed_row(result))) return;
   const Sample witness = sample_of(*work_, piece, result);
   if (witness.piece.size() > most_piece_bytes) return;
-  journal_.note_witness(run_, encode(witness));
+  journal_.is_on_this_rank() ? journal_.note_witness(run_, encode(witness))
+                             : checkpointer_.note_witness(*saved_job_, encode(witness));
   has_witness_ = true;
 }
 
@@ -259,7 +268,7 @@ void RunCheckpoint::end(const Opaque& result, bool is_final) {
   if (!is_final) return journal_.seal();
   if (!journal_.wants(run_)) return;
   try {
-    const Bytes value = result ? WorkSerializer(*work_).pack(result, true) : Bytes{};
+    const Bytes value = result ? serializer_->pack(result, true) : Bytes{};
     journal_.note_result(
         run_, {work_->shared.shared_state(), result ? std::optional<ByteView>(value) : std::nullopt,
                options_.time_limit});

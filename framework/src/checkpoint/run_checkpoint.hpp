@@ -6,15 +6,17 @@
 #include <rivno/options.hpp>
 
 #include "checkpointer.hpp"
+#include "scheduler/hooks.hpp"
 #include "work_serializer.hpp"
 
 namespace rivno::detail {
 
 /// Whatever it throws is a Failure, or from the user's own code.
-class RunCheckpoint final : public PieceSampler {
+class RunCheckpoint final : public JobHook {
  public:
   /// On the calling thread, in the order of the program's calls.
-  RunCheckpoint(Checkpointer& checkpointer, const RunOptions& options, bool is_submitted);
+  RunCheckpoint(Checkpointer& checkpointer, const RunOptions& options, bool is_submitted,
+                bool takes_partial);
 
   /// Whether the checkpoint that the program resumed from may have the run.
   [[nodiscard]] bool may_be_saved() const { return journal_.may_have(run_); }
@@ -24,15 +26,23 @@ class RunCheckpoint final : public PieceSampler {
   /// True where the checkpoint has the run's end, so that `result` is all that is left to do.
   bool restore(Opaque saved);
   Opaque result();
-  /// The pieces to start from; empty for the root.
-  std::vector<Piece> remains(bool on_gpus);
-  void enlist(Job& job) { checkpointer_.enlist(job, run_); }
+  /// Null unless snapshots are to be taken. A stream's rows are saved as they arrive.
+  [[nodiscard]] const Serializer* serializer() const {
+    return work_->delivery() == nullptr ? &*serializer_ : nullptr;
+  }
+  /// The ranks have not yet shown that they hold the same data, so each keeps a witness.
+  void doubt_other_ranks() { takes_samples_ |= !journal_.is_on_this_rank(); }
 
-  /// On rank 0: it keeps a witness, by which a later launch can tell whether the problem is the
-  /// same.
-  [[nodiscard]] bool takes_samples() const { return takes_samples_; }
-  bool wants_piece() override;
-  void add(const Piece& piece, const Opaque& result, double seconds) override;
+  void before_start(Job& job, InitialWork& initial) override;
+  void on_change(JobProtocol& protocol) override;
+  /// The checkpoint comes first: a piece that has seen the stop may not be whole, and a program
+  /// that does not catch Stopped never destroys its Runtime.
+  bool delays_time_limit(const Deadline& deadline) override {
+    return !checkpointer_.has_saved_for(*saved_job_, deadline);
+  }
+  /// Rank 0 keeps a witness, by which a later launch can tell whether the problem is the same.
+  bool wants_sample() override;
+  void on_sample(const Piece& piece, const Opaque& result, double seconds) override;
 
   /// `is_final` is false for a run that the program's time limit has cut short.
   void end(const Opaque& result, bool is_final);
@@ -50,6 +60,8 @@ class RunCheckpoint final : public PieceSampler {
     Bytes result, failure, remains;
   };
 
+  /// The pieces to start from; empty for the root.
+  std::vector<Piece> remains(bool on_gpus);
   [[nodiscard]] Identity identity() const;
   void start_saving();
   Saved look_up();
@@ -68,6 +80,8 @@ class RunCheckpoint final : public PieceSampler {
   std::uint64_t hash_of_root_values_;
 
   Work* work_ = nullptr;
+  std::optional<WorkSerializer> serializer_;
+  const std::shared_ptr<Checkpointer::SavedJob> saved_job_;
   DataDigest* data_ = nullptr;
   MakeRecompute make_recompute_;
   std::unique_ptr<Work> lookup_;
@@ -82,8 +96,5 @@ class RunCheckpoint final : public PieceSampler {
   std::atomic<std::uint64_t> pieces_ = 0;
   std::atomic<bool> has_witness_ = false;
 };
-
-/// Throws Failure for a need that writes, in work that is saved.
-void check_saveable(const Work& work, std::span<const Need> needs);
 
 }  // namespace rivno::detail

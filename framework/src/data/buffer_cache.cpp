@@ -22,11 +22,12 @@ std::shared_ptr<std::byte> buffer_memory(std::size_t bytes) {
 
 // Without room of its own for output, two ranks whose buffers were full of each other's would wait
 // for ever.
-BufferCache::BufferCache(const Options& options, int links, EventCount& event, Profiler* profiler)
+BufferCache::BufferCache(const Options& options, int links, EventCount& event,
+                         TransferHook on_transfer)
     : most_staged_bytes_(options.transfer_memory / 16),
       most_bytes_(options.transfer_memory - most_staged_bytes_),
       event_(event),
-      profiler_(profiler),
+      on_transfer_(std::move(on_transfer)),
       scheduler_(options.transfer, options.transfer_estimate, most_bytes_, links),
       next_due_(scheduler_.next_due()) {}
 
@@ -118,8 +119,7 @@ void BufferCache::complete(Buffer& buffer, std::string error) {
   const std::lock_guard lock(mutex_);
   buffer.error = std::move(error);
   buffer.account->moved_bytes += buffer.transfer.moved_bytes;
-  if (profiler_ != nullptr && buffer.transfer.moved_bytes > 0)
-    profiler_->note_transfer(buffer.started_at, buffer.transfer.moved_bytes);
+  note_transfer(buffer.started_at, buffer.transfer.moved_bytes);
   scheduler_.complete(buffer.id, now_seconds());
   advance();
   event_.notify();

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <rivno/options.hpp>
 #include <string>
@@ -12,7 +13,6 @@
 #include "balancer/policy/transfer_scheduler.hpp"
 #include "balancer/protocol/message.hpp"
 #include "base/event_count.hpp"
-#include "profile/profiler.hpp"
 
 namespace rivno::detail {
 
@@ -46,8 +46,15 @@ using SharedBuffer = std::shared_ptr<Buffer>;
 /// Safe for all threads. It calls nothing that calls it back.
 class BufferCache {
  public:
-  /// `event` wakes the workers. `profiler` may be null.
-  BufferCache(const Options& options, int links, EventCount& event, Profiler* profiler);
+  /// Is told of each transfer that has just ended. It may be empty.
+  using TransferHook = std::function<void(double began, std::uint64_t bytes)>;
+
+  /// `event` wakes the workers.
+  BufferCache(const Options& options, int links, EventCount& event, TransferHook on_transfer);
+
+  void note_transfer(double began, std::uint64_t bytes) const {
+    if (on_transfer_ && bytes > 0) on_transfer_(began, bytes);
+  }
 
   /// The cap, less what is kept for output from other ranks.
   [[nodiscard]] std::uint64_t most_bytes() const { return most_bytes_; }
@@ -89,7 +96,7 @@ class BufferCache {
   std::uint64_t most_staged_bytes_;
   std::uint64_t most_bytes_;
   EventCount& event_;
-  Profiler* profiler_;
+  TransferHook on_transfer_;
   EventCount reader_event_;
   std::mutex mutex_;
   TransferScheduler scheduler_;

@@ -6,26 +6,53 @@
 #include <rivno/error.hpp>
 
 #include "base/clock.hpp"
+#include "piece_data.hpp"
+#include "piece_needs.hpp"
+#include "scheduler/job.hpp"
 
 namespace rivno::detail {
 
-void JobTransfers::open(JobId job) {
-  account_->job = job;
-  service_.cache.open(account_);
-  service_.transport.open(job);
+void JobTransfers::before_start(Job& job, InitialWork& initial) {
+  if (work_.is_internal()) return;
+  std::vector<Need> needs;
+  work_.list_needs(initial.root, needs);
+  for (const Need& need : needs) {
+    if (!need.source->partition) continue;
+    check_own(*need.source);
+    // Ranks that named different arrays would lose or mix items.
+    work_.stamp_value(std::array{need.source->id, static_cast<std::uint64_t>(need.access)});
+  }
+  if (job.spec.history->runs == 0) refuse_overlapping_pieces(work_, initial.root);
+  initial.holdings = [this](const Piece& piece) { return holdings_of(work_, piece); };
 }
 
-bool JobTransfers::poll(double now) {
+std::unique_ptr<WorkerData> JobTransfers::open_data() {
+  return std::make_unique<PieceData>(work_, *this);
+}
+
+void JobTransfers::on_connect() {
+  service_.cache.open(totals_);
+  service_.transport.open(totals_->job);
+}
+
+bool JobTransfers::on_poll(JobProtocol& protocol, double now, bool /*is_oldest*/) {
+  // A request for the next job's data then waits, and is not turned away.
+  if (protocol.stopping()) {
+    give_up();
+    return false;
+  }
   std::unique_lock lock(mutex_);
   std::vector<WriteBack> write_backs = std::exchange(unoffered_, {});
   lock.unlock();
   for (WriteBack& write_back : write_backs)
-    service_.transport.offer(account_->job, std::move(write_back));
-  if (service_.transport.lacks_array(account_->job)) {
+    service_.transport.offer(totals_->job, std::move(write_back));
+  if (service_.transport.lacks_array(totals_->job)) {
     throw Error("another rank needs an array that this rank has destroyed");
   }
   // Each open job is polled in one turn, and the first serves them all.
-  return std::exchange(service_.polled_at, now) != now && service_.poll(now);
+  const bool news = std::exchange(service_.polled_at, now) != now && service_.poll(now);
+  for (PartialResult& partial : take_written()) protocol.merge_table().settle(std::move(partial));
+  return news;
 }
 
 std::vector<PartialResult> JobTransfers::take_written() {
@@ -47,29 +74,24 @@ void JobTransfers::give_up() {
   std::unique_lock lock(mutex_);
   const std::vector<WriteBack> dropped = std::exchange(unoffered_, {});
   lock.unlock();
-  service_.transport.close(account_->job);
+  service_.transport.close(totals_->job);
 }
 
-void JobTransfers::close() {
+void JobTransfers::on_close(RankRecord& record) {
+  record.peak_buffer_bytes = totals_->peak_bytes;
+  record.bytes_moved = totals_->moved_bytes;
+}
+
+void JobTransfers::on_end() {
   give_up();
   // A send that is not known to be over would keep its array.
   if (service_.transport.is_transferring()) service_.transport.reap();
-  service_.cache.close(account_);
+  service_.cache.close(totals_);
 }
 
 void JobTransfers::check_own(const Source& array) const {
   if (service_.store.find(array.id).get() != &array) {
     throw Error("a task uses an array that another Runtime made");
-  }
-}
-
-void JobTransfers::stamp_arrays(Work& work, const Piece& root) const {
-  std::vector<Need> needs;
-  work.list_needs(root, needs);
-  for (const Need& need : needs) {
-    if (!need.source->partition) continue;
-    check_own(*need.source);
-    work.stamp_value(std::array{need.source->id, static_cast<std::uint64_t>(need.access)});
   }
 }
 
@@ -111,7 +133,7 @@ SharedBuffer JobTransfers::order(const Need& need, std::uint64_t spare_bytes) {
   buffer->access = need.access;
   const std::uint64_t moved = need.access == Access::write ? 0 : bytes - source.own_bytes(need.box);
   buffer->transfer = {bytes, moved, link_of(need)};
-  buffer->account = account_;
+  buffer->account = totals_;
   buffer = service_.cache.order(std::move(buffer));
   if (is_input) {
     constexpr std::size_t most_recent = 64;
@@ -130,7 +152,7 @@ void JobTransfers::write_back(const Buffer& buffer, const Box<2>& box) {
   lock.unlock();
   const std::uint64_t moved = array.bytes(box) - array.own_bytes(box);
   const std::shared_ptr<void> receipt(nullptr, [this, number, moved, began = now_seconds()](void*) {
-    if (service_.profiler != nullptr && moved > 0) service_.profiler->note_transfer(began, moved);
+    service_.cache.note_transfer(began, moved);
     const std::lock_guard again(mutex_);
     unconfirmed_.erase(number);
   });
@@ -152,7 +174,7 @@ void JobTransfers::write_back(const Buffer& buffer, const Box<2>& box) {
       }
     }
   }
-  account_->moved_bytes += moved;
+  totals_->moved_bytes += moved;
   const std::lock_guard again(mutex_);
   std::ranges::move(write_backs, std::back_inserter(unoffered_));
 }

@@ -6,30 +6,25 @@
 #include <rivno/detail/work.hpp>
 #include <set>
 
-#include "balancer/core/cut.hpp"
+#include "scheduler/hooks.hpp"
 #include "service.hpp"
 
 namespace rivno::detail {
 
-class JobTransfers {
+class JobTransfers final : public JobHook {
  public:
-  explicit JobTransfers(DataService& service) : service_(service) {}
+  JobTransfers(DataService& service, Work& work, JobId job) : service_(service), work_(work) {
+    totals_->job = job;
+  }
 
-  /// Before the job starts: ranks that named different arrays would lose or mix items.
-  void stamp_arrays(Work& work, const Piece& root) const;
-
-  // For the exchange, one thread at a time.
-  void open(JobId job);
-  /// Serves all of the rank's jobs, and calls MPI. True if anything came.
-  bool poll(double now);
-  /// The partial results that were withheld, and whose output is now in place.
-  std::vector<PartialResult> take_written();
-  [[nodiscard]] bool is_transferring() const;
-  /// Once the job has stopped: frees its output, since an older job may need the memory before this
-  /// one can close.
-  void give_up();
-  /// Once the workers have stopped.
-  void close();
+  void before_start(Job& job, InitialWork& initial) override;
+  std::unique_ptr<WorkerData> open_data() override;
+  void on_connect() override;
+  /// It serves all of the rank's jobs, and calls MPI.
+  bool on_poll(JobProtocol& protocol, double now, bool is_oldest) override;
+  [[nodiscard]] bool is_transferring() const override;
+  void on_close(RankRecord& record) override;
+  void on_end() override;
 
   // For any worker.
   [[nodiscard]] DataService& service() const { return service_; }
@@ -43,8 +38,6 @@ class JobTransfers {
   /// in place.
   void withhold(std::vector<PartialResult>& partials);
 
-  [[nodiscard]] const TransferTotals& account() const { return *account_; }
-
  private:
   struct Withheld {
     /// The write-backs that had begun.
@@ -53,9 +46,15 @@ class JobTransfers {
   };
 
   void check_own(const Source& array) const;
+  /// The results that were withheld, and whose output is now in place.
+  std::vector<PartialResult> take_written();
+  /// Once the job has stopped: frees its output, since an older job may need the memory before this
+  /// one can close.
+  void give_up();
 
   DataService& service_;
-  std::shared_ptr<TransferTotals> account_ = std::make_shared<TransferTotals>();
+  Work& work_;
+  std::shared_ptr<TransferTotals> totals_ = std::make_shared<TransferTotals>();
   std::mutex orders_mutex_;
   std::deque<std::weak_ptr<Buffer>> recent_input_;
 

@@ -12,15 +12,14 @@ namespace rivno::detail {
 struct DataService {
   static constexpr int file_link = 0;
 
-  /// `event` wakes the workers. The observer may be null.
+  /// `event` wakes the workers.
   DataService(std::unique_ptr<Transport> its_transport, const Options& its_options,
               const std::vector<Address>& its_addresses, int its_rank, EventCount& event,
-              Profiler* its_profiler)
+              BufferCache::TransferHook on_transfer)
       : options(its_options),
         addresses(its_addresses),
         rank(its_rank),
-        profiler(its_profiler),
-        cache(options, 2 + static_cast<int>(addresses[rank].size()), event, profiler),
+        cache(options, 2 + static_cast<int>(addresses[rank].size()), event, std::move(on_transfer)),
         transport(std::move(its_transport), store, cache, rank),
         readers(cache) {}
 
@@ -38,7 +37,6 @@ struct DataService {
   const Options& options;
   const std::vector<Address>& addresses;
   int rank;
-  Profiler* profiler;
   Store store;
   BufferCache cache;
   DataTransport transport;

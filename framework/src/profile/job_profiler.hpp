@@ -3,27 +3,26 @@
 
 #include <vector>
 
+#include "base/clock.hpp"
 #include "profiler.hpp"
-#include "scheduler/job_shape.hpp"
+#include "scheduler/hooks.hpp"
 
 namespace rivno::detail {
 
 /// Each worker writes only its own part, with no lock. Times are `now_seconds`.
-class JobProfiler {
+class JobProfiler final : public JobHook {
  public:
-  /// With `has_costs`, all ranks' pieces are of one split tree, and have sizes.
-  JobProfiler(Profiler& profiler, const JobShape& shape, const std::string& name, bool has_costs);
+  JobProfiler(Profiler& profiler, const std::string& name)
+      : profiler_(profiler), name_(hash_of_name(name)) {}
 
-  /// A slice of `piece.items`, which a launch may have made up from pieces that follow `extent`.
-  void note_piece(int worker, double began, LongPiece piece, Extent extent = {});
-  void note_wait(int worker, double began, double ended);
-  void note_steal(int worker, int lender);
-
-  // For the exchange.
-  [[nodiscard]] double clock() const;
-  void note_loan(int lender, double lent_at);
-  /// Once the workers have left. It has the observer's too.
-  RankProfile take();
+  void before_start(Job& job, InitialWork& initial) override;
+  void on_slice(int worker, const SliceEvent& slice) override;
+  void on_data_wait(int worker, double began, double ended) override;
+  void on_steal(int worker, int victim) override;
+  void on_send(Message& message) override;
+  void on_receive(const Message& message) override;
+  /// The record also gets all that the rank's profiler has.
+  void on_close(RankRecord& record) override;
 
  private:
   struct alignas(64) Part {
@@ -33,12 +32,16 @@ class JobProfiler {
     Arrows steals;
   };
 
+  [[nodiscard]] double clock() const { return profiler_.since_origin(now_seconds()); }
+
   Profiler& profiler_;
-  const JobShape& shape_;
+  const JobShape* shape_ = nullptr;
   std::uint64_t name_;
-  bool has_costs_;
-  double began_;
+  /// All ranks' pieces are of one split tree, and have sizes.
+  bool has_costs_ = false;
+  double began_ = now_seconds();
   std::vector<Part> parts_;
+  std::mutex loans_mutex_;
   std::map<int, std::uint64_t> loans_;
 };
 

@@ -10,7 +10,7 @@
 
 #include "arrays/source.hpp"
 #include "engine.hpp"
-#include "rank_jobs.hpp"
+#include "work/all_reduce.hpp"
 
 namespace rivno {
 namespace detail {
@@ -38,20 +38,11 @@ void keep(Source& source, std::shared_ptr<void> elements, const Box<2>& places) 
   source.kept = {static_cast<std::byte*>(source.resource.get()), places, places[1].end};
 }
 
-/// Runs `prepare` on each rank as a part of the job, and lists what it returns.
-class Preparation final : public AllGather<std::uint64_t> {
- public:
-  explicit Preparation(std::function<std::uint64_t()> prepare)
-      : AllGather(0), prepare_(std::move(prepare)) {}
-
-  Piece root() override {
-    mine = Opaque::of(std::vector{prepare_()});
-    return AllGather::root();
-  }
-
- private:
-  std::function<std::uint64_t()> prepare_;
-};
+/// Runs `prepare` on each rank as a part of a job, whose result is the largest that it returns.
+AllReduce<std::uint64_t> preparation(std::function<std::uint64_t()> prepare) {
+  return {std::move(prepare),
+          [](std::uint64_t& most, std::uint64_t&& more) { most = std::max(most, more); }};
+}
 
 /// Copies all of an array into this rank's replica. Its items are tiles, and one that has several
 /// rows has all their columns.
@@ -100,7 +91,7 @@ detail::SharedSource Runtime::spread(const detail::Shape& element, std::int64_t 
   source->element = &element;
   source->element_bytes = element_bytes;
   source->bounds = {Interval{0, rows}, Interval{0, columns}};
-  detail::Preparation work([&] {
+  auto work = detail::preparation([&] {
     constexpr double most_bytes = 0x1p60;
     if (rows < 0 || columns < 0 ||
         double(rows) * double(columns) * double(element_bytes) > most_bytes) {
@@ -119,7 +110,7 @@ detail::SharedSource Runtime::spread(const detail::Shape& element, std::int64_t 
                                                blocks.cyclic_columns});
   work.stamp(std::as_bytes(std::span(blocks.cuts)));
   work.stamp(std::as_bytes(std::span(blocks.ranks)));
-  source->id = std::ranges::max(execute(work, {}).as<std::vector<std::uint64_t>>());
+  source->id = execute(work, {}).as<std::uint64_t>();
   engine_->store().add(source);
   return source;
 }
@@ -128,7 +119,7 @@ detail::SharedSource Runtime::gather(const detail::Source& source) {
   if (!source.partition) return source.shared_from_this();
   const Box<2> bounds = source.bounds;
   detail::SharedSource copy;
-  detail::Preparation allocation([&] {
+  auto allocation = detail::preparation([&] {
     copy = detail::replica(detail::zeroed_memory(source.bytes(bounds)), source.element_bytes,
                            bounds[0].end, bounds[1].end);
     return 0;
@@ -143,9 +134,7 @@ detail::SharedSource Runtime::gather(const detail::Source& source) {
                                {height, width}};
   const Box<2> tiles{Interval{0, (bounds[0].end + height - 1) / height},
                      Interval{0, (bounds[1].end + width - 1) / width}};
-  detail::TaskWork work(task, tiles, {});
-  work.start = detail::Start::own_root;
-  work.housekeeping = true;
+  detail::TaskWork work(task, tiles, {}, detail::Start::own_root);
   work.stamp_value(source.id);
   execute(work, {.name = "replicate"});
   return copy;

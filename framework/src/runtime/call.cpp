@@ -7,12 +7,13 @@
 #include <iostream>
 #include <rivno/error.hpp>
 
-#include "base/clock.hpp"
 #include "check/harness.hpp"
 #include "config/flags.hpp"
+#include "mpi/failure.hpp"
 #include "profile/figures.hpp"
-#include "rank_jobs.hpp"
 #include "records.hpp"
+#include "tally_sum.hpp"
+#include "work/all_reduce.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -31,7 +32,7 @@ Plan plan_for(const Work& work, const Options& options) {
   if (needs_thieves || (work.start != Start::shared_root && has_single_donor(plan.balance))) {
     plan.balance = Balance::all_topo;
   }
-  if (work.housekeeping) plan.balance = Balance::none;
+  if (work.is_internal()) plan.balance = Balance::none;
   return plan;
 }
 
@@ -39,147 +40,183 @@ std::size_t hash_of_type(const Work& work) { return std::hash<std::string_view>{
 
 }  // namespace
 
-Call::Call(Services& services, CallId id, Work& work, const RunOptions& options)
-    : services_(services), id_(id), next_job_(first_job(id)), work_(&work), options_(options) {
-  const bool is_run = work.start != Start::own_result && !work.housekeeping;
-  if (services.checkpointer != nullptr && is_run)
-    log_.emplace(*services.checkpointer, options_, false);
-  if (services.checker != nullptr && is_run) {
+Call::Call(Services& services, CallId id, Work& work, const RunOptions& options, CallTraits traits)
+    : services_(services),
+      rank_(services.scheduler.topology.rank),
+      next_job_(first_job(id)),
+      work_(&work),
+      options_(options),
+      traits_(traits),
+      is_alone_(!services.scheduler.in_batch()) {
+  if (work.start == Start::own_result || work.is_internal()) return;
+  if (services.checkpointer != nullptr)
+    checkpoint_.emplace(*services.checkpointer, options_, false, traits.takes_partial);
+  if (services.checker != nullptr)
     run_check_ = std::make_unique<RunCheck>(*services.checker, work.type_name, options_);
-  }
 }
 
 Call::Call(Services& services, CallId id, std::unique_ptr<Submission> submission,
            std::vector<std::shared_ptr<Promise>> after)
     : services_(services),
-      id_(id),
+      rank_(services.scheduler.topology.rank),
       next_job_(first_job(id)),
       submission_(std::move(submission)),
       after_(std::move(after)),
       options_(submission_->options) {
-  if (services.checkpointer != nullptr) log_.emplace(*services.checkpointer, options_, true);
-  if (services.checker != nullptr) {
+  if (services.checkpointer != nullptr)
+    checkpoint_.emplace(*services.checkpointer, options_, true, false);
+  if (services.checker != nullptr)
     run_check_ = std::make_unique<RunCheck>(*services.checker, submission_->type_name, options_);
-  }
 }
 
-Job* Call::advance() {
-  try {
-    job_ ? go_on() : begin();
-  } catch (const Error& error) {
-    fail({error.what()});
-  } catch (...) {
-    fail(current_failure(services_.runner.rank()));
-  }
-  if (!job_ && !failure && record.count > 0) {
-    record.seconds = now_seconds() - began_;
-    if (!submission_) even_out_accounts(record);
-    const bool shows = services_.options.progress && services_.runner.rank() == 0 && !submission_;
-    if (shows) services_.progress.end(now_seconds());
-  }
-  return job_.get();
+// Checks and witnesses compute pieces under worker 0's number, and GPUs are opened on its thread.
+bool Call::runs_on_any_thread() const {
+  if (!submission_) return !is_alone_;
+  return submission_->thread_safe && !run_check_ && !(checkpoint_ && checkpoint_->may_be_saved()) &&
+         !is_alone_ && !(submission_->has_gpu_form && services_.devices.may_use_gpus());
 }
 
-void Call::fail(Failure why) {
-  job_.reset();
-  (submission_ ? progress_ : services_.progress).break_off();
-  if (next_job_ == first_job(id_)) {
-    // The other ranks may have begun this call, and would wait for ever.
-    task_ = std::make_unique<FailedJob>(std::move(why));
-    job_ = open_merge(*task_);
-    return;
-  }
-  if (log_ && (!submission_ || why.kind == Failure::Kind::checkpoint)) {
-    const bool goes_on =
-        why.kind == Failure::Kind::stopped && deadline().value_or(Deadline{}).of_program;
-    log_->fail(why, !goes_on || work_->shared.why() == Stop::task);
-  }
-  failure = std::move(why);
-  record.count = 0;
-  // Ranks that were in different runs would remember different ones.
-  const std::lock_guard lock(services_.history_mutex);
-  services_.memory = {};
-}
-
-void Call::begin() {
-  began_ = now_seconds();
-  submission_ ? build() : work_->prepare();
-  if (work_->start == Start::own_result) return open_stage(Stage::values, *work_);
-  if (!submission_) record.name = name_of_run(work_->type_name, options_);
-  digest_data();
-
-  const auto open_gpus = [this] {
-    JobOrder order;
-    services_.devices.equip(*work_, order, [this](Work& gather) { return merge_ranks(gather); });
-    return std::move(order.gpus);
+bool Call::advance(const std::function<void()>& on_end) {
+  const auto failure_now = [this] {
+    try {
+      throw;
+    } catch (const Error& error) {
+      return Failure{error.what()};
+    } catch (...) {
+      return current_failure(rank_);
+    }
   };
-  Work* const check = run_check_ ? run_check_->before(*work_, record.name, open_gpus) : nullptr;
-  check != nullptr ? open_stage(Stage::check_before, *check) : look_up();
+  try {
+    if (job_) end_stage(std::exchange(job_, nullptr)->take_result());
+    while (stage_ != Stage::done) {
+      Work* work = nullptr;
+      JobSpec spec;
+      try {
+        work = begin_stage();
+        if (work != nullptr) spec = stage_ == Stage::work ? spec_of_run() : spec_of_values();
+      } catch (...) {
+        // The other ranks may be in this job already, and would wait for ever.
+        work = keep(all_gather<bool>([why = failure_now()]() -> bool { throw Failure(why); }));
+        spec = spec_of_values();
+      }
+      if (work == nullptr) {
+        stage_ = Stage(int(stage_) + 1);
+        continue;
+      }
+      spec.id = next_job_++;
+      spec.on_end = on_end;
+      job_ = std::make_unique<Job>(services_.scheduler, *work, std::move(spec));
+      job_->start();
+      return true;
+    }
+    finish();
+  } catch (...) {
+    fail(failure_now());
+  }
+  return false;
 }
 
-void Call::digest_data() {
-  const bool has_others = services_.runner.placement().threads.size() > 1;
-  if (has_others && !work_->lends && services_.runner.rank() == 0 &&
-      services_.options.balance != Balance::none &&
-      !std::exchange(services_.has_kept_cells, true)) {
-    std::cerr << fmt::format(
-        "rivno: {} is not balanced between ranks, since cells of an integer type are usually "
-        "indices "
-        "into their own rank's arrays; if they are plain values, set cells_are_values\n",
-        record.name);
-  }
-  if (work_->housekeeping || !((has_others && work_->lends) || log_)) return;
-  data_.emplace(*work_, options_.fingerprint, submission_ != nullptr);
-  if (!has_others) return;
-
-  std::unique_lock lock(services_.history_mutex);
-  const std::size_t type = hash_of_type(*work_);
-  const bool is_first = !services_.compared_types.contains(type);
-  const bool rechecks = work_->pure_function != 0 && !data_->is_fingerprint() &&
-                        services_.options.record.empty() && services_.options.compare.empty() &&
-                        !services_.rechecked_functions.contains(work_->pure_function);
-  lock.unlock();
-  if (is_first) data_->add_whole();
-  if (!rechecks) return;
-  // Ranks that differed here would wait in different jobs.
-  work_->stamp_value(rechecks);
-  const int rank = services_.runner.rank();
-  recheck_.emplace(
-      *work_, rank, services_.options.check_tolerance,
-      [&work = *work_, rank] { return recompute_aside(work, rank); },
-      [this] {
-        if (log_) log_->discard();
+Work* Call::begin_stage() {
+  switch (stage_) {
+    case Stage::prepare:
+      prepare();
+      return nullptr;
+    case Stage::values:
+      return work_->start == Start::own_result ? work_ : nullptr;
+    case Stage::gpu_list:
+      return keep(services_.devices.list_gpus(*work_));
+    case Stage::check_before:
+      return !run_check_ ? nullptr : run_check_->before(*work_, record.name, [this] {
+        JobSpec own;
+        services_.devices.choose(*work_, own);
+        return std::move(own.gpus);
       });
-}
-
-std::optional<Failure> Call::compare_data(ByteView other, int rank) const {
-  if (std::ranges::equal(other, data_->bytes())) return std::nullopt;
-  const auto difference = data_->difference(other, services_.options.check_tolerance,
-                                            fmt::format("on rank {}", services_.runner.rank()),
-                                            fmt::format("on rank {}", rank));
-  if (!difference) return std::nullopt;
-  return Failure{fmt::format(
-      "ranks hold different data: in {}, {}. A piece may run on any rank, so all must have the "
-      "same. "
-      "Share rank 0's with runtime.from_root{}",
-      record.name, *difference,
-      data_->is_fingerprint() ? ", or leave what differs on purpose out of the fingerprint"
-                              : "; if ranks differ on purpose, give the task a fingerprint() or "
-                                "set RunOptions::fingerprint")};
-}
-
-void Call::look_up() {
-  if (services_.options.reproducible && work_->start == Start::shared_root) {
-    work_->mode = MergeMode::reproducible;
-    work_->tallies = false;
+    case Stage::lookup:
+      return begin_lookup();
+    case Stage::gpu_weights:
+      if (run_check_) work_ = &run_check_->work_to_run();
+      return keep(services_.devices.choose(*work_, spec_));
+    case Stage::work:
+      return work_;
+    case Stage::check_after:
+      return run_check_ ? run_check_->after(result) : nullptr;
+    case Stage::recheck:
+      return recheck_ ? recheck_->next_job(now_seconds() - began_) : nullptr;
+    case Stage::tally_sum:
+      if (!work_->tallies()) return nullptr;
+      // The run's own result is what a checkpoint had of the tally, and any piece that was sampled.
+      if (rank_ == 0) tallies_.emplace_back().tally = std::move(result);
+      return keep(std::make_unique<TallySum>(*work_, tallies_));
+    case Stage::done:
+      break;
   }
-  Work* const lookup =
-      log_ ? log_->begin(*work_, *data_, [this] { return recompute_aside(*work_, 0); }) : nullptr;
-  lookup != nullptr ? open_stage(Stage::lookup, *lookup) : open_work();
+  return nullptr;
 }
 
-void Call::build() {
+void Call::end_stage(JobResult ended) {
+  const Stage stage = std::exchange(stage_, Stage(int(stage_) + 1));
+  switch (stage) {
+    case Stage::values:
+      result = std::move(ended.result);
+      stage_ = Stage::done;
+      if (traits_.is_from_root && services_.checkpointer != nullptr && rank_ == 0) {
+        const auto write = [&](Writer& writer) { work_->save_result(writer, result); };
+        services_.checkpointer->journal().note_root_value(digest_of_contents(write).hash);
+      }
+      break;
+    case Stage::gpu_list:
+      return services_.devices.share_out_gpus(ended.result);
+    case Stage::check_before:
+      run_check_->conclude(std::move(ended.result));
+      // The check counts neither in the run's seconds and account nor against its time limit. A
+      // batch has one account, for all of its time.
+      began_ = now_seconds();
+      if (!submission_) services_.scheduler.counters.open(began_);
+      break;
+    case Stage::lookup:
+      is_restored_ = checkpoint_->restore(std::move(ended.result));
+      if (!is_restored_) break;
+      result = checkpoint_->result();
+      record.count = 1;
+      record.balance = name_of(Balance::none);
+      record.backend = name_of(Backend::tbb);
+      if (rank_ == 0) list_ranks(record, ended.records);
+      stage_ = Stage::done;
+      break;
+    case Stage::gpu_weights:
+      return services_.devices.weigh(*work_, ended.result, spec_);
+    case Stage::work:
+      return end_run(std::move(ended));
+    case Stage::check_after:
+      return run_check_->conclude(std::move(ended.result));
+    case Stage::recheck:
+      if (rank_ == 0) add_later_job(record, ended.records);
+      recheck_->take_result(std::move(ended.result));
+      stage_ = Stage::recheck;
+      break;
+    case Stage::tally_sum:
+      result = std::move(ended.result);
+      return add_later_job(record, ended.records);
+    case Stage::prepare:
+    case Stage::done:
+      break;
+  }
+}
+
+void Call::prepare() {
+  began_ = now_seconds();
+  submission_ ? build_submission() : work_->prepare();
+  if (work_->start == Start::own_result) return;
+  if (!submission_) {
+    record.name = name_of_run(work_->type_name, options_);
+    history_key_ = work_->fingerprint;
+  }
+  digest_data();
+}
+
+void Call::build_submission() {
   record.name = name_of_run(submission_->type_name, options_);
+  is_alone_ = submission_->has_gpu_form && services_.devices.may_use_gpus();
   for (const auto& older : after_) {
     if (!older->cause) continue;
     cause = older->cause;
@@ -188,162 +225,153 @@ void Call::build() {
                             cause->text));
   }
   work_ = &submission_->build();
-  if (work_->misuse != nullptr) throw Error(work_->misuse);
   work_->prepare();
-  kind_ = work_->fingerprint;
+  history_key_ = work_->fingerprint;
   // Ranks must agree that it was submitted, and after what.
   work_->stamp_value(after_.size());
   for (const auto& older : after_) work_->stamp_value(older->call);
 }
 
-void Call::open_work() {
+void Call::digest_data() {
   const Options& options = services_.options;
-  if (run_check_) work_ = &run_check_->work_to_run();
-
-  JobOrder order;
-  order.log = log_ ? &*log_ : nullptr;
-  order.plan = plan_for(*work_, options);
-  order.name = record.name;
-  order.deadline = deadline();
-  order.shares_history = !submission_;
-  if (data_) {
-    order.data = data_->bytes();
-    order.check_data = [this](ByteView other, int rank) { return compare_data(other, rank); };
+  const bool has_others = services_.scheduler.placement.threads.size() > 1;
+  if (has_others && !work_->lends && rank_ == 0 && options.balance != Balance::none &&
+      !std::exchange(services_.has_kept_cells, true)) {
+    std::cerr << fmt::format(
+        "rivno: {} is not balanced between ranks, since cells of an integer type are usually "
+        "indices into their own rank's arrays; if they are plain values, set cells_are_values\n",
+        record.name);
   }
-  if (log_ && log_->takes_samples()) order.samplers.push_back(&*log_);
-  if (recheck_) order.samplers.push_back(&*recheck_);
-  if (options.progress) order.progress = submission_ ? &progress_ : &services_.progress;
-  services_.devices.equip(*work_, order, [this](Work& gather) { return merge_ranks(gather); });
-  timed_threads_ = order.timed_threads = order.threads;
+  if (work_->is_internal() || !((has_others && work_->lends) || checkpoint_)) return;
+  data_.emplace(*work_, options_.fingerprint, submission_ != nullptr);
+  if (!has_others) return;
+  data_check_.emplace(*data_, record.name, rank_, options.check_tolerance);
+
+  std::unique_lock lock(services_.mutex);
+  const bool is_first = !services_.compared_types.contains(hash_of_type(*work_));
+  const bool rechecks = traits_.pure_function != 0 && !data_->is_fingerprint() &&
+                        options.record.empty() && options.compare.empty() &&
+                        !services_.rechecked_functions.contains(traits_.pure_function);
+  lock.unlock();
+  if (is_first) data_->add_whole();
+  if (!rechecks) return;
+  // Ranks that differed here would wait in different jobs.
+  work_->stamp_value(rechecks);
+  const auto on_refusal = [this] {
+    if (checkpoint_) checkpoint_->discard();
+  };
+  recheck_.emplace(
+      *work_, rank_, options.check_tolerance, [this] { return recompute_aside(*work_, rank_); },
+      on_refusal);
+}
+
+Work* Call::begin_lookup() {
+  if (services_.options.reproducible && work_->start == Start::shared_root)
+    work_->mode = MergeMode::reproducible;
+  if (!checkpoint_) return nullptr;
+  if (recheck_) checkpoint_->doubt_other_ranks();
+  return checkpoint_->begin(*work_, *data_, [this] { return recompute_aside(*work_, 0); });
+}
+
+JobSpec Call::spec_of_run() {
+  const Options& options = services_.options;
+  JobSpec spec = std::move(spec_);
+  spec.plan = plan_for(*work_, options);
+  if (!work_->is_internal()) spec.grain = options.grain;
+  spec.transfer = options.transfer;
+  spec.is_alone = is_alone_;
+  // In a batch a worker's time since its last record goes to whichever job ends next.
+  spec.timed_threads = timed_threads_ =
+      is_alone_ || spec.threads == 0 ? spec.threads : services_.scheduler.placement.threads[rank_];
+  spec.deadline = deadline();
+  spec.needs_polling = spec.deadline || options.progress;
+  spec.history = &history_;
+  spec.shares_history = !submission_;
+  {
+    const std::lock_guard lock(services_.mutex);
+    history_ = (submission_ ? services_.submitted_histories : services_.histories).of(history_key_);
+  }
+
+  if (services_.profiler != nullptr)
+    profiler_ = std::make_unique<JobProfiler>(*services_.profiler, record.name);
+  if (work_->has_needs)
+    transfers_ = std::make_unique<JobTransfers>(services_.data, *work_, next_job_);
+  if (options.progress)
+    progress_hook_.emplace(submission_ ? progress_ : services_.progress, record.name);
+  if (checkpoint_) spec.serializer = checkpoint_->serializer();
+  const auto add = [&](auto&... hooks) { ((hooks ? spec.hooks.push_back(&*hooks) : void()), ...); };
+  add(profiler_, progress_hook_, data_check_, recheck_, transfers_, checkpoint_);
 
   record.count = 1;
-  record.balance = name_of(order.plan.balance);
-  record.backend = name_of(order.backend);
+  record.balance = name_of(spec.plan.balance);
+  record.backend = name_of(spec.backend);
   record.startup_seconds = now_seconds() - began_;
-  stage_ = Stage::work;
-  job_ = services_.runner.open(next_job_++, *work_, std::move(order), recall());
+  return spec;
+}
+
+JobSpec Call::spec_of_values() const {
+  JobSpec spec;
+  spec.plan.balance = Balance::none;
+  // In a batch any worker may merge, since worker 0 may be inside another task's long piece.
+  spec.threads = runs_on_any_thread() ? services_.scheduler.placement.threads[rank_] : 1;
+  spec.is_alone = is_alone_;
+  spec.timed_threads = timed_threads_;
+  return spec;
+}
+
+void Call::end_run(JobResult ended) {
+  result = std::move(ended.result);
+  tallies_ = std::move(ended.workers);
+  if (rank_ == 0) {
+    list_ranks(record, ended.records);
+    services_.report->add_profiles(record.name, work_->sized, ended.records);
+  }
+  const std::lock_guard lock(services_.mutex);
+  (submission_ ? services_.submitted_histories : services_.histories).of(history_key_) =
+      std::move(history_);
+  if (data_) services_.compared_types.insert(hash_of_type(*work_));
 }
 
 std::optional<Deadline> Call::deadline() const {
-  if (services_.runner.rank() > 0 || work_->housekeeping) return std::nullopt;
+  if (rank_ > 0 || work_->is_internal()) return std::nullopt;
   std::optional<Deadline> soonest;
   if (options_.time_limit > 0) soonest = {began_ + options_.time_limit, false};
   const double of_program = services_.began + services_.options.time_limit;
-  if (services_.options.time_limit > 0 && (!soonest || of_program < soonest->seconds)) {
+  if (services_.options.time_limit > 0 && (!soonest || of_program < soonest->seconds))
     soonest = {of_program, true};
-  }
   return soonest;
 }
 
-void Call::note_end() {
+void Call::finish() {
+  if (record.count == 0) return;
+  if (recheck_ && !is_restored_) {
+    const std::lock_guard lock(services_.mutex);
+    services_.rechecked_functions.insert(traits_.pure_function);
+  }
   const Stop stop = work_->shared.why();
-  if (log_ && stage_ != Stage::lookup) {
-    log_->end(result, stop != Stop::time_limit || !deadline().value_or(Deadline{}).of_program);
+  if (checkpoint_ && !is_restored_) {
+    checkpoint_->end(result,
+                     stop != Stop::time_limit || !deadline().value_or(Deadline{}).of_program);
   }
-  if (stop != Stop::none && !work_->takes_partial) throw stopped_by(stop);
+  if (stop != Stop::none && !traits_.takes_partial) throw stopped_by(stop);
+  record.seconds = now_seconds() - began_;
+  if (submission_) return;
+  even_out_accounts(record);
+  if (services_.options.progress && rank_ == 0) services_.progress.end(now_seconds());
 }
 
-RunHistory& Call::recall() {
-  if (!submission_) return services_.memory.of(work_->fingerprint);
-  const std::lock_guard lock(services_.history_mutex);
-  return hints_ = services_.hints.of(kind_);
-}
-
-void Call::go_on() {
-  JobResult ended = JobRunner::take_result(*job_);
-  job_.reset();
-  const int rank = services_.runner.rank();
-  switch (stage_) {
-    case Stage::values:
-      result = std::move(ended.result);
-      if (work_->is_from_root && services_.checkpointer != nullptr && rank == 0) {
-        const auto write = [&](Writer& writer) { work_->save_result(writer, result); };
-        services_.checkpointer->journal().note_root_value(digest_of_contents(write).hash);
-      }
-      return;
-    case Stage::check_before:
-      run_check_->conclude(std::move(ended.result));
-      // The check counts neither in the run's seconds and account nor against its time limit.
-      began_ = now_seconds();
-      // A batch has one account, for all of its time.
-      if (!services_.runner.threads().in_batch()) services_.runner.counters().open(began_);
-      return look_up();
-    case Stage::lookup:
-      if (!log_->restore(std::move(ended.result))) return open_work();
-      result = log_->result();
-      record.count = 1;
-      record.balance = name_of(Balance::none);
-      record.backend = name_of(Backend::tbb);
-      if (rank == 0) list_ranks(record, ended.records);
-      return note_end();
-    case Stage::work:
-      result = std::move(ended.result);
-      tallies_ = std::move(ended.workers);
-      if (rank == 0) {
-        list_ranks(record, ended.records);
-        services_.report->add_profiles(record.name, work_->sized, ended.records);
-      }
-      if (submission_ || data_) {
-        const std::lock_guard lock(services_.history_mutex);
-        if (submission_) services_.hints.of(kind_) = hints_;
-        services_.compared_types.insert(hash_of_type(*work_));
-      }
-      return check_after();
-    case Stage::check_after:
-      run_check_->conclude(std::move(ended.result));
-      return recheck();
-    case Stage::recheck:
-      if (rank == 0) add_later_job(record, ended.records);
-      if (Work* const next = recheck_->advance(std::move(ended.result))) {
-        return open_stage(Stage::recheck, *next);
-      }
-      services_.rechecked_functions.insert(work_->pure_function);
-      return sum_tallies();
-    case Stage::tally_sum:
-      result = std::move(ended.result);
-      add_later_job(record, ended.records);
-      return note_end();
+void Call::fail(Failure why) {
+  (submission_ ? progress_ : services_.progress).break_off();
+  if (checkpoint_ && (!submission_ || why.kind == Failure::Kind::checkpoint)) {
+    const bool goes_on =
+        why.kind == Failure::Kind::stopped && deadline().value_or(Deadline{}).of_program;
+    checkpoint_->fail(why, !goes_on || work_->shared.why() == Stop::task);
   }
-}
-
-void Call::check_after() {
-  Work* const check = run_check_ ? run_check_->after(result) : nullptr;
-  check != nullptr ? open_stage(Stage::check_after, *check) : recheck();
-}
-
-void Call::recheck() {
-  recheck_ ? open_stage(Stage::recheck, *recheck_->begin(now_seconds() - began_)) : sum_tallies();
-}
-
-void Call::sum_tallies() {
-  if (!work_->tallies) return note_end();
-  // The job's own result is what a checkpoint had of the tally, and any piece that was sampled.
-  if (services_.runner.rank() == 0) tallies_.emplace_back().tally = std::move(result);
-  task_ = std::make_unique<TallySum>(*work_, tallies_);
-  open_stage(Stage::tally_sum, *task_);
-}
-
-void Call::open_stage(Stage stage, Work& work) {
-  stage_ = stage;
-  job_ = open_merge(work);
-}
-
-std::unique_ptr<Job> Call::open_merge(Work& work) {
-  JobRunner& runner = services_.runner;
-  // On a shift any worker may merge, since worker 0 may be inside another task's long piece.
-  const bool any_worker = runner.ready().is_on_shift() && is_thread_safe();
-  const int threads = any_worker ? runner.placement().threads[runner.rank()] : 1;
-  JobOrder order;
-  order.plan.balance = Balance::none;
-  order.threads = threads;
-  order.timed_threads = timed_threads_;
-  return runner.open(next_job_++, work, std::move(order), no_history_);
-}
-
-Opaque Call::merge_ranks(Work& work) {
-  const std::unique_ptr<Job> job = open_merge(work);
-  services_.runner.run_alone(*job);
-  return JobRunner::take_result(*job).result;
+  failure = std::move(why);
+  record.count = 0;
+  // Ranks that were in different runs would remember different ones.
+  const std::lock_guard lock(services_.mutex);
+  services_.histories = {};
 }
 
 }  // namespace rivno::detail

@@ -1,69 +1,37 @@
-// One call of a program's on this rank, as the jobs that it takes: any all-gather of GPUs, the work
-// itself, and any sum of tallies.
+// One call of a program's on this rank. It goes through its stages in order, and each stage that
+// applies is a job.
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <optional>
 #include <rivno/detail/submission.hpp>
 #include <rivno/run_record.hpp>
-#include <unordered_set>
-#include <vector>
 
+#include "check/data_check.hpp"
 #include "check/recheck.hpp"
 #include "check/run_check.hpp"
-#include "device_selector.hpp"
-#include "profile/report.hpp"
+#include "checkpoint/run_checkpoint.hpp"
+#include "data/job_transfers.hpp"
+#include "profile/job_profiler.hpp"
+#include "profile/progress_hook.hpp"
 #include "promise.hpp"
-#include "scheduler/job_runner.hpp"
-#include "values/data_digest.hpp"
+#include "services.hpp"
 
 namespace rivno::detail {
-
-/// What a rank's calls share.
-struct Services {
-  const Options& options;
-  JobRunner& runner;
-  DeviceSelector devices;
-  /// Null without a checkpoint.
-  Checkpointer* checkpointer = nullptr;
-  /// Null but on rank 0.
-  Report* report = nullptr;
-  /// Null without a check mode.
-  Checker* checker = nullptr;
-  double began = now_seconds();
-  Progress progress = Progress();
-  /// Of blocking runs. They start when all earlier calls have ended, so every rank has the same.
-  RunHistories memory{};
-  /// Of submitted tasks. They end in another order on each rank, so it holds no layouts.
-  RunHistories hints{};
-  /// Hashes of the types of task whose data all ranks have compared whole, and the functions that
-  /// have been through a `Recheck`.
-  std::unordered_set<std::size_t> compared_types{};
-  std::unordered_set<std::size_t> rechecked_functions{};
-  bool has_kept_cells = false;
-  std::mutex history_mutex{};
-};
 
 /// One thread at a time.
 class Call {
  public:
-  /// A blocking call, whose caller keeps the work.
-  Call(Services& services, CallId id, Work& work, const RunOptions& options);
+  /// A blocking call, whose caller keeps the work and the options.
+  Call(Services& services, CallId id, Work& work, const RunOptions& options, CallTraits traits);
   Call(Services& services, CallId id, std::unique_ptr<Submission> submission,
        std::vector<std::shared_ptr<Promise>> after);
 
-  /// Opens the first job or, when one has ended, the next. Null when the call is over.
-  Job* advance();
-  /// For the device selector, in a call that runs alone: runs a job with no pieces.
-  Opaque merge_ranks(Work& work);
+  /// Takes the result of any job that has ended, and starts the next, which calls `on_end` in its
+  /// turn. False when the call is over. With true, another thread may be in the next `advance`
+  /// already.
+  bool advance(const std::function<void()>& on_end);
 
-  [[nodiscard]] CallId id() const { return id_; }
-  /// Checks and witnesses compute pieces under worker 0's number, so they need its thread.
-  [[nodiscard]] bool is_thread_safe() const {
-    return !submission_ ||
-           (submission_->thread_safe && !run_check_ && !(log_ && log_->may_be_saved()));
-  }
+  /// Otherwise only worker 0 may call `advance`.
+  [[nodiscard]] bool runs_on_any_thread() const;
 
   // When it is over.
   Opaque result;
@@ -74,62 +42,74 @@ class Call {
   RunRecord record;
 
  private:
-  /// What the open job is for.
   enum class Stage : std::uint8_t {
-    values,
-    check_before,
-    lookup,
-    work,
-    check_after,
-    recheck,
-    tally_sum
+    prepare,       ///< Makes the work and its digest. It has no job.
+    values,        ///< All of a call that only merges a value from each rank.
+    gpu_list,      ///< The first time that GPUs may be used: which rank drives which.
+    check_before,  ///< `--check`.
+    lookup,        ///< What the checkpoint has of the run.
+    gpu_weights,   ///< How much each rank's devices can do.
+    work,          ///< The run itself.
+    check_after,   ///< `--record` and `--compare`.
+    recheck,       ///< A few pieces again on other ranks, in up to four jobs.
+    tally_sum,     ///< Merges the workers' tallies.
+    done,
   };
 
-  // Each of these opens a job, or goes on to the next that is called for.
-  void begin();
-  void look_up();
-  void open_work();
-  void check_after();
-  void recheck();
-  void sum_tallies();
-  void open_stage(Stage stage, Work& work);
-
-  void build();
-  void digest_data();
-  [[nodiscard]] std::optional<Failure> compare_data(ByteView other, int rank) const;
-  void go_on();
+  /// The work of the stage's job, or null where it has none.
+  Work* begin_stage();
+  /// Sets the next stage. What it throws, it throws on every rank.
+  void end_stage(JobResult ended);
+  void finish();
   void fail(Failure why);
+
+  void prepare();
+  void build_submission();
+  void digest_data();
+  Work* begin_lookup();
+  JobSpec spec_of_run();
+  JobSpec spec_of_values() const;
+  void end_run(JobResult ended);
   [[nodiscard]] std::optional<Deadline> deadline() const;
-  void note_end();
-  std::unique_ptr<Job> open_merge(Work& work);
-  RunHistory& recall();
+  /// Keeps the work of a job that is not the run's own.
+  Work* keep(std::unique_ptr<Work> work) { return (side_work_ = std::move(work)).get(); }
 
   Services& services_;
-  CallId id_;
+  const int rank_;
   JobId next_job_;
   std::unique_ptr<Submission> submission_;
   std::vector<std::shared_ptr<Promise>> after_;
   Work* work_ = nullptr;
   const RunOptions& options_;
+  const CallTraits traits_;
+  /// No other call is open on this rank while this one is.
+  bool is_alone_ = false;
+  Stage stage_ = Stage::prepare;
   double began_ = 0;
-  Progress progress_{"batch: one task, "};
-  int timed_threads_ = 0;
-  /// A submitted task's copy of its hints, and what they are kept under.
-  RunHistory hints_;
-  std::uint64_t kind_ = 0;
-  RunHistory no_history_;
-  std::vector<WorkerRecord> tallies_;
-  /// The work of a job that is not the call's own: a sum of tallies, or a failure.
-  std::unique_ptr<Work> task_;
-  /// Empty for a call that is not saved.
-  std::optional<RunCheckpoint> log_;
-  /// Null for a call that no check mode looks at.
-  std::unique_ptr<RunCheck> run_check_;
-  /// Empty where neither another rank nor a checkpoint needs it.
-  std::optional<DataDigest> data_;
-  std::optional<Recheck> recheck_;
-  Stage stage_ = Stage::values;
   RunInProgress in_progress_;
+
+  /// The run's, as far as it is settled before its stage.
+  JobSpec spec_;
+  int timed_threads_ = 0;
+  /// A copy of the run's history, and what that is kept under.
+  RunHistory history_;
+  std::uint64_t history_key_ = 0;
+  std::vector<WorkerRecord> tallies_;
+  std::unique_ptr<Work> side_work_;
+  /// The checkpoint had the run's result.
+  bool is_restored_ = false;
+
+  // Each of these is empty where the call does not need it.
+  std::optional<DataDigest> data_;
+  std::unique_ptr<RunCheck> run_check_;
+  std::optional<RunCheckpoint> checkpoint_;
+  std::optional<DataCheck> data_check_;
+  std::optional<Recheck> recheck_;
+  std::unique_ptr<JobTransfers> transfers_;
+  std::unique_ptr<JobProfiler> profiler_;
+  std::optional<ProgressHook> progress_hook_;
+  Progress progress_{"batch: one task, "};
+
   std::unique_ptr<Job> job_;
 };
 

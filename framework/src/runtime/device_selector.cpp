@@ -5,7 +5,7 @@
 #include <rivno/error.hpp>
 
 #include "balancer/policy/gpu_owners.hpp"
-#include "rank_jobs.hpp"
+#include "work/all_reduce.hpp"
 
 namespace rivno::detail {
 
@@ -22,11 +22,10 @@ void leave_idle(const std::vector<int>& idle_ranks, std::vector<double>& capacit
     throw Error("idle_ranks leaves no rank to compute");
 }
 
-template <class T>
-std::vector<T> from_each_rank(const T& mine, const DeviceSelector::MergeRanks& merge_ranks) {
-  AllGather<T> gather(mine);
-  return std::move(merge_ranks(gather).template as<std::vector<T>>());
-}
+struct Weights {
+  double threads = 0;
+  double gpus = 0;
+};
 
 }  // namespace
 
@@ -36,56 +35,67 @@ DeviceSelector::DeviceSelector(const Options& options, const Placement& placemen
       rank_(rank),
       may_use_gpus_(options.backend != Backend::tbb && options.backend != Backend::serial) {}
 
-void DeviceSelector::equip(Work& work, JobOrder& order, const MergeRanks& merge_ranks) {
-  for (const int threads : placement_.threads) {
-    order.capacities.push_back(work.thread_safe ? threads : 1);
-  }
-  leave_idle(work.idle_ranks, order.capacities);
-  order.threads = static_cast<int>(order.capacities[rank_]);
-  const Backend backend = options_.backend;
-  if (backend == Backend::serial) order.backend = backend;
-  if (backend == Backend::tbb || backend == Backend::serial || work.housekeeping) return;
-  const auto refuse = [&](const std::string& obstacle) {
-    if (backend == Backend::cuda) order.refusal = "--backend=cuda cannot be used: " + obstacle;
-  };
-  if (!work.has_gpu_form) return refuse(work.list_gpus().absence);
-
-  if (!shared_out_) share_out_gpus(work, merge_ranks);
-  const bool idle = order.threads == 0;
-  if (!absence_.empty() && !idle) refuse(absence_);
-  if (!may_use_gpus_) {
-    if (backend == Backend::hybrid && rank_ == 0) warn("no rank has a GPU: " + absence_);
-    return;
-  }
-  if (const auto obstacle = idle ? std::nullopt : open_gpus(work, order)) refuse(*obstacle);
-  if (!work.thread_safe && !order.gpus.empty()) order.threads = 0;
-
-  struct Weight {
-    double threads = 0;
-    double gpus = 0;
-  } mine{static_cast<double>(order.threads), 0};
-  for (const Gpu& gpu : order.gpus) mine.gpus += gpu.offer.weight;
-  const std::vector<Weight> all = from_each_rank(mine, merge_ranks);
-  if (std::ranges::none_of(all, [](Weight rank) { return rank.gpus > 0; })) return;
-  // The CPU and the GPU may round differently.
-  const bool gpus_only = backend == Backend::cuda || work.mode == MergeMode::reproducible ||
-                         std::ranges::none_of(all, [](Weight rank) { return rank.threads > 0; });
-  order.backend = gpus_only ? Backend::cuda : Backend::hybrid;
-  if (gpus_only) order.threads = 0;
-  std::ranges::transform(all, order.capacities.begin(),
-                         [&](Weight rank) { return rank.gpus + (gpus_only ? 0 : rank.threads); });
+std::unique_ptr<Work> DeviceSelector::list_gpus(const Work& work) {
+  if (!may_use_gpus_ || !work.has_gpu_form || shared_out_) return nullptr;
+  return all_gather<GpuIdentities>([this, &work] {
+    GpuList seen = work.list_gpus();
+    absence_ = std::move(seen.absence);
+    return seen.identities;
+  });
 }
 
-void DeviceSelector::share_out_gpus(Work& work, const MergeRanks& merge_ranks) {
-  GpuList seen = work.list_gpus();
-  absence_ = std::move(seen.absence);
-  const std::vector<GpuIdentities> all = from_each_rank(seen.identities, merge_ranks);
+void DeviceSelector::share_out_gpus(const Opaque& lists) {
+  const auto& all = lists.as<std::vector<GpuIdentities>>();
   may_use_gpus_ = !std::ranges::all_of(all, &GpuIdentities::empty);
   for (const int number : gpus_driven_by(all, rank_)) driven_.push_back({number, {}});
   shared_out_ = true;
 }
 
-std::optional<std::string> DeviceSelector::open_gpus(Work& work, JobOrder& order) {
+std::unique_ptr<Work> DeviceSelector::choose(Work& work, JobSpec& spec) {
+  spec.capacities.reserve(placement_.threads.size());
+  for (const int threads : placement_.threads)
+    spec.capacities.push_back(work.thread_safe ? threads : 1);
+  leave_idle(work.idle_ranks, spec.capacities);
+  spec.threads = static_cast<int>(spec.capacities[rank_]);
+
+  const Backend backend = options_.backend;
+  if (backend == Backend::serial) spec.backend = backend;
+  if (backend == Backend::tbb || backend == Backend::serial || work.is_internal()) return nullptr;
+  const auto refuse = [&](const std::string& obstacle) {
+    if (backend == Backend::cuda) spec.refusal = "--backend=cuda cannot be used: " + obstacle;
+  };
+  if (!work.has_gpu_form) {
+    if (backend == Backend::cuda) refuse(work.list_gpus().absence);
+    return nullptr;
+  }
+  const bool idle = spec.threads == 0;
+  if (!absence_.empty() && !idle) refuse(absence_);
+  if (!may_use_gpus_) {
+    if (backend == Backend::hybrid && rank_ == 0) warn("no rank has a GPU: " + absence_);
+    return nullptr;
+  }
+  if (const auto obstacle = idle ? std::nullopt : open_gpus(work, spec)) refuse(*obstacle);
+  if (!work.thread_safe && !spec.gpus.empty()) spec.threads = 0;
+
+  Weights mine{static_cast<double>(spec.threads), 0};
+  for (const Gpu& gpu : spec.gpus) mine.gpus += gpu.offer.weight;
+  return all_gather<Weights>([mine] { return mine; });
+}
+
+void DeviceSelector::weigh(const Work& work, const Opaque& weights, JobSpec& spec) const {
+  const auto& all = weights.as<std::vector<Weights>>();
+  if (std::ranges::none_of(all, [](Weights rank) { return rank.gpus > 0; })) return;
+  // The CPU and the GPU may round differently.
+  const bool gpus_only = options_.backend == Backend::cuda ||
+                         work.mode == MergeMode::reproducible ||
+                         std::ranges::none_of(all, [](Weights rank) { return rank.threads > 0; });
+  spec.backend = gpus_only ? Backend::cuda : Backend::hybrid;
+  if (gpus_only) spec.threads = 0;
+  std::ranges::transform(all, spec.capacities.begin(),
+                         [&](Weights rank) { return rank.gpus + (gpus_only ? 0 : rank.threads); });
+}
+
+std::optional<std::string> DeviceSelector::open_gpus(Work& work, JobSpec& spec) {
   std::optional<std::string> obstacle;
   for (Driven& gpu : driven_) {
     GpuOffer offer;
@@ -104,7 +114,7 @@ std::optional<std::string> DeviceSelector::open_gpus(Work& work, JobOrder& order
       continue;
     }
     if (!work.thread_safe) offer.executors.resize(1);
-    order.gpus.emplace_back(gpu.number, std::move(offer));
+    spec.gpus.emplace_back(gpu.number, std::move(offer));
     if (!work.thread_safe) break;
   }
   return obstacle;

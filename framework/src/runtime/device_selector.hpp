@@ -2,40 +2,41 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
-#include <optional>
+#include <memory>
 #include <rivno/options.hpp>
-#include <string>
-#include <vector>
 
 #include "config/placement.hpp"
-#include "scheduler/job.hpp"
+#include "scheduler/job_spec.hpp"
 
 namespace rivno::detail {
 
+/// Where `may_use_gpus` holds for work with a GPU form, its call must run alone. Otherwise it is
+/// safe for all threads, and asks for no job.
 class DeviceSelector {
  public:
-  /// Runs a job with no pieces, and returns its result.
-  using MergeRanks = std::function<Opaque(Work&)>;
-
   DeviceSelector(const Options& options, const Placement& placement, int rank);
 
-  /// Collective. Sets the order's executors and capacities.
-  void equip(Work& work, JobOrder& order, const MergeRanks& merge_ranks);
-  /// Once this is false, `equip` runs no job and is safe for all threads, as it always is for work
-  /// with no GPU form.
   [[nodiscard]] bool may_use_gpus() const { return may_use_gpus_; }
 
+  /// The work of a job in which the ranks list their GPUs, or null where that is done or needless.
+  std::unique_ptr<Work> list_gpus(const Work& work);
+  /// Takes that job's result.
+  void share_out_gpus(const Opaque& lists);
+
+  /// Sets the executors and capacities. Where that needs the weights of all ranks, it returns the
+  /// work of the job that gathers them.
+  std::unique_ptr<Work> choose(Work& work, JobSpec& spec);
+  /// Takes that job's result.
+  void weigh(const Work& work, const Opaque& weights, JobSpec& spec) const;
+
  private:
-  void share_out_gpus(Work& work, const MergeRanks& merge_ranks);
   /// Returns why a GPU of this rank's could not be opened, if one could not.
-  std::optional<std::string> open_gpus(Work& work, JobOrder& order);
+  std::optional<std::string> open_gpus(Work& work, JobSpec& spec);
   void warn(const std::string& text);
 
   const Options& options_;
   const Placement& placement_;
   int rank_;
-
   bool shared_out_ = false;
   std::atomic<bool> may_use_gpus_;
   /// Why this rank sees no GPU, if it sees none.

@@ -9,6 +9,7 @@
 #include "config/named_files.hpp"
 #include "mpi/broadcast.hpp"
 #include "mpi/exit_guard.hpp"
+#include "mpi/failure.hpp"
 #include "mpi/launcher.hpp"
 #include "profile/shared_clock.hpp"
 
@@ -32,7 +33,7 @@ namespace {
 void check_stacks(const Communicator& comm, int threads, std::uint64_t bytes) {
   int refused = 0;
   try {
-    ThreadTeam::create(threads + 1, bytes);
+    const ThreadTeam trial(threads + 1, bytes, 0, [](int) { return [] {}; });
   } catch (const std::system_error&) {
     refused = 1;
   }
@@ -64,15 +65,25 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   }
   if (wants_checks(options_)) checker_.emplace(options_, comm);
   if (placement.several_hosts && ranks_ == ranks_in_world()) MpiSession::note_several_hosts();
-  start_observing(comm, placement);
+  start_profiling(comm, placement);
 
   auto for_data = std::make_unique<Transport>(Communicator::duplicate(comm.get()));
-  runner_ =
-      std::make_unique<JobRunner>(std::make_unique<Transport>(std::move(comm)), std::move(for_data),
-                                  options_, std::move(placement), rank_, profiler_.get());
-  dispatcher_.emplace(options_, *runner_, checkpointer_ ? &*checkpointer_ : nullptr,
-                      report_ ? &*report_ : nullptr, checker_ ? &*checker_ : nullptr,
-                      std::make_shared<Origin>(*this, rank_ == 0));
+  scheduler_ = std::make_unique<Scheduler>(std::make_unique<Transport>(std::move(comm)), options_,
+                                           std::move(placement), rank_);
+  BufferCache::TransferHook on_transfer;
+  if (profiler_) on_transfer = std::bind_front(&Profiler::note_transfer, profiler_);
+  data_ =
+      std::make_unique<DataService>(std::move(for_data), options_, scheduler_->placement.addresses,
+                                    rank_, scheduler_->engine.worker_event(), on_transfer);
+  services_.reset(new Services{options_,
+                               *scheduler_,
+                               *data_,
+                               {options_, scheduler_->placement, rank_},
+                               checkpointer_ ? &*checkpointer_ : nullptr,
+                               report_ ? &*report_ : nullptr,
+                               checker_ ? &*checker_ : nullptr,
+                               profiler_.get()});
+  calls_.emplace(*services_, std::make_shared<Origin>(*this, rank_ == 0));
   session_->before_finalize([this] { leave(); });
 }
 
@@ -80,12 +91,12 @@ Engine::~Engine() {
   // Only `exit` destroys a Runtime in the middle of a call, and it does so to a static one.
   if (in_call_) fail_if_exit_ends_run();
   session_->before_finalize(nullptr);
-  if (!runner_) return;
+  if (!scheduler_) return;
   leave();
   end_if_suspended();
 }
 
-void Engine::start_observing(const Communicator& comm, const Placement& placement) {
+void Engine::start_profiling(const Communicator& comm, const Placement& placement) {
   if (!options_.stats && options_.report.empty() && options_.trace.empty()) return;
   const TraceLimits limits(ranks_, std::reduce(placement.threads.begin(), placement.threads.end()));
   const double origin = options_.trace.empty() ? now_seconds() : own_time_at(comm, now_seconds());
@@ -94,19 +105,20 @@ void Engine::start_observing(const Communicator& comm, const Placement& placemen
 }
 
 void Engine::end_if_suspended() {
-  if (dispatcher_->is_suspended()) raise({{}, Failure::Kind::suspended});
+  if (calls_->is_suspended()) raise({{}, Failure::Kind::suspended});
 }
 
 void Engine::leave() {
-  if (!runner_) return;
+  if (!scheduler_) return;
   finish_batch();
   if (report_ && profiler_) report_->finish(*profiler_);
   if (checker_) checker_->finish();
   checkpointer_.reset();
-  const auto why = dispatcher_->is_suspended() ? Failure::Kind::suspended : Failure::Kind::error;
-  MpiSession::retire(runner_->progress_engine().leave(dispatcher_->next_call(), why));
-  MpiSession::retire(runner_->data().leave());
-  runner_.reset();
+  const auto why = calls_->is_suspended() ? Failure::Kind::suspended : Failure::Kind::error;
+  MpiSession::retire(scheduler_->engine.leave(calls_->next_call(), why));
+  MpiSession::retire(data_->leave());
+  data_.reset();
+  scheduler_.reset();
 }
 
 void Engine::agree_on_options(const Communicator& comm, const std::vector<std::string>& flags,
@@ -128,8 +140,8 @@ void Engine::agree_on_options(const Communicator& comm, const std::vector<std::s
 class Engine::Turn {
  public:
   explicit Turn(Engine& engine) : in_call_(engine.in_call_) {
-    if (!engine.runner_) throw Error("MPI was finalised before this run");
-    if (engine.runner_->ready().is_on_duty_here() || in_call_.exchange(true)) {
+    if (!engine.scheduler_) throw Error("MPI was finalised before this run");
+    if (engine.scheduler_->ready.is_served_by_this_thread() || in_call_.exchange(true)) {
       throw Error(
           "a Runtime cannot run, submit or wait from inside compute, nor on two threads at once");
     }
@@ -142,13 +154,15 @@ class Engine::Turn {
   std::atomic<bool>& in_call_;
 };
 
-Opaque Engine::execute(Work& work, const RunOptions& run_options) {
+// A blocking call is a submission and a wait, in which the calling thread is usually worker 0.
+Opaque Engine::execute(Work& work, const RunOptions& run_options, CallTraits traits) {
   const Turn turn(*this);
-  if (work.misuse != nullptr) throw Error(work.misuse);
   const bool is_run = work.start != Start::own_result;
   if (is_run) finish_batch();
   end_if_suspended();
-  Opaque result = dispatcher_->run(work, run_options, last_run_);
+  const std::shared_ptr<Promise> promise = calls_->add(work, run_options, traits, last_run_);
+  scheduler_->wait([&promise] { return promise->done.load(); });
+  Opaque result = std::move(promise->value());
   if (is_run && report_) report_->add(last_run_);
   return result;
 }
@@ -157,11 +171,13 @@ std::shared_ptr<Promise> Engine::submit(std::unique_ptr<Submission> submission,
                                         std::vector<std::shared_ptr<Promise>> after) {
   const Turn turn(*this);
   end_if_suspended();
-  return dispatcher_->submit(std::move(submission), std::move(after));
+  auto promise = calls_->submit(std::move(submission), std::move(after));
+  scheduler_->poll_if_no_other_may();
+  return promise;
 }
 
 void Engine::wait() {
-  if (!runner_) return;
+  if (!scheduler_) return;
   const Turn turn(*this);
   finish_batch();
   end_if_suspended();
@@ -169,18 +185,20 @@ void Engine::wait() {
 
 void Engine::wait(const Promise& promise) {
   const Turn turn(*this);
-  dispatcher_->wait(promise);
+  calls_->await(&promise);
+  scheduler_->wait([&promise] { return promise.done.load(); });
   end_if_suspended();
 }
 
 void Engine::nudge(const Promise& promise) {
-  if (runner_->ready().is_on_duty_here() || in_call_) return;
+  if (scheduler_->ready.is_served_by_this_thread() || in_call_) return;
   const Turn turn(*this);
-  dispatcher_->nudge(promise);
+  scheduler_->nudge([&promise] { return promise.done.load(); });
 }
 
 void Engine::finish_batch() {
-  const auto records = dispatcher_->finish_batch();
+  if (scheduler_->in_batch()) scheduler_->wait([this] { return !scheduler_->in_batch(); });
+  const auto records = calls_->take_batch();
   if (!records) return;
   last_run_ = {};
   for (const RunRecord& record : *records) {

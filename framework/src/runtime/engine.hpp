@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "dispatcher.hpp"
+#include "call_queue.hpp"
 #include "mpi/session.hpp"
 #include "profile/report.hpp"
 
@@ -26,7 +26,7 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  Opaque execute(Work& work, const RunOptions& run_options);
+  Opaque execute(Work& work, const RunOptions& run_options, CallTraits traits);
   std::shared_ptr<Promise> submit(std::unique_ptr<Submission> submission,
                                   std::vector<std::shared_ptr<Promise>> after);
   /// For all that was submitted.
@@ -44,7 +44,7 @@ class Engine {
   [[nodiscard]] const std::shared_ptr<Profiler>& profiler() const { return profiler_; }
 
   /// Once `execute` has shown that this rank has not left.
-  Store& store() { return runner_->data().store; }
+  Store& store() { return data_->store; }
 
  private:
   class Turn;
@@ -52,7 +52,7 @@ class Engine {
   void agree_on_options(const Communicator& comm, const std::vector<std::string>& flags,
                         const std::vector<std::string>& own_arguments);
   void finish_batch();
-  void start_observing(const Communicator& comm, const Placement& placement);
+  void start_profiling(const Communicator& comm, const Placement& placement);
   void leave();
   /// A program that does not ask its futures must not go on as if their tasks had ended.
   void end_if_suspended();
@@ -68,10 +68,12 @@ class Engine {
   std::atomic<bool> in_call_ = false;
   std::optional<Checkpointer> checkpointer_;
   std::optional<Checker> checker_;
-  /// It outlasts the runner's threads.
-  std::optional<Dispatcher> dispatcher_;
+  // These two outlast the scheduler's threads.
+  std::unique_ptr<Services> services_;
+  std::optional<CallQueue> calls_;
   /// Null once this rank has left.
-  std::unique_ptr<JobRunner> runner_;
+  std::unique_ptr<Scheduler> scheduler_;
+  std::unique_ptr<DataService> data_;
 };
 
 }  // namespace rivno::detail

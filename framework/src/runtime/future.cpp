@@ -6,6 +6,7 @@
 #include <rivno/future.hpp>
 
 #include "engine.hpp"
+#include "mpi/failure.hpp"
 #include "promise.hpp"
 
 namespace rivno {

@@ -1,15 +1,12 @@
-// Sums what the workers did into a rank's record, and the ranks' records into a run's.
+// Makes a run's record from those of its ranks.
 #pragma once
 
 #include <rivno/run_record.hpp>
 #include <vector>
 
-#include "scheduler/job.hpp"
+#include "balancer/protocol/message.hpp"
 
 namespace rivno::detail {
-
-/// Once the job's workers have left. It empties their time counters.
-RankRecord record_of_rank(Job& job);
 
 /// Sets `per_rank` from every rank's record.
 void list_ranks(RunRecord& run, const std::vector<RankRecord>& ranks);

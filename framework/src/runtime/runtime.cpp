@@ -66,8 +66,9 @@ RunOptions Runtime::named(const char* name, RunOptions options) {
   return options;
 }
 
-detail::Opaque Runtime::execute(detail::Work& work, const RunOptions& options) {
-  return engine_->execute(work, options);
+detail::Opaque Runtime::execute(detail::Work& work, const RunOptions& options,
+                                detail::CallTraits call) {
+  return engine_->execute(work, options, call);
 }
 
 }  // namespace rivno

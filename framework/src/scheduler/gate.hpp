@@ -20,11 +20,26 @@ class Gate {
   }
   void leave() { --inside_; }
 
+  /// Is inside for as long as it lasts, unless the gate was shut.
+  class Pass {
+   public:
+    explicit Pass(Gate& gate) : gate_(gate.enter() ? &gate : nullptr) {}
+    Pass(const Pass&) = delete;
+    Pass& operator=(const Pass&) = delete;
+    ~Pass() {
+      if (gate_ != nullptr) gate_->leave();
+    }
+    explicit operator bool() const { return gate_ != nullptr; }
+
+   private:
+    Gate* gate_;
+  };
+
   /// The job has stopped. True the first time.
   bool shut() { return !shut_ && !shut_.exchange(true); }
   [[nodiscard]] bool is_shut() const { return shut_; }
   /// Shut, with every worker gone for good.
-  [[nodiscard]] bool is_deserted() const { return shut_ && inside_ == 0; }
+  [[nodiscard]] bool is_drained() const { return shut_ && inside_ == 0; }
 
   /// True if that is news.
   bool show_merge(bool waits) { return has_merge_ != waits && !has_merge_.exchange(waits); }

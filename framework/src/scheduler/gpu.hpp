@@ -1,4 +1,4 @@
-// What a worker computes with: a CPU thread's executor, or one of a GPU's.
+// A GPU and its executors, for the length of a job.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 
 namespace rivno::detail {
 
-/// A GPU for the length of a job. Each of its executors has a thread, which sleeps through its
+/// Each executor has a worker, which sleeps through its
 /// launch, so that with two the next launch is queued, and copies run, while a kernel does.
 class Gpu {
  public:
@@ -40,13 +40,6 @@ class Gpu {
   int launches_ = 0;
   double changed_at_ = 0;
   double busy_seconds_ = 0;
-};
-
-struct WorkerDevice {
-  /// Null for a CPU executor that is not open yet.
-  std::unique_ptr<Executor> executor;
-  /// Null on the CPU.
-  Gpu* gpu = nullptr;
 };
 
 }  // namespace rivno::detail

@@ -1,58 +1,78 @@
 #include "initial_partition.hpp"
 
+#include <rivno/detail/row_stream.hpp>
+
 #include "balancer/partition/presplit.hpp"
-#include "data/buffer_set.hpp"
+#include "balancer/policy/grain.hpp"
 
 namespace rivno::detail {
-
 namespace {
 
-bool has_usual_start(const Plan& plan) {
-  const Plan usual;
-  return !has_single_donor(plan.balance) && plan.presplit == usual.presplit &&
-         plan.distribute == usual.distribute && plan.pieces == usual.pieces;
+Assignment assign_shared_root(Job& job, InitialWork& initial) {
+  Work& work = job.work;
+  const JobSpec& spec = job.spec;
+  work.stamp_value(job.items);
+  const auto deal_out = [&](std::vector<Piece> pieces) {
+    return deal(std::move(pieces), spec.plan, work.mode, spec.capacities, spec.rank);
+  };
+  const auto able = [&] { return static_cast<int>(able_ranks(spec.capacities).size()); };
+  if (!initial.resumed.empty())
+    return deal_out(presplit_remains(work, std::move(initial.resumed), spec.plan, able()));
+
+  Layout layout;
+  if (spec.learns_layout) layout = spec.history->hints.layout;
+  if (spec.has_gpus && allows_layout(work, spec.plan)) layout = layout_by_capacity(spec.capacities);
+  if (!layout.empty()) {
+    // Ranks that differed here would lose or repeat items.
+    work.stamp(std::as_bytes(std::span(layout)));
+    const Extent block{layout[spec.rank], layout[spec.rank + 1]};
+    return own_assignment(pieces_in_block(work, std::move(initial.root), block), spec.rank,
+                          spec.ranks);
+  }
+  if (initial.holdings && has_usual_start(spec.plan)) {
+    if (auto by_data =
+            assign_by_data(work, initial.root, initial.holdings, spec.capacities, spec.rank))
+      return std::move(*by_data);
+  }
+  return deal_out(presplit(work, std::move(initial.root), spec.plan, able()));
 }
 
 }  // namespace
 
 bool allows_layout(const Work& work, const Plan& plan) {
   return work.start == Start::shared_root && work.sized && work.mode != MergeMode::reproducible &&
-         !work.has_needs && work.idle_ranks.empty() && plan.balance != Balance::none &&
+         !work.has_needs && work.idle_ranks.empty() && is_all_to_all(plan.balance) &&
          has_usual_start(plan);
 }
 
-Assignment initial_assignment(Work& work, Piece root, const Plan& plan, const Layout& layout,
-                              std::span<const double> capacities, int rank, int ranks) {
-  if (!layout.empty()) {
-    return own_assignment(pieces_in_block(work, std::move(root), {layout[rank], layout[rank + 1]}),
-                          rank, ranks);
-  }
-  if (work.start == Start::shared_root) {
-    if (work.has_needs && has_usual_start(plan)) {
-      const auto find = [&](const Piece& piece) { return holdings_of(work, piece); };
-      if (auto assignment = assign_by_data(work, root, find, capacities, rank))
-        return std::move(*assignment);
+Assignment initial_assignment(Job& job) {
+  Work& work = job.work;
+  const JobSpec& spec = job.spec;
+  InitialWork initial{work.root()};
+  if (work.sized) {
+    job.items = initial.root.size;
+    initial.root.leaf = job.items == 0;
+    if (spec.grain.rule == Grain::Rule::fixed) {
+      work.leaf_size = spec.grain.items;
+    } else if (work.mode == MergeMode::reproducible) {
+      work.leaf_size = reproducible_leaf_size(job.items, work.accumulates);
     }
-    const auto able = static_cast<int>(able_ranks(capacities).size());
-    return deal(presplit(work, std::move(root), plan, able), plan, work.mode, capacities, rank);
   }
-  std::vector<Piece> mine;
-  Opaque result;
-  if (work.start == Start::own_result) {
-    result = std::move(root.value);
-  } else if (root.size > 0) {
-    mine.push_back(std::move(root));
+  for (JobHook* const hook : spec.hooks) hook->before_start(job, initial);
+  if (job.stream != nullptr) initial.resumed = job.stream->missing_pieces();
+  if ((!initial.resumed.empty() && work.sized) || job.stream != nullptr) {
+    job.items = 0;
+    for (const Piece& piece : initial.resumed) job.items += piece.size;
   }
-  Assignment assignment = own_assignment(std::move(mine), rank, ranks);
-  if (result) assignment.done.front().result = std::move(result);
-  return assignment;
-}
+  if (work.start == Start::shared_root) return assign_shared_root(job, initial);
 
-Assignment resumed_assignment(const Work& work, std::vector<Piece> remains, const Plan& plan,
-                              std::span<const double> capacities, int rank) {
-  const auto able = static_cast<int>(able_ranks(capacities).size());
-  return deal(presplit_remains(work, std::move(remains), plan, able), plan, work.mode, capacities,
-              rank);
+  std::vector<Piece>& mine = initial.resumed;
+  if (work.start == Start::own_root && job.items > 0) mine.push_back(std::move(initial.root));
+  Assignment assignment = own_assignment(std::move(mine), spec.rank, spec.ranks);
+  if (work.start == Start::streamed_root) std::swap(assignment.work, assignment.reserve);
+  if (work.start == Start::own_result)
+    assignment.done.front().result = std::move(initial.root.value);
+  return assignment;
 }
 
 }  // namespace rivno::detail

@@ -1,10 +1,8 @@
 // What a rank starts a job with, for each way in which a job can start.
 #pragma once
 
-#include <rivno/detail/work.hpp>
-
 #include "balancer/partition/distribution.hpp"
-#include "balancer/partition/layout.hpp"
+#include "job.hpp"
 
 namespace rivno::detail {
 
@@ -12,12 +10,7 @@ namespace rivno::detail {
 /// the user chose either, nor where nobody could steal to mend a poor guess.
 bool allows_layout(const Work& work, const Plan& plan);
 
-/// An empty `layout` leaves a shared root to the plan.
-Assignment initial_assignment(Work& work, Piece root, const Plan& plan, const Layout& layout,
-                              std::span<const double> capacities, int rank, int ranks);
-
-/// The same for a job that goes on from the pieces of a snapshot.
-Assignment resumed_assignment(const Work& work, std::vector<Piece> remains, const Plan& plan,
-                              std::span<const double> capacities, int rank);
+/// It also sets the job's `items` and the work's `leaf_size`, and calls the hooks' `before_start`.
+Assignment initial_assignment(Job& job);
 
 }  // namespace rivno::detail

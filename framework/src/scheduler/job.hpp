@@ -1,101 +1,83 @@
-// All that one job has on this rank, from before its seeding until its result is taken.
+// The state of one job on this rank, from its start until its result is taken.
 #pragma once
 
 #include <atomic>
-#include <list>
+#include <exception>
 #include <memory>
-#include <new>
 #include <optional>
-#include <rivno/options.hpp>
-#include <string>
-#include <vector>
 
-#include "balancer/policy/plan.hpp"
-#include "checkpoint/run_checkpoint.hpp"
-#include "slicer.hpp"
-#include "worker_job.hpp"
+#include "balancer/pool/pool.hpp"
+#include "gate.hpp"
+#include "job_channel.hpp"
+#include "job_spec.hpp"
+#include "safepoints.hpp"
 
 namespace rivno::detail {
 
-/// What is settled about a job before it starts.
-struct JobOrder {
-  Plan plan;
-  /// Of every rank, in CPU threads, for the first distribution. A rank with 0 computes nothing.
-  std::vector<double> capacities;
-  /// This rank's executors.
-  int threads = 1;
-  std::list<Gpu> gpus;
-  /// The CPU threads whose time goes into its record: none unless it is part of a run.
-  int timed_threads = 0;
-  /// What the ranks use between them; never `automatic`.
-  Backend backend = Backend::tbb;
-  /// Why this rank cannot take part, which fails the job on all.
-  std::optional<std::string> refusal;
-  /// Null where it is off.
-  Progress* progress = nullptr;
-  /// Empty for a job that is not a run's own.
-  std::string name;
-  /// On rank 0: when it is cut short.
-  std::optional<Deadline> deadline;
-  /// Null for a job that is not saved.
-  RunCheckpoint* log = nullptr;
-  /// Every rank has the same experience of it, so that they can start from its layout.
-  bool shares_history = true;
-  /// The digest of the task's data, and what compares another rank's with it. That may be empty.
-  ByteView data;
-  std::function<std::optional<Failure>(ByteView, int rank)> check_data;
-  std::vector<PieceSampler*> samplers;
+class RowStream;
+class Scheduler;
+
+/// Written by its worker alone, and read once that has left the job.
+struct alignas(64) WorkerRecord {
+  double busy_seconds = 0;
+  double io_wait_seconds = 0;
+  std::uint64_t pieces = 0;
+  double worst_item_seconds = 0;
+  double longest_slice_seconds = 0;
+  Opaque tally;
+  /// The job is decided by the time a tally is taken, so the job that sums them must throw this.
+  std::exception_ptr tally_error;
 };
 
-struct alignas(64) Job final {
-  /// `among_able` replaces the rank's seat, where some ranks compute nothing.
-  Job(JobId id, Work& work, JobOrder its_order, JobShape its_shape, RunHistory& its_history,
-      ProgressEngine& progress_engine, TimeCounters& counters, const RankTopology& topology,
-      std::optional<RankTopology> among_able, std::unique_ptr<JobTransfers> its_transfers)
-      : order(std::move(its_order)),
-        shape(std::move(its_shape)),
-        history(its_history),
-        own_topology(std::move(among_able)),
-        transfers(std::move(its_transfers)),
-        pool(work, shape, progress_engine.worker_event()),
-        channel(progress_engine, id, own_topology ? *own_topology : topology, shape.steal_plan,
-                work, pool),
-        context{work, pool, channel, shape, history, counters},
-        serializer(work),
-        workers(shape.workers()) {}
+struct JobResult {
+  Opaque result;
+  /// Of every rank, on rank 0.
+  std::vector<RankRecord> records;
+  std::vector<WorkerRecord> workers;
+};
+
+struct Job final : Pool::Host {
+  Job(Scheduler& its_scheduler, Work& its_work, JobSpec its_spec);
 
   // The last one's memory is kept, since a large aligned block costs a tenth of the shortest run.
-  static void* operator new(std::size_t bytes, std::align_val_t alignment) {
-    void* const kept = spare.exchange(nullptr);
-    return kept != nullptr ? kept : ::operator new(bytes, alignment);
-  }
-  static void operator delete(void* memory, std::align_val_t alignment) {
-    ::operator delete(spare.exchange(memory), alignment);
-  }
+  static void* operator new(std::size_t bytes, std::align_val_t alignment);
+  static void operator delete(void* memory, std::align_val_t alignment);
 
-  JobOrder order;
-  const JobShape shape;
-  RunHistory& history;
+  /// Hands the job to the workers, or fails it. It may have ended by the time that this returns.
+  void start();
+  /// Once it has ended. Throws Failure on every rank or on none.
+  JobResult take_result();
+
+  /// On the calling thread: passes finished rows to the sink. True if there were any.
+  bool consume_rows();
+  /// Gives the protocol this rank's part of a snapshot, with that witness.
+  void give_snapshot(Bytes witness);
+
+  // For the channel.
+  /// On rank 0, from the samples of all ranks.
+  [[nodiscard]] TuningHints tuning_hints(CostSamples samples) const;
+  /// Once the workers have left. It empties their time counters.
+  RankRecord record();
+
+  [[nodiscard]] double now() const override { return now_seconds(); }
+  void wake_workers() override;
+  [[nodiscard]] Flow flow() const override;
+
+  Scheduler& scheduler;
+  Work& work;
+  JobSpec spec;
+  /// Null but on rank 0 of a `map` or a `transform`.
+  RowStream* const stream;
+  /// It replaces the rank's, where some ranks compute nothing.
   const std::optional<RankTopology> own_topology;
-  /// Null for a job without data.
-  const std::unique_ptr<JobTransfers> transfers;
+  const std::shared_ptr<Gate> gate = std::make_shared<Gate>();
   Pool pool;
   JobChannel channel;
-  JobContext context;
-  WorkSerializer serializer;
-  /// Null for a job of which no snapshots are taken.
-  std::unique_ptr<Safepoints> safepoints;
-  /// Null unless the program is observed.
-  std::unique_ptr<JobProfiler> profile;
-  /// One for each worker in a job that runs alone, and otherwise none: a worker then opens an
-  /// executor only if it gets any work.
-  std::vector<WorkerDevice> devices;
-  /// Rank 0's stream, where worker 0 is the calling thread and so consumes it.
-  RowStream* stream = nullptr;
+  /// Empty unless snapshots are taken.
+  std::optional<Safepoints> safepoints;
   std::vector<WorkerRecord> workers;
-
- private:
-  static inline std::atomic<void*> spare = nullptr;
+  /// All that is to be computed, or this rank's part where each has its own; 0 without sizes.
+  std::uint64_t items = 0;
 };
 
 }  // namespace rivno::detail

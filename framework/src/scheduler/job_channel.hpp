@@ -1,167 +1,105 @@
-// Drives one job's protocol over the rank's progress engine.
+// Drives one job's protocol through the rank's progress engine.
 #pragma once
 
-#include <atomic>
 #include <functional>
-#include <memory>
 #include <optional>
+#include <rivno/detail/work.hpp>
 
 #include "balancer/protocol/steal_budget.hpp"
-#include "data/job_transfers.hpp"
-#include "gate.hpp"
-#include "mpi/failure.hpp"
-#include "pool.hpp"
-#include "profile/job_profiler.hpp"
-#include "profile/progress.hpp"
 #include "progress_engine.hpp"
-#include "run_history.hpp"
 #include "wire.hpp"
 
 namespace rivno::detail {
 
-/// How a job ended on this rank.
-struct Ending {
-  JobOutcome outcome;
-  // These two are set on rank 0, where they need not be unpacked.
-  Opaque result;
-  TuningHints hints;
-  std::vector<RankRecord> records;
-};
+struct Job;
 
-struct Deadline {
-  double seconds = 0;
-  /// It is the program's and not the run's own, so a resumed program goes on with the run.
-  bool of_program = false;
-};
-
-/// Safe for all threads. Only `try_poll` calls MPI.
+/// Safe for all threads. The public members make no MPI call.
 class JobChannel {
  public:
-  /// The functions are called with the progress engine locked.
-  struct Setting {
-    /// Null when it is off.
-    Progress* progress = nullptr;
-    /// Where there is `progress`: the time of this rank's workers so far.
-    std::function<TimeAccount(double now)> account_so_far;
-    /// Null unless the program is observed.
-    JobProfiler* profile = nullptr;
-    /// Null for a job without data.
-    JobTransfers* transfers = nullptr;
-    /// On rank 0: when the job is cut short.
-    std::optional<Deadline> deadline;
-    /// Null for a job of which no snapshots are taken.
-    const Serializer* serializer = nullptr;
-    /// Empty for a job that is not saved. Called where a snapshot is owed or whole, or a rank has
-    /// had a signal.
-    std::function<void(std::optional<Snapshot> whole, bool signalled)> tell_checkpointer;
-    /// Empty likewise. Asks for the time limit's checkpoint, and says whether that is over.
-    std::function<bool(const Deadline&)> save_for_limit;
-    /// The digest of the task's data, which goes with every result, and what compares another
-    /// rank's with it. That may be empty.
-    ByteView data;
-    std::function<std::optional<Failure>(ByteView, int rank)> check_data;
-    /// Wakes the thread that consumes a stream.
-    EventCount* caller_event = nullptr;
-    /// Rank 0 calls it with the findings of all ranks.
-    std::function<TuningHints(CostSamples)> teach;
-    /// This rank's record, once its workers have left.
-    std::function<RankRecord()> record;
-    /// The job has ended on this rank, and may be destroyed at once. May be empty.
-    std::function<void()> on_end;
-  };
+  /// `topology` may have fewer victims than the rank's.
+  JobChannel(Job& job, ProgressEngine& engine, const RankTopology& topology);
 
-  /// `topology` may have fewer neighbours than the rank's.
-  JobChannel(ProgressEngine& progress_engine, JobId id, const RankTopology& topology,
-             StealPlan steal_plan, Work& work, Pool& pool);
-
-  /// Not to be changed once the job has started or failed. Until then its packets wait.
-  Setting setting;
-
-  /// The pool is seeded. On rank 0, the job cannot end until any `stream` has.
-  void start(std::vector<PartialResult> done, const RowStream* stream);
+  /// The pool is seeded. Until now the job's packets have waited.
+  void start(std::vector<PartialResult> done);
   /// Fails the job, by default with the exception that is being handled. It need not have started.
-  void fail() { fail(current_failure(rank_)); }
+  void fail();
   void fail(Failure failure);
 
-  void settle(std::vector<PartialResult> partials, CostSamples cost_samples = {});
+  void settle(std::vector<PartialResult> partials, CostSamples samples = {});
   std::optional<PendingMerge> take_merge();
 
-  // For the checkpointer.
-  void tell_of_signal();
-  void ask_for_snapshot();
-  [[nodiscard]] bool is_collecting();
-  [[nodiscard]] bool owes_snapshot();
-  /// `record` gives all that lies outside the merge table.
+  /// Calls `use` under the engine's lock, with the protocol's shared state up to date.
+  void with_protocol(const std::function<void(JobProtocol&)>& use);
+  /// Does nothing unless the protocol owes one. `record` gives all that lies outside the merge
+  /// table.
   void give_snapshot(const std::function<RankSnapshot()>& record);
 
-  [[nodiscard]] JobId id() const { return job_.id(); }
-  [[nodiscard]] const std::shared_ptr<Gate>& gate() const { return gate_; }
-  [[nodiscard]] bool stopping() const { return gate_->is_shut(); }
-  [[nodiscard]] bool has_ended() const { return ended_; }
-  /// Once it has ended.
+  struct Ending {
+    JobOutcome outcome;
+    // These two are set on rank 0, where they need not be unpacked.
+    Opaque result;
+    TuningHints hints;
+    std::vector<RankRecord> records;
+  };
+  /// Once the job has ended.
   Ending take_ending();
-
-  bool try_poll(double now) { return progress_engine_.try_poll(now); }
-  [[nodiscard]] double last_worker_poll() const { return progress_engine_.last_worker_poll(); }
-  EventCount& worker_event() { return progress_engine_.worker_event(); }
 
  private:
   friend class ProgressEngine;
+  using Lock = ProgressEngine::Lock;
 
-  // For the progress engine, which holds its mutex.
-  void receive(const Header& header, const Arrival& arrival);
+  // For the engine, which holds its lock. Those that take the lock may let it go for a while.
+  void receive(const Header& header, const Arrival& arrival, Lock& lock);
   void abandon(Failure failure);
-  /// Whether `advance` has anything to do but to steal round.
+  /// A snapshot is being taken, so no work may come or go.
+  [[nodiscard]] bool is_frozen() const { return is_frozen_; }
+  /// Whether `advance` has anything to do but to steal.
   [[nodiscard]] bool is_due(double now);
   /// True if any data came.
-  bool advance(StealBudget& budget, double now, bool shows_progress);
+  bool advance(StealBudget& budget, double now, bool is_oldest, Lock& lock);
   /// True when only `end` is left.
-  bool try_close();
+  bool try_close(Lock& lock);
   void end();
-  [[nodiscard]] bool moves_data() const {
-    return setting.transfers != nullptr && setting.transfers->is_transferring();
-  }
-  [[nodiscard]] bool all_idle() const { return pool_.all_idle(); }
-  [[nodiscard]] bool has_untaken_work() const {
-    return !stopping() && pool_.has_idle_worker() && !pool_.hungry();
-  }
+  [[nodiscard]] bool is_transferring() const;
+  [[nodiscard]] bool all_idle() const;
+  [[nodiscard]] bool has_untaken_work() const;
 
-  void connect();
-  [[nodiscard]] std::optional<Failure> mismatch(const Header& header, const Arrival& arrival) const;
-  void run_out_of_time();
-  void absorb(PartialResult& partial);
-  void conclude();
-  void share_progress(double now);
-  void flush();
-  void publish();
-  void publish_to_checkpointer();
+  /// Runs `step`, and fails the job if that throws. With `runs_user_code` the lock is let go
+  /// meanwhile.
   template <class Step>
-  void attempt(const Step& step);
+  bool attempt(Lock& lock, bool runs_user_code, const Step& step);
+  void connect();
+  void check_time_limit(double now);
+  /// Takes a result that this rank wants for itself. It runs the user's code.
+  void absorb(PartialResult& partial);
+  void conclude(Lock& lock);
+  void flush(Lock& lock);
+  /// After a change from outside the engine.
+  void publish();
+  /// Tells the hooks and the workers.
+  void tell_others();
 
-  ProgressEngine& progress_engine_;
-  const RankTopology& topology_;
-  int rank_;
+  Job& job_;
   Work& work_;
-  Pool& pool_;
-  JobProtocol job_;
-  std::shared_ptr<Gate> gate_ = std::make_shared<Gate>();
-  bool connected_ = false;
+  ProgressEngine& engine_;
+  JobProtocol protocol_;
+
+  bool is_connected_ = false;
   /// Something has happened since the last `advance`.
-  bool changed_ = false;
-  bool closed_ = false;
+  bool has_changed_ = false;
+  bool is_frozen_ = false;
+  bool is_concluding_ = false;
+  bool is_closed_ = false;
+  /// Threads that have let the lock go in the middle of a step. The job cannot close meanwhile.
+  int unlocked_steps_ = 0;
   /// The bound that the job started with, as a score.
   double first_best_ = no_score;
-
-  bool has_told_of_signal_ = false;
-  std::atomic<bool> ended_ = false;
-  const RowStream* stream_ = nullptr;
-  double next_progress_ = 0;
   std::optional<Opaque> whole_;
-  /// They leave with the next message of results. Findings come only with a partial result, so a
-  /// rank that holds any will make one, and all reach rank 0 by the time the result is whole.
-  CostSamples cost_samples_;
+  /// They leave with the next results. Samples come only with a result, so a rank that holds any
+  /// will send one, and all reach rank 0 by the time the job's result is whole.
+  CostSamples samples_;
   TuningHints hints_;
-  Packet last_word_;
+  Packet last_packet_;
 };
 
 }  // namespace rivno::detail

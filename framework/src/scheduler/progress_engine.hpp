@@ -1,12 +1,13 @@
-// Connects a rank's open jobs to its transport, for whichever thread has a moment.
+// Receives, decides and sends for all of a rank's open jobs, on whichever thread has a moment.
 #pragma once
 
 #include <atomic>
-#include <memory>
+#include <map>
 #include <mutex>
 #include <vector>
 
 #include "balancer/protocol/departure.hpp"
+#include "balancer/protocol/unexpected_queue.hpp"
 #include "base/event_count.hpp"
 #include "mpi/transport.hpp"
 
@@ -15,12 +16,14 @@ namespace rivno::detail {
 class JobChannel;
 
 /// Safe for all threads. Only `leave` and the polls call MPI, and the polls only while a job is
-/// open. Its mutex also guards every Exchange.
+/// open. Its mutex also guards every JobChannel, which lets it go while the user's code runs.
 class ProgressEngine {
  public:
+  using Lock = std::unique_lock<std::mutex>;
+
   ProgressEngine(std::unique_ptr<Transport> transport, const RankTopology& topology);
 
-  /// Receives, decides and sends, for all jobs. True if anything came.
+  /// True if anything came.
   bool poll();
   /// The same for a worker, which does not wait while another thread is at it.
   bool try_poll(double now);
@@ -35,26 +38,24 @@ class ProgressEngine {
   void count_idle(int change) { idle_workers_ += change; }
   /// No worker has a piece of any job.
   [[nodiscard]] bool all_idle();
-
   /// An idle worker polls now and then, so the progress thread need not.
   void set_watched(bool watched) { watched_ = watched; }
   [[nodiscard]] bool watched() const { return watched_; }
-
   [[nodiscard]] bool is_transferring() const { return transferring_; }
   [[nodiscard]] double last_worker_poll() const { return last_worker_poll_; }
 
-  /// Rung when there is something for a worker to do.
+  /// Notified when there is something for a worker to do.
   EventCount& worker_event() { return worker_event_; }
-  /// Rung when there is something for the thread that attends to messages.
-  EventCount& progress_thread_event() { return progress_thread_event_; }
+  /// Notified when there is something for the thread that makes progress.
+  EventCount& progress_event() { return progress_event_; }
 
  private:
   friend class JobChannel;
 
-  void connect(JobChannel& channel);
-  bool turn();
-  void sort(Arrival arrival);
-  bool advance_jobs();
+  void connect(JobId job, JobChannel& channel);
+  bool poll(Lock& lock);
+  void route(Arrival arrival, Lock& lock);
+  bool advance_jobs(Lock& lock);
   [[nodiscard]] bool is_hungry() const;
   /// Work that waits in one job would wait for a worker that is in another.
   [[nodiscard]] bool is_occupied() const { return open_.size() > 1 && idle_workers_ == 0; }
@@ -65,11 +66,12 @@ class ProgressEngine {
   UnexpectedQueue<Arrival> unexpected_;
   Departure departure_;
   /// Oldest first.
-  std::vector<JobChannel*> open_;
-  std::vector<Arrival> early_;
+  std::map<JobId, JobChannel*> open_;
+  /// For open jobs, and for the next poll.
+  std::vector<Arrival> unread_;
 
   alignas(64) EventCount worker_event_;
-  EventCount progress_thread_event_;
+  EventCount progress_event_;
   alignas(64) std::atomic<double> last_worker_poll_ = 0;
   std::atomic<bool> watched_ = false;
   std::atomic<int> idle_workers_ = 0;

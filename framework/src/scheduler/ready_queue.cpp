@@ -5,11 +5,11 @@
 namespace rivno::detail {
 namespace {
 
-thread_local const ReadyQueue* ready_served = nullptr;
+thread_local const ReadyQueue* queue_served = nullptr;
 
 }  // namespace
 
-void ReadyQueue::pin(JobHandle handle) {
+void ReadyQueue::publish(JobHandle handle) {
   {
     const std::lock_guard lock(mutex_);
     std::erase_if(handles_, [](const JobHandle& old) { return old.gate->is_shut(); });
@@ -28,37 +28,33 @@ std::uint64_t ReadyQueue::read(std::uint64_t serial,
   return last_serial_;
 }
 
-void ReadyQueue::post(std::function<void()> control_task, bool for_leader) {
+void ReadyQueue::post(std::function<void()> task, bool for_worker_0) {
   {
     const std::lock_guard lock(mutex_);
-    control_tasks_[for_leader ? 1 : 0].push_back(std::move(control_task));
-    ++waiting_[for_leader ? 1 : 0];
+    tasks_[for_worker_0 ? 1 : 0].push_back(std::move(task));
+    ++waiting_[for_worker_0 ? 1 : 0];
   }
   event_.notify();
 }
 
-bool ReadyQueue::do_control_task(bool leader) {
-  if (!has_control_task(leader)) return false;
+bool ReadyQueue::run_control_task(bool is_worker_0) {
+  if (!has_control_task(is_worker_0)) return false;
   std::unique_lock lock(mutex_);
-  const int list = leader && !control_tasks_[1].empty() ? 1 : 0;
-  if (control_tasks_[list].empty()) return false;
-  const std::function<void()> control_task = std::move(control_tasks_[list].front());
-  control_tasks_[list].pop_front();
+  const int list = is_worker_0 && !tasks_[1].empty() ? 1 : 0;
+  if (tasks_[list].empty()) return false;
+  const std::function<void()> task = std::move(tasks_[list].front());
+  tasks_[list].pop_front();
   --waiting_[list];
   lock.unlock();
-  const Duty duty(*this);
-  control_task();
+  task();
   return true;
 }
 
-void ReadyQueue::end_shift() {
-  on_shift_ = false;
-  event_.notify();
-}
+ReadyQueue::Serving::Serving(const ReadyQueue& ready)
+    : before_(std::exchange(queue_served, &ready)) {}
 
-ReadyQueue::Duty::Duty(const ReadyQueue& ready) : before_(std::exchange(ready_served, &ready)) {}
-ReadyQueue::Duty::~Duty() { ready_served = before_; }
+ReadyQueue::Serving::~Serving() { queue_served = before_; }
 
-bool ReadyQueue::is_on_duty_here() const { return ready_served == this; }
+bool ReadyQueue::is_served_by_this_thread() const { return queue_served == this; }
 
 }  // namespace rivno::detail

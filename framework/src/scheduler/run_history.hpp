@@ -38,6 +38,11 @@ class RunHistories {
     return known_[fingerprint];
   }
 
+  [[nodiscard]] bool has_brief_pieces(std::uint64_t fingerprint) const {
+    const auto known = known_.find(fingerprint);
+    return known != known_.end() && known->second.brief_pieces;
+  }
+
  private:
   std::unordered_map<std::uint64_t, RunHistory> known_;
 };

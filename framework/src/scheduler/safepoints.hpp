@@ -8,39 +8,55 @@
 
 namespace rivno::detail {
 
-class Slicer;
+class WorkerResults;
 
-/// A worker holds its safepoint whenever it has work of the job in its hands, except while it
-/// computes. What it then has is in its slicer, and stays as it is.
+/// A worker holds its lock whenever it has work of the job in hand, but for its safepoints: the
+/// times in which it computes or splits. What it then has stays as it is, and a snapshot may read
+/// it.
 class Safepoints {
  public:
-  struct alignas(64) Safepoint {
-    explicit Safepoint(Safepoints& its_room) : room(its_room) {}
-
+  struct alignas(64) WorkerLock {
+    explicit WorkerLock(Safepoints& its_owner) : owner(its_owner) {}
     void lock() {
-      // Or a busy worker would take its safepoint back before the snapshot's thread had woken.
-      if (room.wanted_) const std::lock_guard turn(room.turnstile_);
+      // Or a busy worker would take its lock back before the snapshot's thread had woken.
+      if (owner.wanted_) const std::lock_guard turn(owner.turnstile_);
       mutex.lock();
     }
     void unlock() { mutex.unlock(); }
 
-    Safepoints& room;
+    Safepoints& owner;
     std::mutex mutex;
-    const Slicer* slicer = nullptr;
+    /// Null until the worker has had work.
+    const WorkerResults* results = nullptr;
+  };
+
+  /// One safepoint. It does nothing with a null lock.
+  class Released {
+   public:
+    explicit Released(WorkerLock* lock) : lock_(lock) {
+      if (lock_ != nullptr) lock_->unlock();
+    }
+    Released(const Released&) = delete;
+    Released& operator=(const Released&) = delete;
+    ~Released() {
+      if (lock_ != nullptr) lock_->lock();
+    }
+
+   private:
+    WorkerLock* lock_;
   };
 
   explicit Safepoints(int workers) {
-    for (int worker = 0; worker < workers; ++worker) safepoints_.emplace_back(*this);
+    for (int worker = 0; worker < workers; ++worker) locks_.emplace_back(*this);
   }
+  WorkerLock& operator[](int worker) { return locks_[worker]; }
 
-  Safepoint& operator[](int worker) { return safepoints_[worker]; }
-
-  /// Calls `look` while no worker is at its safepoint.
+  /// Calls `look` while every worker is at a safepoint, or outside the job.
   void hold_all(const std::function<void()>& look) {
     const std::lock_guard turn(turnstile_);
     wanted_ = true;
     std::deque<std::lock_guard<std::mutex>> held;
-    for (Safepoint& safepoint : safepoints_) held.emplace_back(safepoint.mutex);
+    for (WorkerLock& lock : locks_) held.emplace_back(lock.mutex);
     wanted_ = false;
     look();
   }
@@ -48,7 +64,7 @@ class Safepoints {
  private:
   std::atomic<bool> wanted_ = false;
   std::mutex turnstile_;
-  std::deque<Safepoint> safepoints_;
+  std::deque<WorkerLock> locks_;
 };
 
 }  // namespace rivno::detail

@@ -5,11 +5,9 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
-#include <atomic>
-#include <deque>
-#include <optional>
+#include <thread>
 
-#include "base/background_thread.hpp"
+#include "base/clock.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -23,72 +21,72 @@ constexpr bool under_thread_sanitizer = __has_feature(thread_sanitizer);
 constexpr bool under_thread_sanitizer = false;
 #endif
 
-class TbbThreadTeam final : public ThreadTeam {
- public:
-  explicit TbbThreadTeam(int threads) : arena_(threads) {
+}  // namespace
+
+struct ThreadTeam::Arena {
+  explicit Arena(int its_threads) : threads(its_threads), arena(threads) {
     if (threads > tbb::info::default_concurrency()) {
-      parallelism_.emplace(tbb::global_control::max_allowed_parallelism, threads);
+      parallelism.emplace(tbb::global_control::max_allowed_parallelism, threads);
     }
   }
 
-  void run(int workers, const Body& body) override {
-    if (workers == 1) {
-      body(0);
-      return;
+  int threads;
+  std::optional<tbb::global_control> parallelism;
+  tbb::task_arena arena;
+  /// Isolated, so that a cancellation in the program's own use of TBB cannot reach it.
+  tbb::task_group_context context{tbb::task_group_context::isolated};
+  tbb::task_group group{context};
+};
+
+ThreadTeam::ThreadTeam(int threads, std::uint64_t stack_bytes, double spin_seconds,
+                       std::function<std::function<void()>(int)> make_body)
+    : stack_bytes_(stack_bytes), spin_seconds_(spin_seconds), make_body_(std::move(make_body)) {
+  // TBB cannot resize the stacks of the threads that a program has already made it start.
+  if (threads > 1 && stack_bytes == 0 && !under_thread_sanitizer)
+    arena_ = std::make_unique<Arena>(threads);
+  grow_to(threads);
+}
+
+ThreadTeam::~ThreadTeam() {
+  stopping_ = true;
+  if (arena_) arena_->arena.execute([this] { arena_->group.wait(); });
+}
+
+void ThreadTeam::grow_to(int workers) {
+  for (int worker = 1 + static_cast<int>(members_.size()); worker < workers; ++worker) {
+    Member& member = members_.emplace_back();
+    member.body = make_body_(worker);
+    if (arena_ && worker < arena_->threads) continue;
+    member.own_thread.emplace([this, &member] { serve(member); }, stack_bytes_);
+  }
+}
+
+void ThreadTeam::wake(int workers) {
+  for (int worker = 1; worker < workers; ++worker) {
+    Member& member = members_[worker - 1];
+    if (member.state.exchange(State::woken) != State::parked) continue;
+    if (member.own_thread) {
+      member.own_thread->send();
+      continue;
     }
     // Isolated, or a `compute` that waits for TBB work of its own could pick up a worker that has
     // not started, and that worker would wait for the very piece beneath it.
-    const auto isolated = [&](int index) { tbb::this_task_arena::isolate([&] { body(index); }); };
-    arena_.execute([&] {
-      tbb::task_group group;
-      for (int index = 1; index < workers; ++index) group.run([&, index] { isolated(index); });
-      isolated(0);
-      group.wait();
-    });
+    const auto task = [this, &member] { tbb::this_task_arena::isolate([&] { serve(member); }); };
+    arena_->arena.execute([&] { arena_->group.run(task); });
   }
-
- private:
-  std::optional<tbb::global_control> parallelism_;
-  tbb::task_arena arena_;
-};
-
-class OwnThreadTeam final : public ThreadTeam {
- public:
-  OwnThreadTeam(int threads, std::uint64_t stack_bytes) {
-    for (int index = 1; index < threads; ++index) {
-      const auto task = [this, index] {
-        (*body_)(index);
-        --running_;
-        running_.notify_one();
-      };
-      threads_.emplace_back(task, stack_bytes);
-    }
-  }
-
-  void run(int workers, const Body& body) override {
-    body_ = &body;
-    running_ = workers - 1;
-    for (int index = 1; index < workers; ++index) threads_[index - 1].send();
-    body(0);
-    for (int left = running_; left > 0; left = running_) running_.wait(left);
-  }
-
- private:
-  const Body* body_ = nullptr;
-  std::atomic<int> running_ = 0;
-  std::deque<BackgroundThread> threads_;
-};
-
-}  // namespace
-
-std::unique_ptr<ThreadTeam> ThreadTeam::of_own_threads(int threads, std::uint64_t stack_bytes) {
-  return std::make_unique<OwnThreadTeam>(threads, stack_bytes);
 }
 
-std::unique_ptr<ThreadTeam> ThreadTeam::create(int threads, std::uint64_t stack_bytes) {
-  // TBB cannot resize the stacks of the threads that a program has already made it start.
-  if (stack_bytes > 0 || under_thread_sanitizer) return of_own_threads(threads, stack_bytes);
-  return std::make_unique<TbbThreadTeam>(threads);
+// It spins before it parks, so that a program's next step finds it awake.
+void ThreadTeam::serve(Member& member) {
+  for (State running = State::woken; running == State::woken && !stopping_;) {
+    member.state = running = State::running;
+    member.body();
+    for (const Backoff backoff(spin_seconds_);
+         member.state == running && !stopping_ && backoff.spinning();) {
+      std::this_thread::yield();
+    }
+    member.state.compare_exchange_strong(running, State::parked);
+  }
 }
 
 }  // namespace rivno::detail

@@ -1,25 +1,53 @@
-// The threads of a rank's workers: TBB's, in an arena of our own, unless they need large stacks.
+// The threads of a rank's workers, but for worker 0. They are TBB's, in an arena of our own, and go
+// back to TBB when no job has come for a moment. Workers that need a stack of a set size, and those
+// that drive GPUs beside all the cores, have threads of their own.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
+
+#include "base/background_thread.hpp"
 
 namespace rivno::detail {
 
 class ThreadTeam {
  public:
-  using Body = std::function<void(int)>;
+  /// `make_body(worker)` gives what that worker's thread runs. `stack_bytes` is 0 for the default.
+  ThreadTeam(int threads, std::uint64_t stack_bytes, double spin_seconds,
+             std::function<std::function<void()>(int)> make_body);
+  ThreadTeam(const ThreadTeam&) = delete;
+  ThreadTeam& operator=(const ThreadTeam&) = delete;
+  ~ThreadTeam();
 
-  /// `stack_bytes` is 0 for the default.
-  static std::unique_ptr<ThreadTeam> create(int threads, std::uint64_t stack_bytes);
-  /// Threads that start at once, however many TBB has.
-  static std::unique_ptr<ThreadTeam> of_own_threads(int threads, std::uint64_t stack_bytes);
-  virtual ~ThreadTeam() = default;
+  /// Not while another thread may call `wake`.
+  void grow_to(int workers);
+  /// Each of the first `workers` runs its body, once more if it is in it now. One may start late or
+  /// never, so worker 0 must be able to finish a job alone.
+  void wake(int workers);
 
-  /// Runs `body(0)` on this thread and the other indices beside it. One may start late, even after
-  /// `body(0)` has returned, so worker 0 must be able to finish the job alone.
-  virtual void run(int workers, const Body& body) = 0;
+ private:
+  enum class State : std::uint8_t { parked, woken, running };
+  struct alignas(64) Member {
+    std::atomic<State> state = State::parked;
+    std::function<void()> body;
+    std::optional<BackgroundThread> own_thread;
+  };
+  struct Arena;
+
+  void serve(Member& member);
+
+  std::uint64_t stack_bytes_;
+  double spin_seconds_;
+  std::function<std::function<void()>(int)> make_body_;
+  std::atomic<bool> stopping_ = false;
+  /// Null where TBB supplies no thread.
+  std::unique_ptr<Arena> arena_;
+  /// From worker 1 on.
+  std::deque<Member> members_;
 };
 
 }  // namespace rivno::detail

@@ -42,7 +42,7 @@ class TimeCounters {
  public:
   explicit TimeCounters(int threads) : counters_(threads) {}
 
-  // These two are for when no worker is running.
+  // These two are for when no job is open.
   /// A run or a batch begins.
   void open(double now);
   void provide_for(int workers);

@@ -2,8 +2,6 @@
 
 #include <rivno/detail/archive.hpp>
 
-#include "checkpoint/format.hpp"
-
 namespace rivno::detail {
 
 template <class Archive>
@@ -37,6 +35,22 @@ void serialize(Archive& archive, RankRecord& record) {
 template <class Archive>
 void serialize(Archive& archive, CostSamples& cost_samples) {
   archive(cost_samples.costs, cost_samples.worst_item_seconds);
+}
+
+template <class Archive>
+void serialize(Archive& archive, PackedPiece& piece) {
+  archive(piece.done, piece.leaf, piece.path, piece.size, piece.right_order, piece.priority,
+          piece.value);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Segment& segment) {
+  archive(segment.left, segment.right, segment.pieces);
+}
+
+template <class Archive>
+void serialize(Archive& archive, RankSnapshot& part) {
+  archive(part.segments, part.loose, part.best_done, part.is_own_part, part.witness);
 }
 
 namespace {
@@ -90,25 +104,6 @@ void load_range(Reader& reader, WorkRange& range, const Work& work) {
   }
 }
 
-void save_rank_snapshot(Writer& writer, const RankSnapshot& share) {
-  writer(share.best_done, share.is_own_part, share.segments.size());
-  for (const Segment& segment : share.segments) {
-    writer(segment.left, segment.right);
-    write_packed_pieces(writer, segment.pieces);
-  }
-  write_packed_pieces(writer, share.loose);
-}
-
-void load_rank_snapshot(Reader& reader, RankSnapshot& share) {
-  reader(share.best_done, share.is_own_part);
-  load_count(reader, share.segments);
-  for (Segment& segment : share.segments) {
-    reader(segment.left, segment.right);
-    segment.pieces = read_packed_pieces(reader);
-  }
-  share.loose = read_packed_pieces(reader);
-}
-
 }  // namespace
 
 Header header_of(const Packet& packet) {
@@ -117,23 +112,17 @@ Header header_of(const Packet& packet) {
   return header;
 }
 
-ByteView data_digest_of(const Packet& packet) {
-  Reader reader(*packet);
-  read_value<Header>(reader);
-  return read_block(reader);
-}
-
-Packet encode(const Message& message, const Work* work, ByteView data_digest) {
+Packet encode(const Message& message, const Work* work) {
   if (message.result) return message.result;
   auto bytes = std::make_shared<Bytes>();
   bytes->reserve(256);
   Writer writer(*bytes);
   writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0});
-  if (carries_data_digest(message.kind)) write_block(writer, data_digest);
+  if (carries_data_digest(message.kind)) write_block(writer, message.data_digest);
   writer(message.failure, message.records, message.sent_at, message.speed, message.shared_state,
          message.epoch, message.cost_samples, message.loan.size(), message.partials.size());
   if (message.kind == Kind::progress) writer(message.progress);
-  if (message.kind == Kind::snapshot) save_rank_snapshot(writer, message.share);
+  if (message.kind == Kind::snapshot) writer(message.snapshot);
   for (const WorkRange& range : message.loan) save_range(writer, range, *work);
   for (const PartialResult& partial : message.partials) {
     writer(partial.left, partial.right);
@@ -154,13 +143,13 @@ Message decode(const Arrival& arrival, const Work* work) {
     message.result = arrival.packet;
     return message;
   }
-  if (carries_data_digest(header.kind)) read_block(reader);
+  if (carries_data_digest(header.kind)) message.data_digest = read_block(reader);
   reader(message.failure, message.records, message.sent_at, message.speed, message.shared_state,
          message.epoch, message.cost_samples);
   load_count(reader, message.loan);
   load_count(reader, message.partials);
   if (header.kind == Kind::progress) reader(message.progress);
-  if (header.kind == Kind::snapshot) load_rank_snapshot(reader, message.share);
+  if (header.kind == Kind::snapshot) reader(message.snapshot);
   for (WorkRange& range : message.loan) load_range(reader, range, *work);
   for (PartialResult& partial : message.partials) {
     reader(partial.left, partial.right);

@@ -21,15 +21,9 @@ struct Header {
 
 Header header_of(const Packet& packet);
 
-/// A job's first message goes up the tree, which finds different data early. No result gets past a
-/// rank without the others, so none is missed.
-constexpr bool carries_data_digest(Kind kind) {
-  return kind == Kind::progress || kind == Kind::results || kind == Kind::snapshot;
-}
-ByteView data_digest_of(const Packet& packet);
-
 /// `work` may be null for a message that carries no piece or result.
-Packet encode(const Message& message, const Work* work, ByteView data_digest = {});
+Packet encode(const Message& message, const Work* work);
+/// The message's `data_digest` points into the packet.
 Message decode(const Arrival& arrival, const Work* work);
 
 Packet encode_result(JobId job, const TuningHints& hints, const Opaque& result, const Work& work);

@@ -1,111 +1,116 @@
 #include "worker_job.hpp"
 
-#include "base/clock.hpp"
-#include "job.hpp"
+#include "scheduler.hpp"
 
 namespace rivno::detail {
 
-bool consume(RowStream& stream, JobChannel& channel) {
-  try {
-    if (channel.stopping() || !stream.consume()) return false;
-  } catch (...) {
-    channel.fail();
+/// While it lasts the worker is inside the gate and holds its snapshot lock, unless the job has
+/// stopped.
+class WorkerJob::Visit {
+ public:
+  explicit Visit(WorkerJob& own)
+      : own_(own),
+        is_inside_(own.stays_ ? !own.handle_.gate->is_shut() : own.handle_.gate->enter()) {
+    if (!is_inside_) return;
+    Job& job = *own.handle_.job;
+    // With no other job to turn to, it spares the gate's counter.
+    own.stays_ |= job.spec.is_alone;
+    if (job.safepoints) lock_ = std::unique_lock((*job.safepoints)[own.worker_]);
   }
-  // The buffer has room again.
-  channel.worker_event().notify();
-  return true;
-}
-
-// Returns what `step` does, and true where the job has stopped, since that too is for the worker to
-// act on.
-template <class Step>
-bool WorkerJob::visit(const Step& step) {
-  Gate& gate = *handle_.gate;
-  if (stays_ ? gate.is_shut() : !gate.enter()) return true;
-  Job& job = *handle_.job;
-  bool answer = true;
-  std::unique_lock safepoint = sit();
-  try {
-    if (!stays_ && !job.devices.empty()) {
-      stays_ = true;
-      if (job.devices[index_].executor) begin_slicing(std::move(job.devices[index_]));
-    }
-    answer = step(job);
-  } catch (...) {
-    job.channel.fail();
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    lock_ = {};
+    if (is_inside_ && !own_.stays_) own_.handle_.gate->leave();
   }
-  safepoint = {};
-  if (!stays_) gate.leave();
-  return answer;
-}
+  explicit operator bool() const { return is_inside_; }
 
-std::unique_lock<Safepoints::Safepoint> WorkerJob::sit() {
-  Safepoints* const safepoints = handle_.job->context.safepoints;
-  return safepoints != nullptr ? std::unique_lock((*safepoints)[index_])
-                               : std::unique_lock<Safepoints::Safepoint>();
-}
+ private:
+  WorkerJob& own_;
+  bool is_inside_;
+  std::unique_lock<Safepoints::WorkerLock> lock_;
+};
 
 bool WorkerJob::keep_up() {
   const Gate& gate = *handle_.gate;
   if (gate.has_merge() || is_blocked()) {
-    visit([&](Job&) {
-      while (gate.has_merge() && !gate.is_shut()) merge();
-      // It may have memory to give up.
-      return is_blocked() && slicer_->is_waiting();
-    });
+    if (const Visit visit(*this); visit) {
+      try {
+        while (gate.has_merge() && !gate.is_shut()) merge();
+        if (is_blocked()) runner_->is_waiting();
+      } catch (...) {
+        handle_.job->channel.fail();
+      }
+    }
   }
   if (!gate.is_shut()) return true;
   if (stays_) leave();
   return false;
 }
 
+// It also returns true where the job has stopped, since that too is for the worker to act on.
 bool WorkerJob::work(const Interruption& interruption, bool is_behind) {
-  return visit([&](Job&) { return take_turn(interruption, is_behind); });
-}
-
-bool WorkerJob::has_news() {
-  return visit([&](Job& job) {
-    if (handle_.gate->has_merge()) return true;
-    return is_blocked() ? !slicer_->is_waiting() : job.pool.has_work_for(index_);
-  });
-}
-
-bool WorkerJob::take_turn(const Interruption& interruption, bool is_behind) {
+  const Visit visit(*this);
+  if (!visit) return true;
   Job& job = *handle_.job;
-  const bool streams = consumes_stream();
-  if (const double began = streams ? now_seconds() : 0;
-      streams && consume(*job.stream, job.channel)) {
-    // A sink is what a map has in place of a merge.
-    job.channel.try_poll(book_merge(began));
-    return true;
-  }
-  if (slicer_) slicer_->resume();
-  while (true) {
-    if (slicer_) slicer_->set_behind(is_behind);
-    while (slicer_ && slicer_->slice()) {
-      if (streams || interruption.has_come()) return true;
+  try {
+    if (const double began = consumes_rows() ? now_seconds() : 0; began > 0 && job.consume_rows()) {
+      // A sink is what a map has in place of a merge.
+      job.scheduler.engine.try_poll(book_merge(began));
+      return true;
     }
-    // The next piece, in this job or another, may be long.
-    if (handle_.gate->has_merge()) return true;
-    int lender = -1;
-    if (is_blocked() || !job.pool.refill(index_, &lender)) return false;
-    if (job.profile && lender >= 0) job.profile->note_steal(index_, lender);
-    stays_ = true;
-    if (!slicer_) begin_slicing({job.context.work.open_cpu()});
-    slicer_->restart();
-    if (job.channel.stopping()) return true;
+    do {
+      if (runner_) runner_->resume(is_behind);
+      while (runner_ && runner_->slice()) {
+        if (consumes_rows() || interruption.has_come()) return true;
+      }
+      // The next piece, in this job or another, may be long.
+      if (handle_.gate->has_merge()) return true;
+      if (is_blocked() || !refill()) return false;
+    } while (!handle_.gate->is_shut());
+  } catch (...) {
+    job.channel.fail();
   }
+  return true;
 }
 
-void WorkerJob::begin_slicing(WorkerDevice device) {
-  const JobContext& context = handle_.job->context;
+bool WorkerJob::has_news(const Interruption& interruption) {
+  const Visit visit(*this);
+  if (!visit || handle_.gate->has_merge() || (consumes_rows() && interruption.has_come()))
+    return true;
+  return is_blocked() ? !runner_->is_waiting() : handle_.job->pool.has_work_for(worker_);
+}
+
+bool WorkerJob::refill() {
+  Job& job = *handle_.job;
+  int victim = -1;
+  if (!job.pool.refill(worker_, &victim)) return false;
+  for (JobHook* const hook : job.spec.hooks) {
+    if (victim >= 0) hook->on_steal(worker_, victim);
+  }
+  stays_ = true;
+  if (!runner_) open_runner();
+  runner_->restart();
+  return true;
+}
+
+void WorkerJob::open_runner() {
+  Job& job = *handle_.job;
+  const std::vector<WorkerSlot>& slots = job.spec.slots;
+  WorkerDevice device{worker_, polls_, nullptr};
+  if (const int number = slots[worker_].device; number == WorkerSlot::cpu) {
+    device.executor = job.work.open_cpu();
+  } else {
+    device.gpu = &*std::ranges::find(job.spec.gpus, number, &Gpu::number);
+    const auto first = std::ranges::find(slots, number, &WorkerSlot::device) - slots.begin();
+    device.executor = std::move(device.gpu->offer.executors[worker_ - first]);
+  }
   const bool explores = device.gpu != nullptr && device.gpu->offer.explores;
-  const auto make = context.work.has_needs ? slicer_with_data
-                    : context.work.sized   ? slicer_by_size
-                    : explores             ? slicer_of_frontier
-                                           : slicer_by_steps;
-  slicer_ = make(context, index_, std::move(device));
-  if (context.safepoints != nullptr) (*context.safepoints)[index_].slicer = slicer_.get();
+  const auto run = job.work.sized || job.work.has_needs ? run_by_size
+                   : explores                           ? run_frontier
+                                                        : run_by_steps;
+  runner_ = run(job, std::move(device));
+  if (job.safepoints) (*job.safepoints)[worker_].results = &runner_->results();
 }
 
 void WorkerJob::merge() {
@@ -114,7 +119,7 @@ void WorkerJob::merge() {
   if (!pending) return;
   const double began = now_seconds();
   std::vector<PartialResult> merged;
-  merged.push_back(std::move(*pending).run(job.context.work));
+  merged.push_back(std::move(*pending).run(job.work));
   book_merge(began);
   job.channel.settle(std::move(merged));
 }
@@ -122,28 +127,27 @@ void WorkerJob::merge() {
 double WorkerJob::book_merge(double began) {
   Job& job = *handle_.job;
   const double ended = now_seconds();
-  job.workers[index_].busy_seconds += ended - began;
-  job.context.counters[index_].book(&TimeAccount::overhead_seconds, began);
-  job.context.counters[index_].book(&TimeAccount::merge_seconds, ended);
+  job.workers[worker_].busy_seconds += ended - began;
+  job.scheduler.counters[worker_].book(&TimeAccount::overhead_seconds, began);
+  job.scheduler.counters[worker_].book(&TimeAccount::merge_seconds, ended);
   return ended;
 }
 
 void WorkerJob::leave() {
-  WorkerRecord& record = handle_.job->workers[index_];
-  const Work& work = handle_.job->context.work;
-  if (slicer_) {
-    const std::unique_lock safepoint = sit();
-    if (safepoint) safepoint.mutex()->slicer = nullptr;
-    record.busy_seconds += slicer_->busy_seconds();
-    record.pieces = slicer_->pieces();
-    record.worst_item_seconds = slicer_->worst_item_seconds();
-    record.longest_slice_seconds = slicer_->longest_seconds();
+  Job& job = *handle_.job;
+  if (runner_) {
+    std::unique_lock<Safepoints::WorkerLock> lock;
+    if (job.safepoints) {
+      lock = std::unique_lock((*job.safepoints)[worker_]);
+      lock.mutex()->results = nullptr;
+    }
+    WorkerRecord& record = job.workers[worker_];
     try {
-      if (work.tallies) record.tally = slicer_->take_tally();
+      if (job.work.tallies()) record.tally = runner_->results().take_tally();
     } catch (...) {
       record.tally_error = std::current_exception();
     }
-    slicer_.reset();
+    runner_.reset();
   }
   stays_ = false;
   handle_.gate->leave();
@@ -151,16 +155,12 @@ void WorkerJob::leave() {
 
 void WorkerJob::count_wait(double began, double ended) {
   Job& job = *handle_.job;
-  job.workers[index_].io_wait_seconds += ended - began;
-  if (job.profile) job.profile->note_wait(index_, began, ended);
-}
-
-bool WorkerJob::consumes_stream() const {
-  return stays_ && index_ == 0 && handle_.job->stream != nullptr;
+  job.workers[worker_].io_wait_seconds += ended - began;
+  for (JobHook* const hook : job.spec.hooks) hook->on_data_wait(worker_, began, ended);
 }
 
 bool WorkerJob::needs_watching() const {
-  return stays_ && handle_.job->pool.throughput().could_hold_up(index_);
+  return stays_ && handle_.job->pool.throughput().could_hold_up(worker_);
 }
 
 }  // namespace rivno::detail

@@ -1,42 +1,36 @@
-// One worker's part in one job: merging, slicing, and stealing from its neighbours.
+// One worker's part in one job: merging, computing slices, and stealing from its neighbours.
 #pragma once
 
-#include <exception>
 #include <functional>
 #include <memory>
 
 #include "ready_queue.hpp"
-#include "slicer.hpp"
+#include "slice_runner.hpp"
 
 namespace rivno::detail {
 
-/// What a worker leaves behind.
-struct WorkerRecord {
-  double busy_seconds = 0;
-  double io_wait_seconds = 0;
-  std::uint64_t pieces = 0;
-  double worst_item_seconds = 0;
-  double longest_slice_seconds = 0;
-  Opaque tally;
-  /// The job is decided by the time a tally is taken, so the job that sums them must throw this.
-  std::exception_ptr tally_error;
-};
+/// When a worker is to return from `Worker::run`. The workers' event must follow any change in it.
+using Until = std::function<bool()>;
 
-/// Whether a worker should leave off, and look round.
+/// Whether a worker should leave off between two slices.
 struct Interruption {
-  [[nodiscard]] bool has_come() const { return event.key() != key || (pause && pause()); }
+  [[nodiscard]] bool has_come() const { return event.key() != key || until(); }
 
   const EventCount& event;
   EventCount::Key key;
-  const std::function<bool()>& pause;
+  const Until& until;
 };
 
 /// A worker that has an executor stays inside the job's gate, since the executor must end on its
-/// thread. One that has none only looks in, so that it holds up no job's end while it works on
-/// another. Whatever the user's code throws fails the job.
+/// thread. One that has none only enters for a moment, so that it holds up no job's end while it
+/// works on another. Whatever the user's code throws fails the job.
 class WorkerJob {
  public:
-  WorkerJob(JobHandle handle, int index) : handle_(std::move(handle)), index_(index) {}
+  WorkerJob(JobHandle handle, int worker, bool polls, bool on_calling_thread)
+      : handle_(std::move(handle)),
+        worker_(worker),
+        polls_(polls),
+        on_calling_thread_(on_calling_thread) {}
 
   [[nodiscard]] JobId id() const { return handle_.id; }
 
@@ -47,34 +41,34 @@ class WorkerJob {
   /// it only fills the time while older jobs' pieces wait for data.
   bool work(const Interruption& interruption, bool is_behind);
   /// Whether either of those is worth a try.
-  [[nodiscard]] bool has_news();
+  [[nodiscard]] bool has_news(const Interruption& interruption);
 
-  [[nodiscard]] bool is_blocked() const { return slicer_ && slicer_->is_blocked(); }
+  [[nodiscard]] bool is_blocked() const { return runner_ && runner_->is_blocked(); }
   /// While it is blocked.
   void count_wait(double began, double ended);
-  [[nodiscard]] bool consumes_stream() const;
-  /// Nobody rings when the speeds change that make a worker stand aside.
+  /// Nothing is notified when the speeds change that make a worker stand aside.
   [[nodiscard]] bool needs_watching() const;
 
  private:
-  template <class Step>
-  bool visit(const Step& step);
-  /// Holds nothing in a job that has no safepoints.
-  std::unique_lock<Safepoints::Safepoint> sit();
-  bool take_turn(const Interruption& interruption, bool is_behind);
-  void begin_slicing(WorkerDevice device);
+  class Visit;
+
+  [[nodiscard]] bool consumes_rows() const {
+    return on_calling_thread_ && handle_.job->stream != nullptr;
+  }
+  /// Finds work for the empty stack. False if there is none.
+  bool refill();
+  void open_runner();
   void merge();
   /// Of one that has just ended. Returns the time.
   double book_merge(double began);
   void leave();
 
   JobHandle handle_;
-  int index_;
+  int worker_;
+  bool polls_;
+  bool on_calling_thread_;
   bool stays_ = false;
-  std::unique_ptr<Slicer> slicer_;
+  std::unique_ptr<SliceRunner> runner_;
 };
-
-/// Passes finished rows to the sink. True if there were any.
-bool consume(RowStream& stream, JobChannel& channel);
 
 }  // namespace rivno::detail

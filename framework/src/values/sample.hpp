@@ -33,13 +33,4 @@ using Recompute = std::function<std::optional<ValueTree>(const Sample&)>;
 /// What it makes must end on the same thread, since it holds a workspace.
 using MakeRecompute = std::function<Recompute()>;
 
-/// Is shown some of the pieces that a rank's CPU workers compute. Safe for all threads.
-class PieceSampler {
- public:
-  virtual ~PieceSampler() = default;
-  /// Asked once before each piece.
-  virtual bool wants_piece() = 0;
-  virtual void add(const Piece& piece, const Opaque& result, double seconds) = 0;
-};
-
 }  // namespace rivno::detail

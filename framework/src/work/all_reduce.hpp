@@ -30,4 +30,14 @@ class AllReduce final : public RankWork<T> {
   Add add_;
 };
 
+/// Lists a value from each rank.
+template <class T>
+std::unique_ptr<Work> all_gather(std::function<T()> make) {
+  return std::make_unique<AllReduce<std::vector<T>>>(
+      [make] { return std::vector<T>(1, make()); },
+      [](std::vector<T>& all, std::vector<T>&& more) {
+        std::ranges::move(more, std::back_inserter(all));
+      });
+}
+
 }  // namespace rivno::detail

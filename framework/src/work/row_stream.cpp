@@ -19,6 +19,7 @@ RowStream::RowStream(Interval items, bool in_order, bool rows_can_fail)
 void RowStream::absorb(Opaque result) {
   constexpr std::uint64_t buffer_bytes = 32 << 20;
   constexpr std::uint64_t most_rows = 1 << 16;
+  const std::lock_guard one_at_a_time(arrival_mutex_);
   for (RowBlock& block : blocks_of(std::move(result))) {
     if (block.items.size() == 0) continue;
     if (on_arrival) on_arrival(block);

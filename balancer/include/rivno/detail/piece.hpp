@@ -12,6 +12,8 @@ namespace rivno::detail {
 
 enum class MergeMode : std::uint8_t { ordered, commutative, reproducible };
 
+struct BufferSet;
+
 struct Piece {
   Opaque value;
   SplitPath path;
@@ -22,7 +24,7 @@ struct Piece {
   /// The problem has refused to split it, and need not be asked again.
   bool leaf = false;
   /// The runtime's hold on this piece's data, which its parts share. It stays on its rank.
-  std::shared_ptr<const void> buffer_set{};
+  std::shared_ptr<const BufferSet> buffer_set{};
   /// A score, where the problem is `prioritised`.
   double priority = no_score;
   /// Only before a resumed job is dealt: a leaf whose value is its result.
@@ -33,8 +35,25 @@ struct Piece {
 /// lie outside the tree.
 constexpr std::uint64_t tree_order(std::uint64_t depth) { return 128 + depth; }
 
-class Problem {
+/// What follows from a problem's types, and never changes.
+struct ProblemTraits {
+  const bool sized = false;
+  const bool commutative = false;
+  /// Its pieces have priorities, which is for commutative problems only.
+  const bool has_priorities = false;
+  /// Whether a thread that is not a worker may split in order to answer a thief.
+  const bool splits_on_any_thread = true;
+  /// Its pieces need data from arrays or files.
+  const bool has_needs = false;
+  /// Other ranks may take this rank's pieces.
+  const bool lends = true;
+  /// What travels with each item that is lent, there and back.
+  const std::uint64_t item_bytes = 0;
+};
+
+class Problem : public ProblemTraits {
  public:
+  explicit Problem(const ProblemTraits& traits) : ProblemTraits(traits) {}
   virtual ~Problem() = default;
 
   /// Replaces `parts` with the piece's parts from left to right, or marks the piece as a leaf and
@@ -46,14 +65,12 @@ class Problem {
   /// Either side may be empty, which stands for no result at all.
   [[nodiscard]] Opaque merge(Opaque left, Opaque right) const;
 
-  bool sized = false;
-  /// Parts are ordered by their priority, which is for commutative problems only.
-  bool prioritised = false;
-  MergeMode mode = MergeMode::ordered;
+  // These are settled for each run, before its job starts.
+  /// Parts are ordered by their priority.
+  bool prioritised = has_priorities;
+  MergeMode mode = commutative ? MergeMode::commutative : MergeMode::ordered;
   /// Where positive, `compute` gets exactly the first pieces of the tree that are no larger.
   std::uint64_t leaf_size = 0;
-  /// Whether a thread that is not a worker may split in order to answer a thief.
-  bool splits_on_any_thread = true;
 
  private:
   /// Appends the parts with their values and sizes, or nothing.

@@ -1,220 +1,72 @@
-// `for_each` as work for the runtime: a piece points at its cells, and takes them along when lent.
+// `for_each` as work for the runtime, in C++, C or Fortran. A piece points at its cells, and takes
+// a copy along when it is lent. Finished cells go straight back to their owner.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <iterator>
 #include <memory>
-#include <rivno/detail/addresses.hpp>
-#include <rivno/detail/members.hpp>
-#include <rivno/detail/running_items.hpp>
-#include <rivno/detail/travel.hpp>
-#include <rivno/detail/typed_work.hpp>
-#include <rivno/options.hpp>
-#include <typeinfo>
+#include <rivno/detail/work.hpp>
 
 namespace rivno::detail {
 
-/// `Out` is void where cells change in place.
-template <class In, class Out, class F>
-constexpr Flaw cell_flaw() {
-  if constexpr (std::is_void_v<Out>) {
-    // A function that also accepts a temporary takes its cell by value or as const, and would
-    // change nothing. A generic one cannot be asked without being compiled for it.
-    constexpr bool changes = std::invocable<const F&, In&> && !std::is_const_v<In>;
-    if constexpr (changes && (std::is_function_v<F> || requires { &F::operator(); })) {
-      if (std::invocable<const F&, In&&>) return Flaw::cell_function;
-    }
-    return first_flaw({unless(changes, Flaw::cell_function), subproblem_flaw<In>()});
-  } else {
-    constexpr bool maps = requires(const F& f, In& in, Out& out) { out = f(in); };
-    return first_flaw({unless(maps, Flaw::cell_output), subproblem_flaw<std::remove_const_t<In>>(),
-                       result_flaw<Out>()});
-  }
-}
-
-template <class In, class Out, class F>
-class CellWork final : public Work, private Delivery {
-  static constexpr bool in_place = std::is_void_v<Out>;
-  using Stored = std::remove_const_t<In>;
-  using Product = std::conditional_t<in_place, Stored, Out>;
-
-  // Arrays and not vectors, since a vector of bool has no elements to point at.
-  template <class T>
-  using Array = std::shared_ptr<T[]>;  // NOLINT(*-avoid-c-arrays)
-  template <class T>
-  static Array<T> make_array(std::size_t count) {
-    return Array<T>(new T[count]);
-  }
-
-  /// A range of one rank's cells. Away from their owner they lie in `keep`.
-  struct Block {
-    int owner = 0;
-    Interval range;
-    In* cells = nullptr;
-    Array<Stored> keep;
-  };
-
-  /// Finished cells on their way home.
-  struct Parcel {
-    Interval range;
-    Product* products = nullptr;
-    Array<Product> keep;
-  };
-  struct Parcels {
-    int owner = 0;
-    std::vector<Parcel> list;
-  };
-
+class CellWork : public Work, private Delivery {
  public:
-  CellWork(std::span<In> input, std::span<Product> output, const F& f, int rank, int ranks,
-           const RunOptions& options)
-      : input_(input), output_(output), f_(f), rank_(rank), ranks_(ranks), options_(options) {
-    if constexpr (in_place) output_ = input;
-    type_name = typeid(F).name();
-    start = Start::own_root;
-    stamp(typeid(CellWork));
-    sized = true;
-    item_bytes = sizeof(In) + sizeof(Product);
-    mode = MergeMode::commutative;
-    thread_safe = !SingleThreaded<F>;
-    lends = !std::integral<Stored> || options.cells_are_values;
-    stamp_value(lends);
-  }
+  Piece root() override;
+  std::unique_ptr<Executor> open_cpu() final;
+  Delivery* delivery() final { return this; }
+  [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const final;
 
-  Piece root() override {
-    if (input_.size() != output_.size()) {
-      throw std::length_error("for_each got " + std::to_string(input_.size()) + " inputs and " +
-                              std::to_string(output_.size()) + " outputs");
-    }
-#ifndef __CUDA_ARCH__  // As in `add_named`.
-    if constexpr (archive::GoesAsBytes<Stored>) {
-      if (ranks_ > 1) require_no_pointer<Stored>();
-      if (ranks_ > 1 && may_hide_pointer<Stored>())
-        refuse_addresses(std::as_bytes(input_), sizeof(In));
-    }
-#endif
-    return piece_of(Block{rank_, {0, std::ssize(input_)}, input_.data(), nullptr}, input_.size());
-  }
+  void save_piece(archive::Writer& writer, const Opaque& piece) const final;
+  Opaque load_piece(archive::Reader& reader) const final;
+  void save_result(archive::Writer& writer, const Opaque& result) const final;
+  Opaque load_result(archive::Reader& reader) const final;
 
-  std::unique_ptr<Executor> open_cpu() override { return std::make_unique<CellExecutor>(*this); }
-  Delivery* delivery() override { return this; }
-  void add_task_data(DataDigester& to) const override { add_task(f_, to); }
-  [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const override {
-    const auto& block = piece.value.as<Block>();
-    return name_cells(items.size() > 0 ? items : block.range, block.owner);
-  }
+ protected:
+  struct Loop {
+    const char* type_name = "";
+    bool thread_safe = true;
+    bool lends = true;
+    /// What travels with a cell, there and back.
+    std::uint64_t cell_bytes = 0;
+    std::uint64_t min_size = 1;
+    std::uint64_t alignment = 1;
+    /// What messages call the first cell.
+    int first_index = 0;
+  };
+  /// The program's arrays, or a thief's copy of a part of them.
+  struct Cells {
+    const void* inputs = nullptr;
+    /// Null where cells change in place.
+    void* outputs = nullptr;
+    /// Of a copy, which begins with its owner's cell `first`.
+    std::shared_ptr<void> memory{};
+    std::int64_t first = 0;
+  };
+  /// A range of one rank's cells.
+  struct Block {
+    [[nodiscard]] std::int64_t offset() const { return range.begin - cells.first; }
 
-  void save_piece(Writer& writer, const Opaque& piece) const override {
-    const auto& block = piece.as<Block>();
-    writer(block.owner, block.range);
-    guarded("serialize", [&] { write_all<Stored>(writer, {block.cells, block.range.size()}); });
-  }
+    int owner = 0;
+    Interval range;
+    Cells cells;
+  };
+  enum class Side : std::uint8_t { inputs, outputs };
 
-  Opaque load_piece(Reader& reader) const override {
-    Block block;
-    reader(block.owner, block.range);
-    block.keep = make_array<Stored>(block.range.size());
-    block.cells = block.keep.get();
-    guarded("serialize", [&] { read_all<Stored>(reader, {block.keep.get(), block.range.size()}); });
-    // Cells that are stolen back are still as they were lent.
-    if (block.owner == rank_) block = {rank_, block.range, &input_[block.range.begin], nullptr};
-    return Opaque::of(std::move(block));
-  }
-
-  void save_result(Writer& writer, const Opaque& result) const override {
-    const auto& parcels = result.as<Parcels>();
-    writer(parcels.list.size());
-    for (const Parcel& parcel : parcels.list) {
-      writer(parcel.range);
-      guarded("serialize",
-              [&] { write_all<Product>(writer, {parcel.products, parcel.range.size()}); });
-    }
-  }
-
-  // Only the owner loads a result, and straight into its cells: a member that `serialize` leaves
-  // out keeps its value, as it does in a cell that never left.
-  Opaque load_result(Reader& reader) const override {
-    std::size_t count = 0;
-    reader(count);
-    for (Interval range; count > 0; --count) {
-      reader(range);
-      guarded("serialize", [&] { read_all(reader, output_.subspan(range.begin, range.size())); });
-    }
-    return {};
-  }
+  /// `own` is all of this rank's cells.
+  CellWork(const Loop& loop, Block own);
 
  private:
-  class CellExecutor final : public Executor {
-   public:
-    explicit CellExecutor(const CellWork& work) : work_(work) {}
-    void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
-      for (const Piece& piece : batch) results.push_back(work_.apply(piece.value.as<Block>()));
-    }
+  class CellExecutor;
 
-   private:
-    const CellWork& work_;
-  };
+  [[nodiscard]] virtual Cells allocate(std::size_t count) const = 0;
+  virtual void save(archive::Writer& writer, const Block& block, Side side) const = 0;
+  virtual void load(archive::Reader& reader, const Block& block, Side side) const = 0;
+  virtual void apply(const Block& block) const = 0;
 
-  [[nodiscard]] Opaque apply(const Block& block) const {
-    [[maybe_unused]] const std::size_t count = block.range.size();
-    Parcel parcel;
-    parcel.range = block.range;
-    if (block.owner == rank_) {
-      parcel.products = output_.data() + block.range.begin;
-    } else if constexpr (in_place) {
-      parcel.products = block.cells;
-      parcel.keep = block.keep;
-    } else {
-      parcel.keep = make_array<Product>(count);
-      parcel.products = parcel.keep.get();
-    }
-    In* const cells = block.cells;
-    Product* const products = parcel.products;
-    const std::int64_t first = block.range.begin;
-    std::int64_t current = first;
-    try {
-      for_each_item(block.range, [&](std::int64_t i) {
-        current = i;
-        if constexpr (in_place) {
-          f_(cells[i - first]);
-        } else {
-          products[i - first] = f_(cells[i - first]);
-        }
-      });
-    } catch (...) {
-      blame("for_each", name_cells({current, current + 1}, block.owner));
-    }
-    if (block.owner == rank_) return {};
-    return Opaque::of(Parcels{block.owner, std::vector<Parcel>(1, parcel)});
-  }
+  void divide(const Piece& piece, std::vector<Piece>& parts) const final;
+  [[nodiscard]] Opaque combine(Opaque left, Opaque right) const final;
+  [[nodiscard]] int addressee(const Opaque& result) const final;
 
-  void divide(const Piece& piece, std::vector<Piece>& parts) const override {
-    const auto& block = piece.value.as<Block>();
-    if (const auto halves = block.range.split(options_.min_size, options_.alignment)) {
-      for (const Interval half : std::array<Interval, 2>{halves->first, halves->second}) {
-        In* const cells = block.cells + (half.begin - block.range.begin);
-        parts.push_back(piece_of(Block{block.owner, half, cells, block.keep}, half.size()));
-      }
-    }
-  }
-
-  // A range holds the cells of one rank only, so both sides have the same owner.
-  [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {
-    std::ranges::move(right.as<Parcels>().list, std::back_inserter(left.as<Parcels>().list));
-    return left;
-  }
-
-  [[nodiscard]] int addressee(const Opaque& result) const override {
-    return result.as<Parcels>().owner;
-  }
-
-  std::span<In> input_;
-  std::span<Product> output_;
-  const F& f_;
-  int rank_;
-  int ranks_;
-  RunOptions options_;
+  Loop loop_;
+  Block own_;
 };
 
 }  // namespace rivno::detail

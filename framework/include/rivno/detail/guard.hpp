@@ -48,14 +48,19 @@ decltype(auto) guarded(const char* operation, const F& call) {
   }
 }
 
+template <class S>
+[[noreturn]] void blame(const char* operation, const S& piece, SplitPath path) {
+  std::string place = "split path " + path.text();
+  if constexpr (is_built_in<S>) place = "piece " + detail::describe(piece) + ", " + place;
+  blame(operation, std::move(place));
+}
+
 template <class S, class F>
 decltype(auto) guarded(const char* operation, const S& piece, SplitPath path, const F& call) {
   try {
     return call();
   } catch (...) {
-    std::string place = "split path " + path.text();
-    if constexpr (is_built_in<S>) place = "piece " + detail::describe(piece) + ", " + place;
-    blame(operation, std::move(place));
+    blame(operation, piece, path);
   }
 }
 

@@ -10,7 +10,7 @@ namespace rivno::detail {
 template <class R>
 class RankWork : public TypedWork<Nothing, R> {
  public:
-  RankWork() { this->start = Start::own_result; }
+  RankWork() : TypedWork<Nothing, R>({}, {.start = Start::own_result}) {}
 
   Piece root() override { return {std::move(mine), {}}; }
   std::unique_ptr<Executor> open_cpu() override { return nullptr; }

@@ -85,6 +85,8 @@ class RowStream : public Delivery {
   std::atomic<std::uint64_t> passed_ = 0;
   std::atomic<std::uint64_t> consumed_ = 0;
   std::atomic<std::uint64_t> buffer_items_ = 0;
+  /// Taken before `mutex_`.
+  std::mutex arrival_mutex_;
   std::size_t row_bytes_ = 0;
 
   /// What the job computes. It stays as it is while the calling thread consumes saved rows.

@@ -89,18 +89,16 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
 
  public:
   RowWork(RowCall call, Inputs inputs, const F& f, Sink& sink, const RunOptions& options)
-      : RowStream(inputs.items, call == RowCall::map, catches),
+      : TypedWork<Inputs, Blocks>({.sized = true}, {.type_name = typeid(F).name(),
+                                                    .start = Start::streamed_root,
+                                                    .thread_safe = !SingleThreaded<F>}),
+        RowStream(inputs.items, call == RowCall::map, catches),
         operation_(call == RowCall::map ? "map" : "transform"),
         inputs_(std::move(inputs)),
         f_(f),
         sink_(sink),
         options_(options) {
-    this->type_name = typeid(F).name();
-    this->start = Start::streamed_root;
     this->stamp_value(inputs_.items);
-    this->sized = true;
-    this->heavy_result = false;
-    this->thread_safe = !SingleThreaded<F>;
   }
 
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(f_); }

@@ -114,12 +114,12 @@ class TaskExecutor final : public Executor {
     SplitPath path;
   };
 
-  R compute_one(const S& piece, SplitPath path) {
-    R result = guarded("compute", piece, path, [&] {
-      return call_with_extras(ComputeCall<T, S>{task_, piece}, workspace_, context_at(path));
-    });
+  R compute_one(const S& piece, SplitPath path) try {
+    R result = call_with_extras(ComputeCall<T, S>{task_, piece}, workspace_, context_at(path));
     note_if_stopped(task_, piece, shared());
     return result;
+  } catch (...) {
+    blame("compute", piece, path);
   }
 
   void absorb(const S& piece, SplitPath path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rivno/detail/task_executor.hpp>
+#include <rivno/error.hpp>
 #include <rivno/options.hpp>
 #include <typeinfo>
 
@@ -14,35 +15,37 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
   static constexpr bool cut_by_rivno = is_built_in<S> && !TaskSplits<T, S>;
 
  public:
-  TaskWork(const T& task, const S& root, const RunOptions& options)
-      : task_(task), root_(root), min_size_(options.min_size), alignment_(options.alignment) {
-    if constexpr (requires { typename T::RivnoUserType; }) {
-      this->type_name = typeid(typename T::RivnoUserType).name();
-    } else {
-      this->type_name = typeid(task).name();
-    }
-    this->only_writes = std::same_as<R, Nothing>;
+  TaskWork(const T& task, const S& root, const RunOptions& options, Start how = Start::shared_root)
+      : TypedWork<S, R>(
+            {.sized = has_size,
+             .commutative = Commutative<T>,
+             .has_priorities = GivesPriority<const T, S>,
+             .splits_on_any_thread = !SingleThreaded<T> || (cut_by_rivno && !TaskMeasures<T, S>),
+             .has_needs = HasNeeds<T, S>},
+            {.type_name = user_type_name(task),
+             .start = how,
+             .thread_safe = !SingleThreaded<T>,
+             .has_gpu_form = GpuForm<T, S>::exists,
+             .user_splits = !cut_by_rivno,
+             .accumulates = Tally<T>,
+             .heavy_result = is_heavy<R>,
+             .only_writes = std::same_as<R, Nothing>,
+             .empty_result = std::is_empty_v<R>,
+             .idle_ranks = options.idle_ranks}),
+        task_(task),
+        root_(root),
+        min_size_(options.min_size),
+        alignment_(options.alignment) {
     this->stamp(typeid(T));
-    this->prioritised = GivesPriority<const T, S>;
     this->stamp_value(std::array{min_size_, alignment_});
-    this->idle_ranks = options.idle_ranks;
     this->stamp(std::as_bytes(std::span(options.idle_ranks)));
-    this->has_needs = HasNeeds<T, S>;
-    this->user_splits = !cut_by_rivno;
-    this->sized = has_size;
-    this->tallies = this->large_result = Tally<T>;
-    this->mode = Commutative<T> ? MergeMode::commutative : MergeMode::ordered;
-    this->thread_safe = !SingleThreaded<T>;
-    this->splits_on_any_thread = !SingleThreaded<T> || (cut_by_rivno && !TaskMeasures<T, S>);
-    this->has_gpu_form = GpuForm<T, S>::exists;
-    if (alignment_ > 1 && !cut_by_rivno) {
-      this->misuse = "alignment applies only to an Interval or a Box that the task does not split";
-    } else if (min_size_ > 1 && !has_size) {
-      this->misuse = "min_size applies only to pieces that have a size";
-    }
   }
 
   void prepare() override {
+    if (alignment_ > 1 && !cut_by_rivno) {
+      throw Error("alignment applies only to an Interval or a Box that the task does not split");
+    }
+    if (min_size_ > 1 && !has_size) throw Error("min_size applies only to pieces that have a size");
     if constexpr (requires { task_.rivno_validate(); }) task_.rivno_validate();
     this->prepare_for(task_, root_);
   }
@@ -52,7 +55,7 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
   Piece root() override { return ranked_piece(task_, this->shared, root_, measure(root_)); }
 
   std::unique_ptr<Executor> open_cpu() override {
-    return std::make_unique<TaskExecutor<T, S>>(task_, this->tallies);
+    return std::make_unique<TaskExecutor<T, S>>(task_, this->tallies());
   }
 
   void list_needs([[maybe_unused]] const Piece& piece,
@@ -81,6 +84,14 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
   }
 
  private:
+  static const char* user_type_name([[maybe_unused]] const T& task) {
+    if constexpr (requires { typename T::RivnoUserType; }) {
+      return typeid(typename T::RivnoUserType).name();
+    } else {
+      return typeid(task).name();
+    }
+  }
+
   void divide(const Piece& piece, std::vector<Piece>& parts) const override {
     Halves<S> halves = halve(piece);
     if (!halves) return;

@@ -103,15 +103,20 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
   using Form = GpuForm<T, SearchOf<Node>>;
 
  public:
-  TreeWork(const T& tree, const Node& root) : calls_{tree}, root_(root) {
-    this->type_name = typeid(tree).name();
+  TreeWork(const T& tree, const Node& root)
+      : TypedWork<Node, R>({.commutative = CommutativeTree<T, Node>,
+                            .has_priorities = GivesPriority<const T, Node>,
+                            .splits_on_any_thread = !SingleThreaded<T>},
+                           {.type_name = typeid(tree).name(),
+                            .thread_safe = !SingleThreaded<T>,
+                            .has_gpu_form = Form::exists,
+                            .user_splits = true,
+                            .heavy_result = is_heavy<R>,
+                            .empty_result = std::is_empty_v<R>,
+                            .walk_pieces = VisitsBatches<T, Node> ? most_batch_nodes : 1}),
+        calls_{tree},
+        root_(root) {
     this->stamp(typeid(T));
-    this->prioritised = GivesPriority<const T, Node>;
-    this->user_splits = true;
-    this->mode = CommutativeTree<T, Node> ? MergeMode::commutative : MergeMode::ordered;
-    this->thread_safe = this->splits_on_any_thread = !SingleThreaded<T>;
-    this->walk_pieces = VisitsBatches<T, Node> ? most_batch_nodes : 1;
-    this->has_gpu_form = Form::exists;
   }
 
   void prepare() override { this->prepare_for(calls_.tree, root_); }

@@ -51,12 +51,13 @@ concept HasOwnEquality =
       { one == one } -> std::same_as<bool>;
     };
 
+template <class R>
+inline constexpr bool is_heavy = !std::is_trivially_copyable_v<R> || sizeof(R) > 1024;
+
 template <class S, class R>
 class TypedWork : public Work {
  public:
-  TypedWork() {
-    heavy_result = !std::is_trivially_copyable_v<R> || sizeof(R) > 1024;
-    empty_result = std::is_empty_v<R>;
+  TypedWork(const ProblemTraits& problem, const WorkTraits& traits) : Work(problem, traits) {
     stamp(typeid(std::pair<S, R>));
   }
 

@@ -29,7 +29,7 @@ class Delivery {
   virtual ~Delivery() = default;
 
   [[nodiscard]] virtual int addressee(const Opaque& result) const = 0;
-  /// On the addressee, from any thread, one call at a time.
+  /// On the addressee, from any thread.
   virtual void absorb(Opaque /*result*/) {}
 };
 
@@ -40,54 +40,44 @@ enum class Start : std::uint8_t {
   streamed_root,  ///< Rank 0 hands out the shared root from the left, as its results are consumed.
 };
 
-struct WorkFacts {
-  Start start = Start::shared_root;
+/// What follows from the user's types and options, and never changes.
+struct WorkTraits {
   /// The user's type, as `typeid` names it.
-  const char* type_name = "";
-  /// What all ranks must agree on. `stamp` adds to it.
-  std::uint64_t fingerprint = 0;
-  /// Of a shared root, after `prepare`.
-  Digest root_digest;
-  /// An error in how the run was asked for, which every rank sees alike.
-  const char* misuse = nullptr;
-  /// What travels with each item that is lent, there and back.
-  std::uint64_t item_bytes = 0;
-  /// How many pieces a walk would like to start from.
-  std::size_t walk_pieces = 1;
-  std::vector<int> idle_ranks;
-  bool has_needs = false;
-  /// Rivno's own work, which each rank does for itself on its CPU.
-  bool housekeeping = false;
-  bool thread_safe = true;
-  bool has_gpu_form = false;
+  const char* const type_name = "";
+  const Start start = Start::shared_root;
+  const bool thread_safe = true;
+  const bool has_gpu_form = false;
   /// Time in `split` is the user's, and not Rivno's.
-  bool user_splits = false;
-  /// Each worker has one accumulator, and pieces give no results.
-  bool tallies = false;
+  const bool user_splits = false;
   /// The task accumulates, which says that a result for every piece would be costly.
-  bool large_result = false;
+  const bool accumulates = false;
   /// Merges may be slow enough to be worth timing.
-  bool heavy_result = false;
+  const bool heavy_result = false;
+  /// It has no result, so all that it does is done to the user's memory.
+  const bool only_writes = false;
+  /// Its result holds nothing, so what counts is what else it does.
+  const bool empty_result = false;
+  /// How many pieces a walk would like to start from.
+  const std::size_t walk_pieces = 1;
+  const std::vector<int> idle_ranks{};
+};
+
+/// What the Runtime's function says about the call that it makes.
+struct CallTraits {
   /// The caller takes the result of a run that is cut short.
   bool takes_partial = false;
-  /// It has no result, so all that it does is done to the user's memory.
-  bool only_writes = false;
-  /// Its result holds nothing, so what counts is what else it does.
-  bool empty_result = false;
-  /// Checkpoints are made of it.
-  bool is_saved = false;
-  /// Other ranks may take this rank's pieces.
-  bool lends = true;
+  bool is_from_root = false;
   /// Not 0 where this function gives the items and has no side effects, so that a check may compute
   /// some of them again.
   std::size_t pure_function = 0;
-  /// It is the call `from_root`.
-  bool is_from_root = false;
 };
 
-class Work : public Problem, public WorkFacts {
+class Work : public Problem, public WorkTraits {
  public:
-  Work() { split_context_.shared_ = &shared; }
+  Work(const ProblemTraits& problem, const WorkTraits& traits)
+      : Problem(problem), WorkTraits(traits) {
+    split_context_.shared_ = &shared;
+  }
 
   /// Called once, before `root` and the use of `fingerprint`. It may run the user's code.
   virtual void prepare() {}
@@ -135,6 +125,19 @@ class Work : public Problem, public WorkFacts {
       stamp(std::as_bytes(std::span(&value, 1)));
   }
 
+  /// It is `replicate`, which each rank does for itself on its CPU. It is not saved, checked or
+  /// timed out.
+  [[nodiscard]] bool is_internal() const { return start == Start::own_root && has_needs; }
+  /// Each worker has one accumulator, and pieces give no results.
+  [[nodiscard]] bool tallies() const { return accumulates && mode != MergeMode::reproducible; }
+
+  // These change during the call.
+  /// What all ranks must agree on. `stamp` adds to it.
+  std::uint64_t fingerprint = 0;
+  /// Of a shared root, after `prepare`.
+  Digest root_digest;
+  /// Checkpoints are made of it.
+  bool is_saved = false;
   mutable AtomicSharedState shared;
 
  protected:

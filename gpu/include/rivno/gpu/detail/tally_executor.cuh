@@ -53,7 +53,7 @@ class TallyExecutor final : public ItemExecutor<gpu::Tally<Count, Score>> {
     stream.wait();
     // Only integer bins come here in a reproducible job, and they are exact in any order. So the
     // batch's first piece can carry the scores of all.
-    if (!this->work_.tallies) results.front() = take_tally();
+    if (!this->work_.tallies()) results.front() = take_tally();
   }
 
   std::size_t bins_;

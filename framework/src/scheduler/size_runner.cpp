@@ -1,0 +1,134 @@
+// Runs the slices of pieces that have a size, and may need data.
+#include "scheduler.hpp"
+#include "slice_runner.hpp"
+
+namespace rivno::detail {
+namespace {
+
+SliceLimits slice_limits(const Job& job, const Gpu* gpu) {
+  const JobSpec& spec = job.spec;
+  const double weight = job.work.start == Start::own_root ? spec.threads : spec.total_weight;
+  const double items_a_thread = static_cast<double>(job.items) / weight;
+  if (gpu == nullptr) return {.items_a_thread = items_a_thread};
+  return {gpu_grain_limits(gpu->offer.width, spec.total_weight <= gpu->offer.weight),
+          gpu->offer.batch_pieces, items_a_thread};
+}
+
+class SizeRunner final : public SliceRunner {
+ public:
+  SizeRunner(Job& job, WorkerDevice device)
+      : SliceRunner(job, std::move(device)),
+        limits_(slice_limits(job, device_.gpu)),
+        costs_(job.spec.all_workers) {
+    for (JobHook* const hook : job.spec.hooks) {
+      if (!data_) data_ = hook->open_data();
+    }
+    Slicer::Host& host = *this;
+    slicer_ = data_ ? &with_data_.emplace(job.pool, device_.worker, host, limits_, *data_,
+                                          job.spec.transfer)
+                    : &plain_.emplace(job.pool, device_.worker, host, limits_);
+    attach(*slicer_);
+  }
+
+  bool slice() override {
+    if (data_) asked_at_ = event().key();
+    if (!slicer_->next()) return false;
+    if (slicer_->batch.empty()) return true;
+    if (data_) device_.executor->bind(data_->bind());
+    lap_of_splits();
+    const Piece& first = slicer_->batch.front();
+    SliceEvent event{now(),      0,          slicer_->items(),
+                     first.path, first.size, !first.leaf && first.size > 1};
+    slicer_->begin();
+
+    double merge_seconds = 0;
+    if (work_.leaf_size > 0) {
+      compute_leaves();
+    } else {
+      compute_batch();
+      merge_seconds = fold();
+    }
+    event.seconds = now() - event.began;
+    finish(event, work_.heavy_result ? merge_seconds : 0);
+    return true;
+  }
+
+  void restart() override {
+    SliceRunner::restart();
+    const RunHistory& last = *job_.spec.history;
+    const double worst =
+        device_.gpu != nullptr ? last.worst_gpu_item_seconds : last.hints.worst_item_seconds;
+    if (record_.pieces == 0 && worst > 0) slicer_->grain().trust(worst, last.runs);
+  }
+
+  void resume(bool is_behind) override {
+    SliceRunner::resume(is_behind);
+    if (with_data_) with_data_->set_behind(is_behind);
+  }
+
+  [[nodiscard]] bool is_blocked() const override { return with_data_ && with_data_->is_blocked(); }
+
+  bool is_waiting() override {
+    if (!is_blocked()) return false;
+    const EventCount::Key key = event().key();
+    if (key != asked_at_ && data_->is_ready()) return false;
+    asked_at_ = key;
+    return true;
+  }
+
+ private:
+  [[nodiscard]] const EventCount& event() const { return job_.scheduler.engine.worker_event(); }
+
+  /// Returns the seconds that merging took.
+  double fold() {
+    lap();
+    fold_batch();
+    return lap(&TimeAccount::merge_seconds);
+  }
+
+  void compute_leaves() {
+    for (slicer_->begin_leaves(); !slicer_->unwalked().empty();) {
+      slicer_->take_leaf();
+      if (!slicer_->unwalked().empty() && slicer_->batch.size() < limits_.batch_pieces) continue;
+      lap_of_splits();
+      compute_batch();
+      fold();
+    }
+  }
+
+  void finish(const SliceEvent& event, double merge_seconds) {
+    if (job_.spec.learns_layout) costs_.add(event.path, event.seconds);
+    for (JobHook* const hook : job_.spec.hooks) hook->on_slice(device_.worker, event);
+    // The piece may not have been computed.
+    if (data_ && !is_stopping()) data_->note_output(now());
+    slicer_->end(event.seconds, merge_seconds);
+    record_.worst_item_seconds = slicer_->grain().worst_item_seconds();
+  }
+
+  void settle(std::vector<PartialResult> partials) override {
+    if (data_) data_->withhold(partials);
+    CostSamples samples;
+    if (device_.gpu == nullptr && work_.start == Start::shared_root)
+      samples = {costs_.take(), record_.worst_item_seconds};
+    job_.channel.settle(std::move(partials), std::move(samples));
+  }
+
+  SliceLimits limits_;
+  CostLog costs_;
+  /// Null for work without data.
+  std::unique_ptr<WorkerData> data_;
+  /// The workers' event, when the data was last asked for.
+  EventCount::Key asked_at_ = 0;
+  std::optional<SizeSlicer> plain_;
+  std::optional<DataSlicer> with_data_;
+  /// One of those two.
+  SizeSlicer* slicer_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<SliceRunner> run_by_size(Job& job, WorkerDevice device) {
+  return std::make_unique<SizeRunner>(job, std::move(device));
+}
+
+}  // namespace rivno::detail
