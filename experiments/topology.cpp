@@ -71,7 +71,7 @@ Matrix large_matrix(const std::string& kind, int nodes) {
              std::abs(a / side - b / side) < 2 && std::abs(a % side - b % side) < 2;
          return is_near ? 0.5 + uniform(random) : 0;
        }}};
-  Matrix bytes = silence(nodes);
+  Matrix bytes = zero_matrix(nodes);
   const auto& between = kinds.at(kind);
   for (int a = 0; a < nodes; ++a) {
     for (int b = 0; b < nodes; ++b) bytes[names[a]][names[b]] = between(a, b);

@@ -1,4 +1,4 @@
-// Made-up traffic, and slow, plain answers to hold the synthesis against.
+// Synthetic traffic, and brute-force answers to check the synthesis against.
 #pragma once
 
 #include <bit>
@@ -19,7 +19,7 @@ using topology::uniform;
 /// Senders are rows.
 using Matrix = std::vector<std::vector<double>>;
 
-inline Matrix silence(int nodes) { return {std::size_t(nodes), std::vector<double>(nodes)}; }
+inline Matrix zero_matrix(int nodes) { return {std::size_t(nodes), std::vector<double>(nodes)}; }
 
 inline topology::Demand demand_of(const Matrix& bytes) {
   flows::Traffic traffic{int(bytes.size()), {}};
@@ -34,7 +34,7 @@ inline topology::Demand demand_of(const Matrix& bytes) {
 /// By the seed: even, sparse, or over many orders of magnitude.
 inline Matrix random_matrix(int nodes, std::uint64_t seed) {
   Random random(seed);
-  Matrix bytes = silence(nodes);
+  Matrix bytes = zero_matrix(nodes);
   for (auto& row : bytes) {
     for (double& cell : row) {
       cell = seed % 3 == 2 ? std::exp(12 * uniform(random)) : random.below(100);
@@ -68,7 +68,7 @@ inline std::vector<Link> planted_links(int side, Random& random) {
 
 /// 1,000 bytes each way on the links, and up to `noise` more between all pairs.
 inline Matrix planted_matrix(const std::vector<Link>& links, double noise, Random& random) {
-  Matrix bytes = silence(64);
+  Matrix bytes = zero_matrix(64);
   for (const auto& [a, b] : links) bytes[a][b] = bytes[b][a] = 1000;
   for (auto& row : bytes) {
     for (double& cell : row) cell += noise * uniform(random);

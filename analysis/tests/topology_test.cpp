@@ -4,9 +4,9 @@
 #include "topology/connectivity.hpp"
 #include "topology/failures.hpp"
 #include "topology/greedy.hpp"
+#include "topology/move_evaluator.hpp"
+#include "topology/network_metrics.hpp"
 #include "topology/rewiring.hpp"
-#include "topology/scales.hpp"
-#include "topology/survey.hpp"
 #include "topology/synthesis.hpp"
 
 namespace topology {
@@ -76,17 +76,18 @@ TEST(Synthesis, ImprovesOnItsStartsAndGivesTheSameGraphForASeed) {
     EXPECT_EQ(standard.fits, standard.name.starts_with("torus")) << standard.name;
     EXPECT_TRUE(!standard.fits || cost < cost_of(standard.graph, demand));
   }
-  // Only a build with sanitizers is slow enough to be hurried.
+  // Only a build with sanitizers is slow enough to be cut short by the clock.
   const Synthesis again = synthesise(demand, {4, 3, 7, 0.1});
-  EXPECT_TRUE(found.was_hurried || again.was_hurried || again.graph.links() == found.graph.links());
+  EXPECT_TRUE(found.was_cut_short || again.was_cut_short ||
+              again.graph.links() == found.graph.links());
   EXPECT_NE(synthesise(demand, {4, 3, 8, 0.1}).graph.links(), found.graph.links());
 }
 
-TEST(Synthesis, StartsFromAGraphThatBearsTheFailuresThoughTheTrafficFallsApart) {
+TEST(Synthesis, StartsFromAGraphThatSurvivesTheFailuresThoughTheTrafficIsDisconnected) {
   Random random(1);
   Budget budget(0, 1);
   for (int nodes = 3; nodes <= 13; ++nodes) {
-    Matrix islands = silence(nodes);
+    Matrix islands = zero_matrix(nodes);
     for (int i = 0; i < nodes * nodes; ++i)
       islands[i / nodes][i % nodes] = i / nodes % 2 == i % nodes % 2;
     for (int paths = 1; paths < std::min(nodes, 5); ++paths) {
@@ -115,72 +116,73 @@ TEST(Connectivity, AgreesWithTryingEveryFailure) {
       if (graph.can_link(a, b) && (a % 2 == b % 2 || random.below(6) == 0)) graph.link(a, b);
     }
     const bool holds = Connectivity(graph, paths).holds();
-    ASSERT_EQ(holds, survives(bits_of(nodes, graph.links()), silence(nodes), paths - 1)) << trial;
+    ASSERT_EQ(holds, survives(bits_of(nodes, graph.links()), zero_matrix(nodes), paths - 1))
+        << trial;
     held += holds ? 1 : 0;
   }
   EXPECT_THAT(held, testing::AllOf(testing::Gt(300), testing::Lt(1200)));
 }
 
 // 301 nodes need two blocks of bits, and leave a port free.
-TEST(Scales, FollowTheTrueCostThroughMovesThatAreKeptAndUndone) {
+TEST(MoveEvaluator, FollowsTheTrueCostThroughMovesThatAreKeptAndUndone) {
   Random random(1);
   Budget budget(0, 1);
   const Demand demand = demand_of(random_matrix(301, 2)).heaviest(2000);
-  for (const auto& scales : {sparse_scales(demand), dense_scales(demand)}) {
+  for (const auto& evaluator : {sparse_evaluator(demand), dense_evaluator(demand)}) {
     Graph graph(demand.nodes(), 5);
     fill_ports(graph, random);
     Rewiring rewiring(graph);
-    Balls balls(graph, scales->radius_for(8));
-    scales->reset(hops_of(graph, demand), balls.most_radius());
+    Neighbourhoods neighbourhoods(graph, evaluator->radius_for(8));
+    evaluator->reset(hops_of(graph, demand), neighbourhoods.max_radius());
     double cost = cost_of(graph, demand);
     for (int move = 0; move < 300; ++move) {
       const int a = random.below(300);
       const int b = a + 1 + random.below(300 - a);
       if (move % 7 == 0 || graph.linked(a, b)) {
-        rewiring.trade(a, b);
+        rewiring.swap_nodes(a, b);
       } else {
         rewiring.join({a, b}, {graph.any_neighbour(a, random), graph.any_neighbour(b, random)},
                       random);
       }
-      balls.touch(rewiring.added());
-      balls.touch(rewiring.removed());
-      Reading reading;
-      for (int radius = 1; radius <= balls.most_radius() - move % 2; ++radius) {
-        balls.grow();
-        reading = scales->weigh(balls, radius, {budget, 0});
+      neighbourhoods.touch(rewiring.added());
+      neighbourhoods.touch(rewiring.removed());
+      CostDelta delta;
+      for (int radius = 1; radius <= neighbourhoods.max_radius() - move % 2; ++radius) {
+        neighbourhoods.update_next_radius();
+        delta = evaluator->evaluate(neighbourhoods, radius, {budget, 0});
       }
       if (move % 2 == 1) {
         rewiring.undo();
-        balls.undo();
+        neighbourhoods.undo();
         continue;
       }
-      rewiring.keep();
-      balls.keep();
-      scales->keep();
-      cost += reading.change;
+      rewiring.commit();
+      neighbourhoods.commit();
+      evaluator->commit();
+      cost += delta.change;
     }
     EXPECT_NEAR(cost, cost_of(graph, demand), 1e-6 * cost);
   }
 }
 
-TEST(Survey, AndTheCostOfEachFailureAgreeWithStartingAfresh) {
+TEST(NetworkMetrics, AndTheCostOfEachFailureAgreeWithStartingAfresh) {
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     const int nodes = 5 + int(seed);
     const Matrix bytes = random_matrix(nodes, seed / 3);
     const Demand demand = demand_of(bytes);
     const Graph graph = synthesise(demand, {2 + int(seed % 3), 1, seed, 0}).graph;
-    const Survey survey(graph, demand);
-    const double slack = 1e-10 * survey.cost;
-    EXPECT_NEAR(survey.cost, plain_cost_of(graph, bytes), slack);
-    EXPECT_NEAR(std::reduce(survey.loads.begin(), survey.loads.end()), survey.cost, slack);
+    const NetworkMetrics metrics(graph, demand);
+    const double slack = 1e-10 * metrics.cost;
+    EXPECT_NEAR(metrics.cost, plain_cost_of(graph, bytes), slack);
+    EXPECT_NEAR(std::reduce(metrics.loads.begin(), metrics.loads.end()), metrics.cost, slack);
     const FailureCosts costs = failure_costs(graph, demand);
     for (int node = 0; node < nodes; ++node) {
       EXPECT_NEAR(costs.of_nodes[node],
-                  plain_cost(bits_of(nodes, survey.links), bytes, 1ULL << node), slack);
+                  plain_cost(bits_of(nodes, metrics.links), bytes, 1ULL << node), slack);
     }
-    for (int link = 0; link < std::ssize(survey.links); ++link) {
-      std::vector<Link> others = survey.links;
+    for (int link = 0; link < std::ssize(metrics.links); ++link) {
+      std::vector<Link> others = metrics.links;
       others.erase(others.begin() + link);
       EXPECT_NEAR(costs.of_links[link], plain_cost(bits_of(nodes, others), bytes), slack);
     }

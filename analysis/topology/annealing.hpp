@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "budget.hpp"
-#include "cooling.hpp"
 #include "demand.hpp"
-#include "forecast.hpp"
-#include "scales.hpp"
+#include "move_evaluator.hpp"
+#include "move_predictor.hpp"
+#include "temperature.hpp"
 
 namespace topology {
 
-/// Up to this many pairs, it is quicker to go by the pairs than by all that a move changes.
+/// Up to this many pairs, `sparse_evaluator` is quicker than `dense_evaluator`.
 inline std::size_t sparse_pairs(const Demand& demand) { return 16 * std::size_t(demand.nodes()); }
 
 class Annealing {
@@ -20,9 +20,10 @@ class Annealing {
   /// The demand has some traffic, and outlives this.
   Annealing(const Demand& demand, int paths, Random& random);
 
-  /// The best graph on the way from `start`, which has the paths and room for no more links. It
-  /// runs until the stage is over, or the cost is down to the lower bound.
-  Graph run(Graph start, Cooling cooling, const Stage& stage);
+  /// Returns the best graph that it visits. `start` must have `paths` disjoint paths between every
+  /// two nodes, and no room for another link. It runs until the stage is over, or the cost reaches
+  /// the lower bound.
+  Graph run(Graph start, TemperatureSchedule schedule, const Stage& stage);
 
  private:
   class Walk;
@@ -30,13 +31,13 @@ class Annealing {
   const Demand& demand_;
   int paths_;
   Random& random_;
-  std::unique_ptr<Scales> scales_;
-  /// With a row for each node.
+  std::unique_ptr<MoveEvaluator> evaluator_;
+  /// The weight of each pair, as a matrix of nodes by nodes.
   std::vector<float> weights_;
-  /// Pairs to draw from, the heavy ones more often.
-  std::vector<Link> wishes_;
+  /// The links that moves try to add. A heavier pair is listed more often.
+  std::vector<Link> candidate_links_;
   /// For each radius from 1.
-  std::vector<Forecast> forecasts_;
+  std::vector<MovePredictor> predictors_;
 };
 
 }  // namespace topology

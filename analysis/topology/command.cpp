@@ -2,7 +2,7 @@
 
 #include "exports.hpp"
 #include "files.hpp"
-#include "findings.hpp"
+#include "summary.hpp"
 
 namespace topology {
 namespace {
@@ -29,7 +29,7 @@ std::string command(const std::vector<std::string>& arguments) {
   std::int64_t tolerate = 0;
   std::int64_t seed = 1;
   double seconds = -1;
-  Cable cable;
+  LinkSpeed link_speed;
   flows::Kinds kinds = flows::Kinds::all;
   cli::CommandLine line;
   line.argument("FLOWS", path, "a trace, or a CSV matrix with senders as rows");
@@ -44,8 +44,9 @@ std::string command(const std::vector<std::string>& arguments) {
   line.flag("html", html, {}, "draw it on a page");
   line.flag("dot", dot, {}, "write it for Graphviz");
   line.flag("platform", platform, {}, "write it as a SimGrid platform");
-  line.flag("bandwidth", cable.bytes_a_second, {1e4, 1e15}, "bytes a second of each link there");
-  line.flag("link-latency", cable.latency_seconds, {0, 1}, "seconds for each link there");
+  line.flag("bandwidth", link_speed.bytes_a_second, {1e4, 1e15},
+            "bytes a second of each link there");
+  line.flag("link-latency", link_speed.latency_seconds, {0, 1}, "seconds for each link there");
   line.parse(arguments);
   if (line.given("help")) return introduction + line.help();
   if (!line.given("degree")) throw cli::UsageError("--degree is needed; see --help");
@@ -58,16 +59,16 @@ std::string command(const std::vector<std::string>& arguments) {
   const Demand demand(traffic);
   if (!line.given("seconds")) request.seconds = usual_seconds(demand.nodes());
   const Synthesis synthesis = synthesise(demand, request);
-  const Findings findings(demand, request, synthesis);
+  const Summary summary(demand, request, synthesis);
 
   const auto write = [&](const std::string& file, const auto& contents) {
     if (!file.empty()) files::write_whole(file, contents());
   };
-  write(output, [&] { return findings.json(false); });
-  write(html, [&] { return findings.page("A network for " + path); });
-  write(dot, [&] { return graphviz_text(demand.nodes(), findings.survey()); });
-  write(platform, [&] { return simgrid_text(demand.nodes(), findings.survey(), cable); });
-  return line.given("json") ? findings.json(true) : findings.text();
+  write(output, [&] { return summary.json(false); });
+  write(html, [&] { return summary.page("A network for " + path); });
+  write(dot, [&] { return graphviz_text(demand.nodes(), summary.metrics()); });
+  write(platform, [&] { return simgrid_text(demand.nodes(), summary.metrics(), link_speed); });
+  return line.given("json") ? summary.json(true) : summary.text();
 }
 
 }  // namespace topology

@@ -7,11 +7,12 @@ Connectivity::Connectivity(const Graph& graph, int paths)
       paths_(paths),
       before_(graph.nodes(), -1),
       came_from_(2 * std::size_t(graph.nodes()), -1),
-      is_beside_(graph.nodes()) {}
+      is_goal_neighbour_(graph.nodes()) {}
 
-// One more path, which may push earlier ones aside. Returns the state at its goal, or -1.
+// Searches breadth-first for one more path, which may reroute earlier ones, as in maximum flow.
+// Returns the state at its goal, or -1.
 template <class IsGoal>
-int Connectivity::find_detour(int source, const IsGoal& is_goal) {
+int Connectivity::find_augmenting_path(int source, const IsGoal& is_goal) {
   for (const int state : queue_) came_from_[state] = -1;
   queue_.clear();
   const auto visit = [&](int state, int from) {
@@ -37,13 +38,13 @@ int Connectivity::find_detour(int source, const IsGoal& is_goal) {
   return -1;
 }
 
-// Whether the paths lead from `source` to as many different goals.
+// Whether `paths_` node-disjoint paths lead from `source` to that many different goals.
 template <class IsGoal>
-bool Connectivity::fans_out(int source, const IsGoal& is_goal) {
+bool Connectivity::has_disjoint_paths(int source, const IsGoal& is_goal) {
   for (const int node : used_) before_[node] = -1;
   used_.clear();
   for (int path = 0; path < paths_; ++path) {
-    int state = find_detour(source, is_goal);
+    int state = find_augmenting_path(source, is_goal);
     if (state < 0) return false;
     for (; state != came_from_[state]; state = came_from_[state]) {
       if (state % 2 == 1) continue;
@@ -58,15 +59,16 @@ bool Connectivity::fans_out(int source, const IsGoal& is_goal) {
 
 bool Connectivity::holds_between(int a, int b) {
   if (graph_.linked(a, b)) return true;
-  for (const int node : graph_.neighbours(b)) is_beside_[node] = 1;
-  const bool enough = fans_out(a, [&](int node) { return is_beside_[node] != 0; });
-  for (const int node : graph_.neighbours(b)) is_beside_[node] = 0;
+  for (const int node : graph_.neighbours(b)) is_goal_neighbour_[node] = 1;
+  const bool enough =
+      has_disjoint_paths(a, [&](int node) { return is_goal_neighbour_[node] != 0; });
+  for (const int node : graph_.neighbours(b)) is_goal_neighbour_[node] = 0;
   return enough;
 }
 
 // Even's method: the first few nodes are tested in pairs, and each later one against all before it.
 bool Connectivity::holds_at(int node) {
-  if (node >= paths_) return fans_out(node, [node](int other) { return other < node; });
+  if (node >= paths_) return has_disjoint_paths(node, [node](int other) { return other < node; });
   for (int other = 0; other < node; ++other) {
     if (!holds_between(node, other)) return false;
   }

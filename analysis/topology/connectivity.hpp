@@ -14,26 +14,27 @@ class Connectivity {
   /// The graph may change between calls. It has more nodes than `paths`.
   Connectivity(const Graph& graph, int paths);
 
-  /// Whether the whole graph has that many paths.
+  /// Whether that many node-disjoint paths join every two nodes.
   bool holds();
 
-  /// The same test in parts, one a node. It holds if all of them do.
+  /// One node's part of that test. The graph passes if every node does.
   bool holds_at(int node);
 
-  /// Whether these two have. A graph that held before it lost links still does if their ends do.
+  /// Whether that many join these two. After a graph that passed has lost links, it is enough to
+  /// test the two ends of each.
   bool holds_between(int a, int b);
 
-  /// After a failed test: two nodes that too few others can part.
+  /// After a failed test: a random node from each side of the cut that is too small.
   Link across_the_cut(Random& random) const;
 
-  /// Since the last call.
+  /// The work done since the last call, in `Budget`'s units.
   double take_work() { return std::exchange(work_, 0); }
 
  private:
   template <class IsGoal>
-  bool fans_out(int source, const IsGoal& is_goal);
+  bool has_disjoint_paths(int source, const IsGoal& is_goal);
   template <class IsGoal>
-  int find_detour(int source, const IsGoal& is_goal);
+  int find_augmenting_path(int source, const IsGoal& is_goal);
 
   const Graph& graph_;
   int paths_;
@@ -43,7 +44,7 @@ class Connectivity {
   // A node has two states, so that only one path can pass: 2n on the way in, 2n + 1 on the way out.
   std::vector<int> came_from_;
   std::vector<int> queue_;
-  std::vector<std::uint8_t> is_beside_;
+  std::vector<std::uint8_t> is_goal_neighbour_;
   double work_ = 0;
 };
 

@@ -21,12 +21,12 @@ Demand::Demand(const flows::Traffic& traffic) : partners_(traffic.nodes) {
       if (sum > 0) pairs_.push_back({pair.low, pair.high, sum});
     }
   }
-  // Ties are scattered, or the heaviest pairs of even traffic would all be the first nodes'.
-  const auto lot = [](const Pair& pair) {
+  // Ties are broken by a hash, or under even traffic the first nodes would have all heavy pairs.
+  const auto tie_breaker = [](const Pair& pair) {
     return rivno::detail::scramble(std::uint64_t(pair.low) << 32 | std::uint64_t(pair.high));
   };
   std::ranges::sort(pairs_, [&](const Pair& a, const Pair& b) {
-    return a.weight != b.weight ? a.weight > b.weight : lot(a) < lot(b);
+    return a.weight != b.weight ? a.weight > b.weight : tie_breaker(a) < tie_breaker(b);
   });
   list_partners();
 }
@@ -52,15 +52,15 @@ double Demand::in_bytes(double weight) const { return std::ldexp(weight, exponen
 
 std::vector<int> hops_of(const Graph& graph, const Demand& demand) {
   std::vector<int> hops(demand.pairs().size());
-  Wave wave(graph.nodes());
+  BreadthFirstSearch bfs(graph.nodes());
   for (int node = 0; node < graph.nodes(); ++node) {
     const std::span<const Partner> partners = demand.partners(node);
     std::size_t next = 0;
-    wave.find(graph, node, [&](int /*reached*/) {
+    bfs.find(graph, node, [&](int /*reached*/) {
       for (; next < partners.size(); ++next) {
         if (partners[next].node < node) continue;
-        if (wave.hops(partners[next].node) < 0) return false;
-        hops[partners[next].pair] = wave.hops(partners[next].node);
+        if (bfs.hops(partners[next].node) < 0) return false;
+        hops[partners[next].pair] = bfs.hops(partners[next].node);
       }
       return true;
     });
@@ -78,9 +78,9 @@ double cost_of(const Graph& graph, const Demand& demand) {
   return cost_of(hops_of(graph, demand), demand);
 }
 
-// A node has at most D others at one hop, D(D - 1) at two, and so on. At best its heaviest partners
-// take the nearest places. Two nodes may pay for the same detour, so the sum counts half; but what
-// one hub alone must pay counts whole.
+// The Moore bound: a node has at most D others at one hop, D(D - 1) at two, and so on, and at best
+// its heaviest partners are the nearest. The sum over all nodes counts each pair twice, so it is
+// halved. The extra hops of any one node are a bound too, which is the higher one for a hub.
 double least_cost(const Demand& demand, int degree) {
   long double direct = 0;
   long double all_detours = 0;

@@ -25,11 +25,11 @@ struct Partner {
 class Demand {
  public:
   explicit Demand(const flows::Traffic& traffic);
-  /// `pairs` are the heaviest first.
+  /// `pairs` must be sorted by falling weight.
   Demand(int nodes, std::vector<Pair> pairs);
 
   [[nodiscard]] int nodes() const { return static_cast<int>(partners_.size()); }
-  /// The heaviest first, as partners are.
+  /// Sorted by falling weight, as `partners` is.
   [[nodiscard]] const std::vector<Pair>& pairs() const { return pairs_; }
   [[nodiscard]] std::span<const Partner> partners(int node) const { return partners_[node]; }
   [[nodiscard]] double total() const { return total_; }
@@ -50,10 +50,10 @@ class Demand {
   int exponent_ = 0;
 };
 
-/// For each pair, in a connected graph.
+/// The length of each pair's shortest path. The graph must be connected.
 std::vector<int> hops_of(const Graph& graph, const Demand& demand);
 
-/// Weight times hops.
+/// The sum over all pairs of weight times hops.
 double cost_of(const std::vector<int>& hops, const Demand& demand);
 double cost_of(const Graph& graph, const Demand& demand);
 

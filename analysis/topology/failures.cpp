@@ -16,38 +16,38 @@ class Detours {
         graph_(graph),
         demand_(demand),
         links_(graph.links()),
-        wave_(graph.nodes()),
+        bfs_(graph.nodes()),
         lost_(graph.nodes()),
         hops_(graph.nodes(), -1) {}
 
   // A failure matters only to the nodes whose every shortest path it cuts. They are few.
   void add_from(int source) {
-    wave_.spread(graph_, source);
+    bfs_.visit_all(graph_, source);
     weights_.assign(graph_.nodes(), 0);
     for (const Partner& partner : demand_.partners(source)) {
       if (partner.node > source) weights_[partner.node] = partner.weight;
     }
     parents_.assign(graph_.nodes(), 0);
     std::vector<bool> leads_on(graph_.nodes());
-    const std::span<const int> order = wave_.reached();
-    // The furthest first, so that all behind a node has been seen.
+    const std::span<const int> order = bfs_.reached();
+    // Furthest first, so that every node that is reached through this one has been seen.
     for (auto node = order.rbegin(); *node != source; ++node) {
       const bool matters = leads_on[*node] || weights_[*node] > 0;
       int parent = 0;
       for (const int other : graph_.neighbours(*node)) {
-        if (wave_.hops(other) >= wave_.hops(*node)) continue;
+        if (bfs_.hops(other) >= bfs_.hops(*node)) continue;
         ++parents_[*node];
         parent = other;
         if (matters) leads_on[other] = true;
       }
       if (!matters) continue;
-      const std::vector<int>& behind = behind_only(*node);
+      const std::vector<int>& behind = reached_only_through(*node);
       if (behind.size() > 1) of_nodes[*node] += detour(std::span(behind).subspan(1), {*node, -1});
       if (parents_[*node] == 1) of_link(parent, *node) += detour(behind, {parent, *node});
     }
   }
 
-  // In a ring they are many, but the only detour is the other way round.
+  // In a ring a failure cuts many shortest paths, but the only detour is the other way round.
   void add_around_ring() {
     const int nodes = graph_.nodes();
     std::vector<int> order{0, graph_.neighbours(0)[0]};
@@ -83,12 +83,12 @@ class Detours {
   }
 
   // `node`, and those that no shortest path reaches but through it.
-  const std::vector<int>& behind_only(int node) {
+  const std::vector<int>& reached_only_through(int node) {
     behind_.assign(1, node);
     for (std::size_t next = 0; next < behind_.size(); ++next) {  // NOLINT(modernize-loop-convert)
       const int from = behind_[next];
       for (const int other : graph_.neighbours(from)) {
-        if (wave_.hops(other) > wave_.hops(from) && ++lost_[other] == parents_[other]) {
+        if (bfs_.hops(other) > bfs_.hops(from) && ++lost_[other] == parents_[other]) {
           behind_.push_back(other);
         }
       }
@@ -99,7 +99,8 @@ class Detours {
     return behind_;
   }
 
-  // `broken` is the way into them that failed: from a node to one other, or with -1 to any.
+  // The cost added by rerouting to the nodes of `cut_off`. `broken` is the failed link, or with -1
+  // as its second end the failed node.
   double detour(std::span<const int> cut_off, Link broken) {
     for (const int node : cut_off) hops_[node] = INT_MAX;
     const auto reach = [&](int node, int hops) {
@@ -109,7 +110,7 @@ class Detours {
       for (const int other : graph_.neighbours(node)) {
         const bool is_broken =
             other == broken.first && (broken.second < 0 || node == broken.second);
-        if (hops_[other] < 0 && !is_broken) reach(node, wave_.hops(other) + 1);
+        if (hops_[other] < 0 && !is_broken) reach(node, bfs_.hops(other) + 1);
       }
     }
     while (!nearest_.empty()) {
@@ -119,7 +120,7 @@ class Detours {
     }
     double more = 0;
     for (const int node : cut_off) {
-      more += weights_[node] * (std::exchange(hops_[node], -1) - wave_.hops(node));
+      more += weights_[node] * (std::exchange(hops_[node], -1) - bfs_.hops(node));
     }
     return more;
   }
@@ -127,7 +128,7 @@ class Detours {
   const Graph& graph_;
   const Demand& demand_;
   std::vector<Link> links_;
-  Wave wave_;
+  BreadthFirstSearch bfs_;
   std::vector<double> weights_;
   /// For each node: its neighbours nearer to the source, and how many of those a failure takes.
   std::vector<int> parents_;

@@ -1,4 +1,4 @@
-// The cost after each single failure, with all traffic on its shortest way round.
+// The cost after each single failure, with all traffic rerouted along shortest paths.
 #pragma once
 
 #include <vector>
@@ -15,7 +15,7 @@ struct FailureCosts {
   std::vector<double> of_nodes;
 };
 
-/// The graph survives any one failure.
+/// The graph must stay connected after any one failure.
 FailureCosts failure_costs(const Graph& graph, const Demand& demand);
 
 }  // namespace topology

@@ -13,7 +13,7 @@ namespace topology {
 using rivno::detail::Random;
 using Link = std::pair<int, int>;
 
-/// From 0 up to 1.
+/// A uniform random number in [0, 1).
 inline double uniform(Random& random) { return double(random.next() >> 11) * 0x1p-53; }
 
 class Graph {
@@ -40,8 +40,8 @@ class Graph {
     ends_[b * ports_ + degrees_[b]++] = a;
   }
   void unlink(int a, int b) {
-    forget(a, b);
-    forget(b, a);
+    remove_neighbour(a, b);
+    remove_neighbour(b, a);
   }
 
   /// Sorted, with the lower end first.
@@ -52,7 +52,7 @@ class Graph {
   [[nodiscard]] Graph renamed(const std::vector<int>& names, int ports) const;
 
  private:
-  void forget(int node, int other) {
+  void remove_neighbour(int node, int other) {
     int* const own = ends_.data() + node * ports_;
     const int last = --degrees_[node];
     std::replace(own, own + last, other, int{own[last]});
@@ -63,10 +63,10 @@ class Graph {
   std::vector<int> ends_;
 };
 
-/// One search after another, in the same memory.
-class Wave {
+/// Breadth-first search, which reuses its memory from one search to the next.
+class BreadthFirstSearch {
  public:
-  explicit Wave(int nodes) : hops_(nodes, -1), order_(nodes + 1) {}
+  explicit BreadthFirstSearch(int nodes) : hops_(nodes, -1), order_(nodes + 1) {}
 
   /// The nearest node for which `wanted` holds, or -1.
   template <class Wanted>
@@ -78,7 +78,7 @@ class Wave {
     int next = 0;
     for (; next < count && !wanted(order_[next]); ++next) {
       const int further = hops_[order_[next]] + 1;
-      // Without a branch, which could not be predicted.
+      // Written without a branch, since the processor could not predict one.
       for (const int other : graph.neighbours(order_[next])) {
         const int is_new = hops_[other] < 0;
         order_[count] = other;
@@ -90,13 +90,13 @@ class Wave {
     return next < count ? order_[next] : -1;
   }
 
-  void spread(const Graph& graph, int source) {
+  void visit_all(const Graph& graph, int source) {
     find(graph, source, [](int /*node*/) { return false; });
   }
 
   /// -1 for a node that was not reached.
   [[nodiscard]] int hops(int node) const { return hops_[node]; }
-  /// The nearest first.
+  /// The nodes that the last search reached, nearest first.
   [[nodiscard]] std::span<const int> reached() const { return std::span(order_).first(count_); }
 
  private:

@@ -6,33 +6,33 @@
 namespace topology {
 namespace {
 
-// Links the nodes with free ports that are nearest to the pair's two, if that shortens its way.
-// Around a node that talks to all others, this grows a full tree.
-void shorten(Graph& graph, const Pair& pair, Wave& wave, const Stage& stage) {
+// Finds the nearest node with a free port to each end of the pair, and links those two if that
+// shortens the pair's path. Around a node that talks to all others, this grows a full tree.
+void shorten(Graph& graph, const Pair& pair, BreadthFirstSearch& bfs, const Stage& stage) {
   const auto find = [&](int source, const auto& wanted) {
-    const int found = wave.find(graph, source, wanted);
-    stage.spend(2.0 * double(wave.reached().size()) * graph.ports());
+    const int found = bfs.find(graph, source, wanted);
+    stage.spend(2.0 * double(bfs.reached().size()) * graph.ports());
     return found;
   };
   const auto has_room = [&](int node) { return !graph.is_full(node); };
   const int a = find(pair.low, has_room);
   if (a < 0) return;
-  int hops = wave.hops(a) + 1;
+  int hops = bfs.hops(a) + 1;
   const int b = find(pair.high, has_room);
   if (b < 0 || !graph.can_link(a, b)) return;
-  hops += wave.hops(b);
-  find(pair.low, [&](int node) { return node == pair.high || wave.hops(node) >= hops; });
-  if (wave.hops(pair.high) < 0 || wave.hops(pair.high) > hops) graph.link(a, b);
+  hops += bfs.hops(b);
+  find(pair.low, [&](int node) { return node == pair.high || bfs.hops(node) >= hops; });
+  if (bfs.hops(pair.high) < 0 || bfs.hops(pair.high) > hops) graph.link(a, b);
 }
 
-// Moves links across each cut that is too narrow. That may open another, so it can fail.
-bool strengthen(Graph& graph, int paths, Random& random) {
+// Moves links across each cut that is too small. That may create another such cut, so it can fail.
+bool repair_connectivity(Graph& graph, int paths, Random& random) {
   Connectivity connectivity(graph, paths);
   Rewiring rewiring(graph);
   int repairs_left = 100 + graph.nodes() * paths;
-  for (int node = 0, sound = 0; sound < graph.nodes();) {
+  for (int node = 0, passed_in_a_row = 0; passed_in_a_row < graph.nodes();) {
     if (connectivity.holds_at(node)) {
-      ++sound;
+      ++passed_in_a_row;
       node = (node + 1) % graph.nodes();
       continue;
     }
@@ -42,8 +42,8 @@ bool strengthen(Graph& graph, int paths, Random& random) {
       return graph.is_full(end) ? graph.any_neighbour(end, random) : -1;
     };
     rewiring.join({near, far}, {spare(near), spare(far)}, random);
-    rewiring.keep();
-    sound = 0;
+    rewiring.commit();
+    passed_in_a_row = 0;
   }
   return true;
 }
@@ -67,17 +67,17 @@ Graph greedy_graph(const Demand& demand, int degree, int paths, const Stage& sta
                    Random& random) {
   const int nodes = demand.nodes();
   Graph graph(nodes, degree);
-  Wave wave(nodes);
+  BreadthFirstSearch bfs(nodes);
   int searches_left = 4 * nodes * degree;
   for (const Pair& pair : demand.pairs()) {
     if (graph.can_link(pair.low, pair.high)) {
       graph.link(pair.low, pair.high);
     } else if (--searches_left > 0 && !stage.is_over()) {
-      shorten(graph, pair, wave, stage);
+      shorten(graph, pair, bfs, stage);
     }
   }
   fill_ports(graph, random);
-  if (nodes == 1 || strengthen(graph, paths, random)) return graph;
+  if (nodes == 1 || repair_connectivity(graph, paths, random)) return graph;
   graph = sparsest_graph(nodes, degree, paths);
   fill_ports(graph, random);
   return graph;

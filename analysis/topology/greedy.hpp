@@ -6,8 +6,9 @@
 
 namespace topology {
 
-/// It has `paths` separate paths between every two nodes, which must be possible, and room for no
-/// more links. Once the stage is over it adds only direct links.
+/// The result has `paths` node-disjoint paths between every two nodes, which must be possible, and
+/// no room for another link. Once the stage is over, it links only pairs that both have a free
+/// port.
 Graph greedy_graph(const Demand& demand, int degree, int paths, const Stage& stage, Random& random);
 
 /// The graph with the fewest links that has those paths: Harary's, or for one path a line.

@@ -1,4 +1,4 @@
-// Which node should sit where in a network that is given.
+// Maps the traffic's nodes onto the positions of a given network.
 #pragma once
 
 #include "budget.hpp"
@@ -6,9 +6,9 @@
 
 namespace topology {
 
-/// The connected `network` with its sites renamed to the nodes that suit them. It is never worse
-/// than as it stands. `core` is the heaviest part of the demand.
-Graph map_onto(const Graph& network, const Demand& demand, const Demand& core, const Stage& stage,
-               Random& random);
+/// Renumbers the connected `network`'s nodes to suit the demand. The result never costs more than
+/// `network` does. `heavy_demand` is the heaviest part of the demand.
+Graph map_onto(const Graph& network, const Demand& demand, const Demand& heavy_demand,
+               const Stage& stage, Random& random);
 
 }  // namespace topology

@@ -18,14 +18,16 @@ void fill_ports(Graph& graph, Random& random) {
   }
 }
 
-Rewiring::Rewiring(Graph& graph) : graph_(graph), loose_(in_order(graph.nodes())) { keep(); }
+Rewiring::Rewiring(Graph& graph) : graph_(graph), with_free_port_(in_order(graph.nodes())) {
+  commit();
+}
 
 void Rewiring::add(int a, int b) {
   graph_.link(a, b);
   added_.emplace_back(a, b);
 }
 
-// False if it has room already.
+// Frees a port of `node` by unlinking `spare`. Returns false if it has a free port already.
 bool Rewiring::make_room(int node, int spare) {
   if (!graph_.is_full(node)) return false;
   graph_.unlink(node, spare);
@@ -37,33 +39,35 @@ void Rewiring::join(Link link, Link spare, Random& random) {
   const int c = make_room(link.first, spare.first) ? spare.first : -1;
   const int d = make_room(link.second, spare.second) ? spare.second : -1;
   add(link.first, link.second);
-  const int choices = static_cast<int>(loose_.size()) + 1;
-  for (const auto& [node, fellow] : {Link{c, d}, Link{d, c}}) {
+  const int choices = static_cast<int>(with_free_port_.size()) + 1;
+  for (const auto& [node, counterpart] : {Link{c, d}, Link{d, c}}) {
     const int first = choices > 1 ? random.below(choices) : 0;
     for (int i = first; node >= 0 && i < first + choices; ++i) {
-      const int other = i % choices == 0 ? fellow : loose_[i % choices - 1];
+      const int other = i % choices == 0 ? counterpart : with_free_port_[i % choices - 1];
       if (other >= 0 && graph_.can_link(node, other)) add(node, other);
     }
   }
 }
 
-void Rewiring::trade(int a, int b) {
-  for (const auto& [node, fellow] : {Link{a, b}, Link{b, a}}) {
+void Rewiring::swap_nodes(int a, int b) {
+  for (const auto& [node, counterpart] : {Link{a, b}, Link{b, a}}) {
     for (const int other : graph_.neighbours(node)) {
-      if (other != fellow && !graph_.linked(fellow, other)) removed_.emplace_back(node, other);
+      if (other != counterpart && !graph_.linked(counterpart, other))
+        removed_.emplace_back(node, other);
     }
   }
   for (const auto& [node, other] : removed_) graph_.unlink(node, other);
   for (const auto& [node, other] : removed_) add(node == a ? b : a, other);
 }
 
-void Rewiring::keep() {
+void Rewiring::commit() {
   for (const auto& [a, b] : removed_) {
     for (const int node : {a, b}) {
-      if (!graph_.is_full(node) && std::ranges::count(loose_, node) == 0) loose_.push_back(node);
+      if (!graph_.is_full(node) && std::ranges::count(with_free_port_, node) == 0)
+        with_free_port_.push_back(node);
     }
   }
-  std::erase_if(loose_, [&](int node) { return graph_.is_full(node); });
+  std::erase_if(with_free_port_, [&](int node) { return graph_.is_full(node); });
   added_.clear();
   removed_.clear();
 }

@@ -1,4 +1,5 @@
-// The search's moves. A link never adds to the cost, so each leaves a graph with room for no more.
+// The search's moves. Adding a link never raises the cost, so every move leaves a graph that has no
+// room for another link.
 #pragma once
 
 #include <vector>
@@ -10,20 +11,20 @@ namespace topology {
 /// Links nodes that have free ports, at random, until no more can be.
 void fill_ports(Graph& graph, Random& random);
 
-/// After each move comes `keep` or `undo`.
+/// Call `commit` or `undo` after each move.
 class Rewiring {
  public:
-  /// The graph has room for no more links.
+  /// The graph must have no room for another link.
   explicit Rewiring(Graph& graph);
 
-  /// Links two nodes that are not linked. A full one lets go of its neighbour in `spare`. Those
-  /// link to each other, or to any that have room.
+  /// Adds `link`, which must be new. An end with no free port first drops its neighbour in `spare`.
+  /// The dropped neighbours then link to each other, or to any node with a free port.
   void join(Link link, Link spare, Random& random);
 
-  /// The two take each other's places.
-  void trade(int a, int b);
+  /// Swaps the two nodes' neighbours.
+  void swap_nodes(int a, int b);
 
-  void keep();
+  void commit();
   void undo();
 
   [[nodiscard]] const std::vector<Link>& added() const { return added_; }
@@ -36,8 +37,8 @@ class Rewiring {
   Graph& graph_;
   std::vector<Link> added_;
   std::vector<Link> removed_;
-  /// The nodes with a free port. They are all linked to one another, and so are few.
-  std::vector<int> loose_;
+  /// These are all linked to one another, or a link could be added, so there are few of them.
+  std::vector<int> with_free_port_;
 };
 
 }  // namespace topology

@@ -11,7 +11,7 @@
 namespace topology {
 namespace {
 
-/// A torus's, with the one along which node numbers count first.
+/// The lengths of a torus's sides. Node numbers vary fastest along the first.
 using Sides = std::vector<int>;
 
 std::vector<Sides> factorings(int nodes, int count) {
@@ -31,7 +31,7 @@ int degree_of(const Sides& sides) {
   return static_cast<int>(2 * std::ssize(sides) - std::ranges::count(sides, 2));
 }
 
-// Sites from `nodes` on are left out, which a hypercube bears.
+// Positions from `nodes` on are left out. A hypercube stays connected without them.
 Graph torus(int nodes, const Sides& sides) {
   Graph graph(nodes, degree_of(sides));
   int stride = 1;
@@ -112,8 +112,8 @@ std::vector<Standard> unmapped_standards(const Demand& demand, int degree) {
 
 }  // namespace
 
-std::vector<Standard> standard_networks(const Demand& demand, const Demand& core, int degree,
-                                        int paths, const Stage& stage, Random& random) {
+std::vector<Standard> standard_networks(const Demand& demand, const Demand& heavy_demand,
+                                        int degree, int paths, const Stage& stage, Random& random) {
   std::vector<Standard> all = unmapped_standards(demand, degree);
   std::vector<Standard> chosen;
   auto left = static_cast<double>(all.size());
@@ -122,7 +122,7 @@ std::vector<Standard> standard_networks(const Demand& demand, const Demand& core
     // With two links a node, the ring is the answer.
     const double share = degree == 2 && &next == &all.front() ? 0.85 : 1 / left;
     --left;
-    next.graph = map_onto(next.graph, demand, core, stage.part(share), random);
+    next.graph = map_onto(next.graph, demand, heavy_demand, stage.part(share), random);
     if (chosen.empty() || chosen.back().name != next.name) {
       chosen.push_back(std::move(next));
     } else if (std::pair(!next.fits, cost_of(next.graph, demand)) <

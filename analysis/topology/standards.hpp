@@ -1,4 +1,5 @@
-// The usual networks, each with the nodes in good places, for comparison and as starts.
+// The standard networks, with the traffic's nodes mapped onto each. They are compared with the
+// result, and serve as starting points for the search.
 #pragma once
 
 #include <string>
@@ -20,7 +21,7 @@ struct Standard {
 };
 
 /// The ring first. There is a torus-3d only where the nodes have three factors.
-std::vector<Standard> standard_networks(const Demand& demand, const Demand& core, int degree,
-                                        int paths, const Stage& stage, Random& random);
+std::vector<Standard> standard_networks(const Demand& demand, const Demand& heavy_demand,
+                                        int degree, int paths, const Stage& stage, Random& random);
 
 }  // namespace topology

@@ -13,9 +13,9 @@ namespace topology {
 namespace {
 
 /// The best graph so far.
-class Leader {
+class BestGraph {
  public:
-  Leader(const Demand& demand, Graph first)
+  BestGraph(const Demand& demand, Graph first)
       : demand_(demand),
         graph_(std::move(first)),
         cost_(cost_of(graph_, demand)),
@@ -29,7 +29,7 @@ class Leader {
   }
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
-  [[nodiscard]] bool is_perfect() const { return meets(cost_, bound_); }
+  [[nodiscard]] bool is_optimal() const { return meets(cost_, bound_); }
 
  private:
   const Demand& demand_;
@@ -38,24 +38,26 @@ class Leader {
   double bound_;
 };
 
-void search(Leader& leader, const Demand& demand, const Demand& core, int paths, const Stage& stage,
-            Random& random) {
-  const Cooling hot{0.07, 0.012};
-  const Cooling cold{0.012, 0.001};
+void search(BestGraph& best, const Demand& demand, const Demand& heavy_demand, int paths,
+            const Stage& stage, Random& random) {
+  const TemperatureSchedule hot{0.07, 0.012};
+  const TemperatureSchedule cold{0.012, 0.001};
   Annealing whole(demand, paths, random);
   const double nodes = demand.nodes();
-  // A small network freezes long before the time is up, so it starts again, at various heats.
+  // On a small network annealing converges long before the time is up, so it restarts at various
+  // temperatures.
   const int rounds = std::clamp(int(stage.left() / (2000 * nodes * nodes * nodes)), 1, 1000);
-  // Where a few pairs have nearly all the weight, most of the way is found far sooner with those.
-  if (core.pairs().size() < demand.pairs().size() && core.total() > 0.95 * demand.total()) {
-    leader.offer(Annealing(core, paths, random).run(leader.graph(), hot, stage.part(0.75)));
-    if (rounds == 1) return leader.offer(whole.run(leader.graph(), cold, stage.part(1)));
+  // Where a few pairs have nearly all the weight, annealing on those alone gets close far sooner.
+  if (heavy_demand.pairs().size() < demand.pairs().size() &&
+      heavy_demand.total() > 0.95 * demand.total()) {
+    best.offer(Annealing(heavy_demand, paths, random).run(best.graph(), hot, stage.part(0.75)));
+    if (rounds == 1) return best.offer(whole.run(best.graph(), cold, stage.part(1)));
   }
-  for (int round = 0; round < rounds && !leader.is_perfect(); ++round) {
+  for (int round = 0; round < rounds && !best.is_optimal(); ++round) {
     const Stage own = stage.part(1.0 / (rounds - round));
     const double heat = round == 0 ? 1 : std::exp2(round % 8 - 3);
-    leader.offer(whole.run(leader.graph(), {heat * hot.first, heat * hot.last}, own.part(0.9)));
-    leader.offer(whole.run(leader.graph(), cold, own.part(1)));
+    best.offer(whole.run(best.graph(), {heat * hot.first, heat * hot.last}, own.part(0.9)));
+    best.offer(whole.run(best.graph(), cold, own.part(1)));
   }
 }
 
@@ -107,29 +109,29 @@ Synthesis synthesise(const Demand& demand, const Request& request) {
   // The greedy graph and the standards' first mappings are made even where there is no search.
   const double seconds = std::max(request.seconds, 1.0);
   const double enough_work = 2e4 * std::pow(nodes, 4);
-  Budget budget(std::min(Budget::work_a_second * request.seconds, enough_work), seconds);
-  const Graph greedy =
-      greedy_graph(demand, degree, paths, {budget, 0.1 * Budget::work_a_second * seconds}, random);
-  Leader leader(demand, greedy);
+  Budget budget(std::min(Budget::work_per_second * request.seconds, enough_work), seconds);
+  const Graph greedy = greedy_graph(demand, degree, paths,
+                                    {budget, 0.1 * Budget::work_per_second * seconds}, random);
+  BestGraph best(demand, greedy);
 
   const Stage stage(budget, budget.left());
-  const Demand core = demand.heaviest(sparse_pairs(demand));
-  std::vector<Standard> standards =
-      standard_networks(demand, core, degree, paths, stage.part(degree > 2 ? 0.12 : 1), random);
+  const Demand heavy_demand = demand.heaviest(sparse_pairs(demand));
+  std::vector<Standard> standards = standard_networks(demand, heavy_demand, degree, paths,
+                                                      stage.part(degree > 2 ? 0.12 : 1), random);
   for (const Standard& standard : standards) {
     if (!standard.fits) continue;
     Graph graph = standard.graph.renamed(in_order(nodes), degree);
     fill_ports(graph, random);
-    leader.offer(std::move(graph));
+    best.offer(std::move(graph));
   }
-  if (degree > 2 && !leader.is_perfect() && !stage.is_over()) {
-    search(leader, demand, core, paths, stage, random);
+  if (degree > 2 && !best.is_optimal() && !stage.is_over()) {
+    search(best, demand, heavy_demand, paths, stage, random);
   }
-  if (degree == 2) standards.front().graph = leader.graph();
-  if (!Connectivity(leader.graph(), paths).holds()) {
+  if (degree == 2) standards.front().graph = best.graph();
+  if (!Connectivity(best.graph(), paths).holds()) {
     throw std::logic_error("the graph that was found does not bear the failures");
   }
-  return {leader.graph(), greedy, std::move(standards), budget.was_hurried(),
+  return {best.graph(), greedy, std::move(standards), budget.was_cut_short(),
           budget.seconds_used()};
 }
 

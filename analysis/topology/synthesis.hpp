@@ -23,7 +23,7 @@ struct Synthesis {
   Graph greedy;
   std::vector<Standard> standards;
   /// The clock cut the search short, so the seed may give another graph next time.
-  bool was_hurried;
+  bool was_cut_short;
   double seconds;
 };
 

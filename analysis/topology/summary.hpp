@@ -1,4 +1,4 @@
-// A synthesis's figures beside the standards', as net.json, as text and as a page.
+// The synthesised network's figures beside the standard networks', as net.json, text and a page.
 #pragma once
 
 #include <optional>
@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "failures.hpp"
-#include "survey.hpp"
+#include "network_metrics.hpp"
 #include "synthesis.hpp"
 
 namespace topology {
 
-class Findings {
+class Summary {
  public:
-  /// The synthesis must outlive them.
-  Findings(const Demand& demand, const Request& request, const Synthesis& synthesis);
+  /// `synthesis` must outlive this.
+  Summary(const Demand& demand, const Request& request, const Synthesis& synthesis);
 
-  [[nodiscard]] const Survey& survey() const { return survey_; }
+  [[nodiscard]] const NetworkMetrics& metrics() const { return metrics_; }
 
-  /// One line. A file leaves out the standards, and the search's time so that a seed gives the same
-  /// bytes again.
+  /// One line of JSON. Unless `in_full`, it leaves out the standard networks and the search's time,
+  /// so that a seed always gives the same file.
   [[nodiscard]] std::string json(bool in_full) const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string page(const std::string& title) const;
@@ -29,7 +29,7 @@ class Findings {
     std::string label;
     double cost;
     /// Null where there is only a cost.
-    const Survey* survey;
+    const NetworkMetrics* metrics;
     std::string remark;
   };
 
@@ -41,8 +41,8 @@ class Findings {
   double bytes_;
   double lower_bound_;
   double greedy_cost_;
-  Survey survey_;
-  std::vector<Survey> standards_;
+  NetworkMetrics metrics_;
+  std::vector<NetworkMetrics> standards_;
   std::optional<FailureCosts> failures_;
 };
 

@@ -1,4 +1,4 @@
-// How a connected graph carries the traffic.
+// A connected graph's cost, diameter and link loads under the traffic.
 #pragma once
 
 #include <vector>
@@ -8,8 +8,8 @@
 namespace topology {
 
 /// Its costs and loads are in bytes.
-struct Survey {
-  Survey(const Graph& graph, const Demand& demand);
+struct NetworkMetrics {
+  NetworkMetrics(const Graph& graph, const Demand& demand);
 
   double cost;
   int degree;

@@ -1,4 +1,4 @@
-#include "findings.hpp"
+#include "summary.hpp"
 
 #include <fmt/format.h>
 
@@ -17,19 +17,19 @@ std::size_t highest(const std::vector<double>& values) {
 std::string json_pair(const Link& link) { return fmt::format("[{},{}]", link.first, link.second); }
 
 // The fields that the network and the standards have alike.
-std::string json_fields(const Survey& survey) {
+std::string json_fields(const NetworkMetrics& metrics) {
   std::vector<std::string> links;
-  std::ranges::transform(survey.links, std::back_inserter(links), json_pair);
-  const std::size_t busiest = highest(survey.loads);
+  std::ranges::transform(metrics.links, std::back_inserter(links), json_pair);
+  const std::size_t busiest = highest(metrics.loads);
   return fmt::format(R"("cost":{},"degree":{},"diameter":{},"busiest_link":{},"links":[{}])",
-                     survey.cost, survey.degree, survey.diameter,
+                     metrics.cost, metrics.degree, metrics.diameter,
                      links.empty() ? "null"
                                    : fmt::format(R"({{"link":{},"bytes":{}}})", links[busiest],
-                                                 survey.loads[busiest]),
+                                                 metrics.loads[busiest]),
                      fmt::join(links, ","));
 }
 
-// Whole, where that is short enough to read.
+// Prints all digits, where that is short enough to read.
 std::string figure(double bytes) {
   return bytes >= 1e5 && bytes < 1e15 ? fmt::format("{:.0f}", bytes) : fmt::format("{:.6g}", bytes);
 }
@@ -40,33 +40,34 @@ std::string against(double cost, double base) {
 
 }  // namespace
 
-Findings::Findings(const Demand& demand, const Request& request, const Synthesis& synthesis)
+Summary::Summary(const Demand& demand, const Request& request, const Synthesis& synthesis)
     : request_(request),
       synthesis_(synthesis),
       bytes_(demand.in_bytes(demand.total())),
       lower_bound_(demand.in_bytes(least_cost(demand, synthesis.graph.ports()))),
       greedy_cost_(demand.in_bytes(cost_of(synthesis.greedy, demand))),
-      survey_(synthesis.graph, demand) {
-  // They are summed in different orders.
-  if (meets(survey_.cost, lower_bound_)) lower_bound_ = survey_.cost;
+      metrics_(synthesis.graph, demand) {
+  // The two are summed in different orders, so they may differ by rounding alone.
+  if (meets(metrics_.cost, lower_bound_)) lower_bound_ = metrics_.cost;
   for (const Standard& standard : synthesis.standards)
     standards_.emplace_back(standard.graph, demand);
   if (request.tolerate > 0) failures_ = failure_costs(synthesis.graph, demand);
 }
 
-std::string Findings::json(bool in_full) const {
+std::string Summary::json(bool in_full) const {
   std::string text = fmt::format(
       R"({{"format":"{}","version":{},"nodes":{},{},"bytes":{},"lower_bound":{},"greedy_cost":{},)"
       R"("tolerate":{},"seed":{})",
       rivno::detail::network_format, rivno::detail::network_version, synthesis_.graph.nodes(),
-      json_fields(survey_), bytes_, lower_bound_, greedy_cost_, request_.tolerate, request_.seed);
+      json_fields(metrics_), bytes_, lower_bound_, greedy_cost_, request_.tolerate, request_.seed);
   if (failures_) {
     const std::size_t link = highest(failures_->of_links);
     const std::size_t node = highest(failures_->of_nodes);
     text += fmt::format(
         R"(,"worst_failure":{{"cost":{},"link":{},"link_cost":{},"node":{},"node_cost":{}}})",
         std::max(failures_->of_links[link], failures_->of_nodes[node]),
-        json_pair(survey_.links[link]), failures_->of_links[link], node, failures_->of_nodes[node]);
+        json_pair(metrics_.links[link]), failures_->of_links[link], node,
+        failures_->of_nodes[node]);
   }
   if (!in_full) return text + "}\n";
   std::vector<std::string> standards;
@@ -77,11 +78,11 @@ std::string Findings::json(bool in_full) const {
                                     json_fields(standards_[standards.size()])));
   }
   return fmt::format(R"({},"standards":[{}],"seconds":{},"hurried":{}}}{})", text,
-                     fmt::join(standards, ","), synthesis_.seconds, synthesis_.was_hurried, '\n');
+                     fmt::join(standards, ","), synthesis_.seconds, synthesis_.was_cut_short, '\n');
 }
 
-std::vector<std::vector<std::string>> Findings::table() const {
-  std::vector<Row> rows{{"synthesised", survey_.cost, &survey_, ""},
+std::vector<std::vector<std::string>> Summary::table() const {
+  std::vector<Row> rows{{"synthesised", metrics_.cost, &metrics_, ""},
                         {"lower bound", lower_bound_, nullptr, ""},
                         {"greedy start", greedy_cost_, nullptr, ""}};
   for (std::size_t i = 0; i < standards_.size(); ++i) {
@@ -93,33 +94,33 @@ std::vector<std::vector<std::string>> Findings::table() const {
   }
   std::vector<std::vector<std::string>> cells{{"network", "bytes x hops", "against it", "mean hops",
                                                "degree", "diameter", "busiest link", ""}};
-  for (const auto& [label, cost, survey, remark] : rows) {
-    cells.push_back({label, figure(cost), survey == &survey_ ? "" : against(cost, survey_.cost),
+  for (const auto& [label, cost, metrics, remark] : rows) {
+    cells.push_back({label, figure(cost), metrics == &metrics_ ? "" : against(cost, metrics_.cost),
                      fmt::format("{:.3f}", bytes_ > 0 ? cost / bytes_ : 0), "", "", "", remark});
-    if (survey == nullptr) continue;
-    cells.back()[4] = std::to_string(survey->degree);
-    cells.back()[5] = std::to_string(survey->diameter);
-    if (!survey->loads.empty()) cells.back()[6] = figure(std::ranges::max(survey->loads));
+    if (metrics == nullptr) continue;
+    cells.back()[4] = std::to_string(metrics->degree);
+    cells.back()[5] = std::to_string(metrics->diameter);
+    if (!metrics->loads.empty()) cells.back()[6] = figure(std::ranges::max(metrics->loads));
   }
   return cells;
 }
 
-std::vector<std::string> Findings::remarks() const {
+std::vector<std::string> Summary::remarks() const {
   std::vector<std::string> lines{fmt::format("nodes: {}", synthesis_.graph.nodes()),
-                                 fmt::format("links: {}", survey_.links.size())};
+                                 fmt::format("links: {}", metrics_.links.size())};
   const auto named = [&](std::size_t link) {
-    return fmt::format("{}-{}", survey_.links[link].first, survey_.links[link].second);
+    return fmt::format("{}-{}", metrics_.links[link].first, metrics_.links[link].second);
   };
   if (bytes_ > 0) {
-    const std::size_t link = highest(survey_.loads);
+    const std::size_t link = highest(metrics_.loads);
     lines.push_back(fmt::format("busiest link: {}, with {:.1f}% of all bytes", named(link),
-                                100 * (survey_.loads[link] / bytes_)));
+                                100 * (metrics_.loads[link] / bytes_)));
   } else {
     lines.emplace_back("there is no traffic, so any connected network is as good");
   }
   if (failures_) {
     const auto after = [&](double cost) {
-      return fmt::format("{} ({})", figure(cost), against(cost, survey_.cost));
+      return fmt::format("{} ({})", figure(cost), against(cost, metrics_.cost));
     };
     const std::size_t link = highest(failures_->of_links);
     const std::size_t node = highest(failures_->of_nodes);
@@ -134,7 +135,7 @@ std::vector<std::string> Findings::remarks() const {
   return lines;
 }
 
-std::string Findings::text() const {
+std::string Summary::text() const {
   const auto cells = table();
   std::vector<std::size_t> widths(cells.front().size());
   for (const auto& row : cells) {
@@ -148,17 +149,18 @@ std::string Findings::text() const {
   }
   return fmt::format(
       "{}\n{}\nsearch: {:.1f} s{}\n", text, fmt::join(remarks(), "\n"), synthesis_.seconds,
-      synthesis_.was_hurried ? ", cut short by --seconds, so the seed may give another graph" : "");
+      synthesis_.was_cut_short ? ", cut short by --seconds, so the seed may give another graph"
+                               : "");
 }
 
 // None of the texts in its data is the user's, or has a letter that JSON would escape.
-std::string Findings::page(const std::string& title) const {
+std::string Summary::page(const std::string& title) const {
   std::vector<std::string> rows;
   for (const auto& row : table())
     rows.push_back(fmt::format(R"(["{}"])", fmt::join(row, R"(",")")));
   const std::string data = fmt::format(
       R"({{"network":{},"loads":[{}],"table":[{}],"remarks":["{}"]}})", json(false),
-      fmt::join(survey_.loads, ","), fmt::join(rows, ","), fmt::join(remarks(), R"(",")"));
+      fmt::join(metrics_.loads, ","), fmt::join(rows, ","), fmt::join(remarks(), R"(",")"));
   return page::html(title, data, embedded::topology_js);
 }
 
