@@ -1,5 +1,5 @@
-// An MPI program for the tracer's tests, which know by heart what each of its scenes sends.
-// Usage: traced SCENE...
+// An MPI program for the tracer's tests, which know what each of its scenarios sends.
+// Usage: traced SCENARIO...
 #include <mpi.h>
 
 #include <array>
@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-namespace scenes {
+namespace scenarios {
 namespace {
 
 int rank = 0;
@@ -270,7 +270,7 @@ void between_groups() {
   MPI_Comm_free(&group);
 }
 
-/// Two shifts of four threads, which share one communicator and also make and free their own.
+/// Two rounds of four threads, which share one communicator and also make and free their own.
 void threads() {
   std::array<MPI_Comm, 5> comms{};
   for (MPI_Comm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
@@ -323,10 +323,10 @@ void profiled() {
 }
 
 }  // namespace
-}  // namespace scenes
+}  // namespace scenarios
 
 int main(int argc, char** argv) {
-  using namespace scenes;
+  using namespace scenarios;
   const std::map<std::string, void (*)()> by_name{
 #if MPI_VERSION >= 4
       {"new-sends", new_sends},
@@ -341,11 +341,11 @@ int main(int argc, char** argv) {
       {"between-groups", between_groups},
       {"threads", threads},
       {"farewell", farewell},
-      {"pause", scenes::pause},
+      {"pause", scenarios::pause},
       {"profiled", profiled}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   if (names.empty()) {
-    for (const auto& [name, scene] : by_name) std::puts(name.c_str());
+    for (const auto& [name, scenario] : by_name) std::puts(name.c_str());
     return 0;
   }
   int level = 0;
@@ -354,7 +354,7 @@ int main(int argc, char** argv) {
   } else {
     MPI_Init(&argc, &argv);
   }
-  MPI_Comm_rank(MPI_COMM_WORLD, &scenes::rank);
+  MPI_Comm_rank(MPI_COMM_WORLD, &scenarios::rank);
   for (const std::string& name : names) by_name.at(name)();
   MPI_Finalize();
 }

@@ -1,4 +1,4 @@
-// rivno trace, against the matrices that the scenes in traced.cpp must give.
+// rivno trace, against the matrices that the scenarios in traced.cpp must give.
 #include <csignal>
 
 #include "tool.hpp"
@@ -14,8 +14,8 @@ class Tracer : public Tool {
                  " '" RIVNO_TOOL "' trace " + arguments);
   }
 
-  void trace(int ranks, const std::string& scenes) {
-    const Printed printed = launch(ranks, "-o t.json -- '" RIVNO_TRACED "' " + scenes);
+  void trace(int ranks, const std::string& scenarios) {
+    const Printed printed = launch(ranks, "-o t.json -- '" RIVNO_TRACED "' " + scenarios);
     EXPECT_EQ(printed.status, 0) << printed.out;
     EXPECT_EQ(printed.err, "");
   }
@@ -24,16 +24,16 @@ class Tracer : public Tool {
     return rivno("flows t.json --csv " + flags).out;
   }
 
-  /// The scenes repeat each collective eight times, on items of four bytes.
-  void expect_collectives(const std::string& scene, const std::vector<std::vector<int>>& items) {
-    trace(3, scene);
+  /// The scenarios repeat each collective eight times, on items of four bytes.
+  void expect_collectives(const std::string& scenario, const std::vector<std::vector<int>>& items) {
+    trace(3, scenario);
     std::string expected;
     for (const std::vector<int>& row : items) {
       for (const int count : row) expected += std::to_string(8 * 4 * count) + ',';
       expected.back() = '\n';
     }
-    EXPECT_EQ(matrix("--kinds=collective"), expected) << scene;
-    EXPECT_EQ(matrix("--kinds=point-to-point"), "0,0,0\n0,0,0\n0,0,0\n") << scene;
+    EXPECT_EQ(matrix("--kinds=collective"), expected) << scenario;
+    EXPECT_EQ(matrix("--kinds=point-to-point"), "0,0,0\n0,0,0\n0,0,0\n") << scenario;
   }
 };
 
@@ -67,8 +67,8 @@ TEST_F(Tracer, CountsReductions) {
 }
 
 TEST_F(Tracer, CountsAllToAllTheSameInPlace) {
-  for (const char* scene : {"all-to-all", "in-place"}) {
-    expect_collectives(scene, {{0, 115, 214}, {125, 0, 324}, {234, 334, 0}});
+  for (const char* scenario : {"all-to-all", "in-place"}) {
+    expect_collectives(scenario, {{0, 115, 214}, {125, 0, 324}, {234, 334, 0}});
   }
 }
 

@@ -4,40 +4,41 @@ namespace tracer {
 
 Call::Call(Recorder& owner, Kind kind, MPI_Comm handle, const MPI_Request* persistent)
     : recorder_(owner),
-      books_(owner.books()),
-      comm_(owner.communicator(books_, handle)),
+      thread_(owner.thread_state()),
+      comm_(owner.communicator(thread_, handle)),
       persistent_(persistent) {
-  plan_.kind = kind;
+  transmission_.kind = kind;
 }
 
 Call::~Call() {
   if (persistent_ != nullptr) {
-    recorder_.keep(*persistent_, std::move(plan_));
-  } else if (plan_.bytes > 0) {
-    books_.tallies[plan_.kind].timeline.add(recorder_.now_ns(), plan_.bytes);
+    recorder_.add_persistent(*persistent_, std::move(transmission_));
+  } else if (transmission_.bytes > 0) {
+    thread_.tallies[transmission_.kind].timeline.add(recorder_.now_ns(), transmission_.bytes);
   }
 }
 
 void Call::message(int peer, std::uint64_t bytes) {
   const int to = comm_.in_world(peer);
   if (to < 0) return;
-  plan_.bytes += bytes;
+  transmission_.bytes += bytes;
   if (persistent_ != nullptr) {
-    plan_.shares.push_back({to, bytes});
+    transmission_.messages.push_back({to, bytes});
   } else {
-    books_.tallies[plan_.kind].to[to].add({bytes, 1});
+    thread_.tallies[transmission_.kind].to[to].add({bytes, 1});
   }
 }
 
-void Call::share(int peer, std::uint64_t bytes) {
+void Call::collective_message(int peer, std::uint64_t bytes) {
   if (bytes > 0 && !comm_.is_self(peer)) message(peer, bytes);
 }
 
-void Call::share_with_all(std::uint64_t bytes, bool only_later) {
+void Call::collective_to_all(std::uint64_t bytes, bool only_later) {
   if (persistent_ != nullptr) {
-    for (int peer = only_later ? comm_.rank : 0; peer < comm_.peers; ++peer) share(peer, bytes);
+    for (int peer = only_later ? comm_.rank : 0; peer < comm_.peers; ++peer)
+      collective_message(peer, bytes);
   } else if (bytes > 0) {
-    plan_.bytes += comm_.owe(only_later, bytes);
+    transmission_.bytes += comm_.count_to_all(only_later, bytes);
   }
 }
 

@@ -122,9 +122,9 @@ std::string command(const std::vector<std::string>& arguments) {
 
   preload();
   setenv(output_variable, launch.output.c_str(), 1);
-  if (!is_first_rank()) become(launch.program);
+  if (!is_first_rank()) exec_program(launch.program);
   const auto old_file = identity_of(launch.output);
-  const int status = watch(launch.program);
+  const int status = run_as_child(launch.program);
   const bool has_said_why = WIFEXITED(status) && WEXITSTATUS(status) == 2;
   if (identity_of(launch.output) == old_file && !has_said_why) {
     fmt::print(stderr,
@@ -132,7 +132,7 @@ std::string command(const std::vector<std::string>& arguments) {
                "MPI_Finalize in a shared MPI library\n",
                launch.output);
   }
-  end_like(status);
+  exit_with_status(status);
 }
 
 }  // namespace tracer

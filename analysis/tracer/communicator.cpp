@@ -62,7 +62,7 @@ Communicator::Communicator(MPI_Comm comm, MPI_Group world) {
   }
 }
 
-void Communicator::settle(Tally& tally) const {
+void Communicator::add_counts_to(Tally& tally) const {
   if (to_all_.messages == 0 && to_later_.messages == 0) return;
   for (int peer = 0; peer < peers; ++peer) {
     Volume volume = to_all_;

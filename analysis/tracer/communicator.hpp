@@ -21,14 +21,14 @@ class Communicator {
 
   [[nodiscard]] bool is_self(int peer) const { return !is_inter && peer == rank; }
 
-  /// One message for every other peer, or for every later one. It takes constant time, since the
-  /// peers get their shares only in `settle`. Returns the bytes for all of them.
-  std::uint64_t owe(bool only_later, std::uint64_t bytes) {
+  /// Counts one message to every other peer, or to every later one. It takes constant time, since
+  /// only `add_counts_to` adds them to each peer's count. Returns the bytes for all peers together.
+  std::uint64_t count_to_all(bool only_later, std::uint64_t bytes) {
     (only_later ? to_later_ : to_all_).add({bytes, 1});
     return bytes * (only_later ? peers - rank - 1 : peers - (is_inter ? 0 : 1));
   }
 
-  void settle(Tally& tally) const;
+  void add_counts_to(Tally& tally) const;
 
   bool is_inter = false;
   int rank = 0;

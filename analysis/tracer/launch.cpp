@@ -15,7 +15,7 @@
 
 namespace tracer {
 
-void become(std::vector<std::string> program) {
+void exec_program(std::vector<std::string> program) {
   std::vector<char*> words;
   words.reserve(program.size() + 1);
   for (std::string& word : program) words.push_back(word.data());
@@ -24,14 +24,14 @@ void become(std::vector<std::string> program) {
   throw cli::UsageError(fmt::format("cannot run '{}': {}", program.front(), std::strerror(errno)));
 }
 
-int watch(const std::vector<std::string>& program) {
+int run_as_child(const std::vector<std::string>& program) {
   sigset_t awaited;
   sigset_t old_mask;
   sigemptyset(&awaited);
   for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
     sigaddset(&awaited, number);
   }
-  // Where it is ignored, a child ends without a word.
+  // If SIGCHLD were ignored, the child's end would send no signal and leave no status.
   std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &awaited, &old_mask);
   const pid_t child = fork();
@@ -39,7 +39,7 @@ int watch(const std::vector<std::string>& program) {
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &old_mask, nullptr);
-    become(program);
+    exec_program(program);
   }
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
@@ -51,9 +51,9 @@ int watch(const std::vector<std::string>& program) {
   return status;
 }
 
-void end_like(int status) {
+void exit_with_status(int status) {
   if (WIFEXITED(status)) std::exit(WEXITSTATUS(status));
-  // The core that is wanted is the program's.
+  // Only the program's core dump is wanted, not this process's.
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   sigset_t fatal;

@@ -6,13 +6,13 @@
 
 namespace tracer {
 
-/// This process becomes the program. It throws a `cli::UsageError` if it cannot.
-[[noreturn]] void become(std::vector<std::string> program);
+/// Replaces this process with the program. Throws `cli::UsageError` if it cannot.
+[[noreturn]] void exec_program(std::vector<std::string> program);
 
 /// Runs it as a child, to which signals are passed on. Returns its status as `waitpid` has it.
-int watch(const std::vector<std::string>& program);
+int run_as_child(const std::vector<std::string>& program);
 
 /// Ends this process with the same status, or by the same signal.
-[[noreturn]] void end_like(int status);
+[[noreturn]] void exit_with_status(int status);
 
 }  // namespace tracer

@@ -19,17 +19,17 @@ inline bool is_root(const Call& call, int root) {
 }
 
 inline void from_root(Call& call, int root, Block block) {
-  if (is_root(call, root)) call.share_with_all(block.bytes());
+  if (is_root(call, root)) call.collective_to_all(block.bytes());
 }
 
 /// In the root's own group of an inter-communicator, `root` is negative.
 inline void to_root(Call& call, int root, Block block) {
-  if (root >= 0 && !call.comm().is_self(root)) call.share(root, block.bytes());
+  if (root >= 0 && !call.comm().is_self(root)) call.collective_message(root, block.bytes());
 }
 
-inline void to_all(Call& call, Block block) { call.share_with_all(block.bytes()); }
+inline void to_all(Call& call, Block block) { call.collective_to_all(block.bytes()); }
 
-inline void to_later(Call& call, Block block) { call.share_with_all(block.bytes(), true); }
+inline void to_later(Call& call, Block block) { call.collective_to_all(block.bytes(), true); }
 
 template <class Count>
 Block block_at(int place, const Count* counts, MPI_Datatype type) {
@@ -45,7 +45,7 @@ Block block_at(int place, const Count* counts, const MPI_Datatype* types) {
 template <class Count, class Types>
 void to_each(Call& call, const Count* counts, Types types) {
   for (int peer = 0; peer < call.comm().peers; ++peer) {
-    call.share(peer, block_at(peer, counts, types).bytes());
+    call.collective_message(peer, block_at(peer, counts, types).bytes());
   }
 }
 
@@ -54,7 +54,7 @@ void to_each(Call& call, const Count* counts, Types types) {
 inline void scatter_across(Call& call, Block whole) {
   const int peers = call.comm().peers;
   for (int peer = 0; peer < peers; ++peer) {
-    call.share(peer, bytes_of((whole.count + peers - 1 - peer) / peers, whole.type));
+    call.collective_message(peer, bytes_of((whole.count + peers - 1 - peer) / peers, whole.type));
   }
 }
 
@@ -72,14 +72,14 @@ inline void reduce_scatter_block(Call& call, Block block) {
 }
 
 inline void to_neighbours(Call& call, Block block) {
-  for (const int peer : call.comm().neighbours) call.share(peer, block.bytes());
+  for (const int peer : call.comm().neighbours) call.collective_message(peer, block.bytes());
 }
 
 template <class Count, class Types>
 void to_each_neighbour(Call& call, const Count* counts, Types types) {
   int place = 0;
   for (const int peer : call.comm().neighbours) {
-    if (peer >= 0) call.share(peer, block_at(place, counts, types).bytes());
+    if (peer >= 0) call.collective_message(peer, block_at(place, counts, types).bytes());
     ++place;
   }
 }

@@ -1,4 +1,4 @@
-// A rank's record while it runs. Each thread has books of its own, so a send takes no lock.
+// Counts a rank's traffic while it runs. Each thread has its own counters, so a send takes no lock.
 #pragma once
 
 #include <pthread.h>
@@ -16,26 +16,26 @@
 
 namespace tracer {
 
-struct Books {
-  explicit Books(std::int64_t step_ns) : tallies(step_ns) {}
+struct ThreadState {
+  explicit ThreadState(std::int64_t step_ns) : tallies(step_ns) {}
 
   Tallies tallies;
-  /// Good until any communicator is freed, after which its handle may name another.
+  /// A cache, valid until any communicator is freed, since MPI may then reuse its handle.
   std::unordered_map<MPI_Comm, Communicator*> known;
   std::uint64_t frees_seen = 0;
-  /// Those of a thread that has ended pass to the next new one.
+  /// When a thread ends, the next new thread reuses its state.
   std::atomic<bool> in_use = true;
 };
 
 /// What each start of a persistent request sends. It may outlive its communicator and datatype.
-struct Plan {
-  struct Share {
+struct Transmission {
+  struct Message {
     int to;
     std::uint64_t bytes;
   };
 
   Kind kind = Kind::point_to_point;
-  std::vector<Share> shares;
+  std::vector<Message> messages;
   std::uint64_t bytes = 0;
   std::uint64_t starts = 0;
 };
@@ -45,44 +45,44 @@ class Recorder {
  public:
   Recorder();
 
-  Books& books() { return own_books_ != nullptr ? *own_books_ : open_books(); }
+  ThreadState& thread_state() { return own_state_ != nullptr ? *own_state_ : register_thread(); }
 
-  Communicator& communicator(Books& books, MPI_Comm comm) {
-    if (books.frees_seen == frees_.load(std::memory_order_acquire)) {
-      if (const auto found = books.known.find(comm); found != books.known.end()) {
+  Communicator& communicator(ThreadState& thread, MPI_Comm comm) {
+    if (thread.frees_seen == frees_.load(std::memory_order_acquire)) {
+      if (const auto found = thread.known.find(comm); found != thread.known.end()) {
         return *found->second;
       }
     }
-    return learn(books, comm);
+    return find_or_add(thread, comm);
   }
 
   /// Since the start. The kernel's tick is coarse, but several times cheaper than the exact time.
-  [[nodiscard]] std::int64_t now_ns() const { return ask(clock_gettime) - start_ns_; }
+  [[nodiscard]] std::int64_t now_ns() const { return read_clock(clock_gettime) - start_ns_; }
 
-  void keep(MPI_Request request, Plan plan);
+  void add_persistent(MPI_Request request, Transmission transmission);
   /// Open MPI may give a request a new handle as it starts.
   void start(int count, const MPI_Request* before, const MPI_Request* after);
-  void forget(MPI_Request request);
+  void remove_persistent(MPI_Request request);
 
-  /// The sum of all books, once no other thread calls MPI.
+  /// The sum over all threads. No other thread may be calling MPI.
   Tallies close();
 
  private:
-  static std::int64_t ask(int (*question)(clockid_t, timespec*)) {
+  static std::int64_t read_clock(int (*function)(clockid_t, timespec*)) {
     timespec time{};
-    question(CLOCK_MONOTONIC_COARSE, &time);
+    function(CLOCK_MONOTONIC_COARSE, &time);
     return time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
   }
 
-  Books& open_books();
-  Communicator& learn(Books& books, MPI_Comm comm);
-  void retire(MPI_Comm comm);
-  void settle(const Plan& plan);
+  ThreadState& register_thread();
+  Communicator& find_or_add(ThreadState& thread, MPI_Comm comm);
+  void on_communicator_freed(MPI_Comm comm);
+  void count_starts(const Transmission& transmission);
 
-  static inline thread_local Books* own_books_ = nullptr;
+  static inline thread_local ThreadState* own_state_ = nullptr;
 
-  const std::int64_t start_ns_ = ask(clock_gettime);
-  const std::int64_t tick_ns_ = ask(clock_getres);
+  const std::int64_t start_ns_ = read_clock(clock_gettime);
+  const std::int64_t tick_ns_ = read_clock(clock_getres);
   MPI_Group world_{};
   int attribute_key_ = 0;
   pthread_key_t thread_key_{};
@@ -90,10 +90,10 @@ class Recorder {
 
   /// MPI may hold a lock of its own when it calls back, so no MPI call is made under this one.
   std::mutex mutex_;
-  std::list<Books> books_;
+  std::list<ThreadState> threads_;
   std::unordered_map<MPI_Comm, std::unique_ptr<Communicator>> communicators_;
-  std::unordered_map<MPI_Request, Plan> plans_;
-  Tallies settled_{tick_ns_};
+  std::unordered_map<MPI_Request, Transmission> persistent_;
+  Tallies totals_{tick_ns_};
 };
 
 /// Set between `MPI_Init` and `MPI_Finalize`, in a process that is traced.

@@ -53,21 +53,21 @@ RIVNO_IF_NEW_REQUESTS(RIVNO_WRAP(Psend_init,
                                  call.message(to, tracer::bytes_of(parts* count, type))))
 
 extern "C" int MPI_Start(MPI_Request* request) {
-  const tracer::Entry entry;
+  const tracer::ReentryGuard guard;
   MPI_Request before = request != nullptr ? *request : MPI_Request{};
   const int outcome = RIVNO_REAL(Start)(request);
-  if (tracer::Recorder* const owner = entry.recorder_for(outcome))
+  if (tracer::Recorder* const owner = guard.recorder_for(outcome))
     owner->start(1, &before, request);
   return outcome;
 }
 RIVNO_ALIAS(Start)
 
 extern "C" int MPI_Startall(int count, MPI_Request* requests) {
-  const tracer::Entry entry;
+  const tracer::ReentryGuard guard;
   std::vector<MPI_Request> before;
   if (requests != nullptr && count > 0) before.assign(requests, requests + count);
   const int outcome = RIVNO_REAL(Startall)(count, requests);
-  if (tracer::Recorder* const owner = entry.recorder_for(outcome)) {
+  if (tracer::Recorder* const owner = guard.recorder_for(outcome)) {
     owner->start(count, before.data(), requests);
   }
   return outcome;
@@ -75,10 +75,10 @@ extern "C" int MPI_Startall(int count, MPI_Request* requests) {
 RIVNO_ALIAS(Startall)
 
 extern "C" int MPI_Request_free(MPI_Request* request) {
-  const tracer::Entry entry;
+  const tracer::ReentryGuard guard;
   // First, since another thread may get the handle as soon as it is free.
-  tracer::Recorder* const owner = entry.recorder_for(MPI_SUCCESS);
-  if (owner != nullptr && request != nullptr) owner->forget(*request);
+  tracer::Recorder* const owner = guard.recorder_for(MPI_SUCCESS);
+  if (owner != nullptr && request != nullptr) owner->remove_persistent(*request);
   return RIVNO_REAL(Request_free)(request);
 }
 RIVNO_ALIAS(Request_free)

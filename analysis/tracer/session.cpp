@@ -36,7 +36,7 @@ struct Session {
   }
 
   /// Rank 0's answer, on every rank.
-  [[nodiscard]] bool agree(int answer) const {
+  [[nodiscard]] bool broadcast(int answer) const {
     MPI_Request request{};
     RIVNO_REAL(Ibcast)(&answer, 1, MPI_INT, 0, comm, &request);
     sleep_on(request);
@@ -71,7 +71,7 @@ struct Session {
     const std::string record = record_of(recorder.exchange(nullptr)->close());
     if (rank != 0) send(record);
     // No rank leaves before the file is there: a launcher may kill the job at the first exit.
-    static_cast<void>(agree(rank == 0 && write(record)));
+    static_cast<void>(broadcast(rank == 0 && write(record)));
     RIVNO_REAL(Comm_free)(&comm);
   }
 
@@ -98,8 +98,8 @@ void refuse_other_mpi() {
 
 void begin_trace(const std::string& path) {
   auto* const session = new Session(path);
-  // Now, and not after hours of work.
-  if (session->agree(session->rank == 0 && TraceFile(path).report_failure())) {
+  // Check now that the trace can be written, and not after hours of work.
+  if (session->broadcast(session->rank == 0 && TraceFile(path).report_failure())) {
     RIVNO_REAL(Comm_free)(&session->comm);
     RIVNO_REAL(Finalize)();
     std::exit(2);
@@ -120,8 +120,8 @@ void begin_trace(const std::string& path) {
 
 template <class Init>
 int init_traced(const Init& init) {
-  const Entry entry;
-  if (!entry.is_outer() || RIVNO_REAL(Comm_idup) == nullptr) return init();
+  const ReentryGuard guard;
+  if (!guard.is_outer() || RIVNO_REAL(Comm_idup) == nullptr) return init();
   refuse_other_mpi();
   const char* const output = std::getenv(output_variable);
   if (output == nullptr) return init();

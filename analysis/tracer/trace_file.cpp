@@ -14,19 +14,20 @@ void add_item(std::string& list, const std::string& item) {
   list += list.empty() ? item : ',' + item;
 }
 
-/// Consecutive receivers that got the same make one run, so collectives cost a file little.
-std::string runs_of(const Tally& tally) {
+/// Consecutive receivers with equal traffic make one range, so collectives take little space.
+std::string ranges_of(const Tally& tally) {
   const std::map<int, Volume> sorted(tally.to.begin(), tally.to.end());
-  std::string runs;
+  std::string ranges;
   for (auto next = sorted.begin(); next != sorted.end();) {
     const auto [first, volume] = *next;
     int last = first;
     for (++next; next != sorted.end() && next->first == last + 1 && next->second == volume; ++next)
       ++last;
-    add_item(runs, '[' + std::to_string(first) + ',' + std::to_string(last) + ',' +
-                       std::to_string(volume.bytes) + ',' + std::to_string(volume.messages) + ']');
+    add_item(ranges, '[' + std::to_string(first) + ',' + std::to_string(last) + ',' +
+                         std::to_string(volume.bytes) + ',' + std::to_string(volume.messages) +
+                         ']');
   }
-  return runs;
+  return ranges;
 }
 
 std::string part_of(const Tally& tally) {
@@ -34,7 +35,7 @@ std::string part_of(const Tally& tally) {
   for (std::int64_t step = 0; step <= tally.timeline.last_step(); ++step) {
     add_item(sent, std::to_string(tally.timeline.bytes_in(step)));
   }
-  return R"({"to":[)" + runs_of(tally) + R"(],"sent":[)" + sent + "]}";
+  return R"({"to":[)" + ranges_of(tally) + R"(],"sent":[)" + sent + "]}";
 }
 
 }  // namespace
@@ -48,15 +49,16 @@ std::string record_of(const Tallies& tallies) {
 
 TraceFile::TraceFile(std::string path)
     : path_(std::move(path)),
-      draft_(path_.substr(0, path_.rfind('/') + 1) + ".rivno-" + std::to_string(getpid()) + ".tmp"),
-      file_(std::fopen(draft_.c_str(), "we")) {
+      temporary_path_(path_.substr(0, path_.rfind('/') + 1) + ".rivno-" + std::to_string(getpid()) +
+                      ".tmp"),
+      file_(std::fopen(temporary_path_.c_str(), "we")) {
   check(file_ != nullptr);
   put(R"({"format":"rivno-flows","version":1,"ranks":[)");
 }
 
 TraceFile::~TraceFile() {
   if (file_ != nullptr) std::fclose(file_);
-  std::remove(draft_.c_str());
+  std::remove(temporary_path_.c_str());
 }
 
 void TraceFile::add(const std::string& record) {
@@ -66,7 +68,7 @@ void TraceFile::add(const std::string& record) {
 void TraceFile::commit() {
   put("\n]}\n");
   if (error_ == 0) check(std::fclose(std::exchange(file_, nullptr)) == 0);
-  if (error_ == 0) check(std::rename(draft_.c_str(), path_.c_str()) == 0);
+  if (error_ == 0) check(std::rename(temporary_path_.c_str(), path_.c_str()) == 0);
 }
 
 bool TraceFile::report_failure() const {

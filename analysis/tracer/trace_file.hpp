@@ -30,7 +30,7 @@ class TraceFile {
   void check(bool succeeded);
 
   std::string path_;
-  std::string draft_;
+  std::string temporary_path_;
   std::FILE* file_;
   bool is_first_ = true;
   int error_ = 0;

@@ -1,4 +1,4 @@
-// Standing in for an MPI function.
+// The macros that wrap an MPI function, through MPI's profiling interface.
 #pragma once
 
 #include <utility>
@@ -8,12 +8,12 @@
 namespace tracer {
 
 /// Marks a thread as inside MPI, which may build one call from others that must not count again.
-class Entry {
+class ReentryGuard {
  public:
-  Entry() : is_outer_(!std::exchange(inside_, true)) {}
-  Entry(const Entry&) = delete;
-  Entry& operator=(const Entry&) = delete;
-  ~Entry() { inside_ = !is_outer_; }
+  ReentryGuard() : is_outer_(!std::exchange(inside_, true)) {}
+  ReentryGuard(const ReentryGuard&) = delete;
+  ReentryGuard& operator=(const ReentryGuard&) = delete;
+  ~ReentryGuard() { inside_ = !is_outer_; }
 
   [[nodiscard]] bool is_outer() const { return is_outer_; }
 
@@ -41,9 +41,9 @@ class Entry {
 /// which has then checked them, and whose message is by then on its way.
 #define RIVNO_WRAP(name, parameters, arguments, kind, persistent, record) \
   extern "C" int MPI_##name parameters {                                  \
-    const tracer::Entry entry;                                            \
+    const tracer::ReentryGuard guard;                                     \
     const int outcome = RIVNO_REAL(name) arguments;                       \
-    if (tracer::Recorder* const owner = entry.recorder_for(outcome)) {    \
+    if (tracer::Recorder* const owner = guard.recorder_for(outcome)) {    \
       tracer::Call call(*owner, tracer::Kind::kind, comm, persistent);    \
       record;                                                             \
     }                                                                     \
