@@ -9,12 +9,12 @@
 namespace files {
 namespace {
 
-std::optional<std::string> way_to(const nlohmann::json* goal, const nlohmann::json& from,
-                                  int depth) {
+std::optional<std::string> path_to(const nlohmann::json* goal, const nlohmann::json& from,
+                                   int depth) {
   if (&from == goal) return "";
   if (depth == 0 || !from.is_structured()) return std::nullopt;
   for (const auto& item : from.items()) {
-    if (const auto rest = way_to(goal, item.value(), depth - 1)) {
+    if (const auto rest = path_to(goal, item.value(), depth - 1)) {
       return (from.is_array() ? '[' + item.key() + ']' : '.' + item.key()) + *rest;
     }
   }
@@ -44,7 +44,7 @@ bool Field::has(const char* name) const { return value_->contains(name); }
 
 Field Field::operator[](const char* name) const {
   if (!value_->is_object()) throw error("must be an object");
-  if (!has(name)) throw error_at(depth_ == 0 ? name : place() + '.' + name, "is missing");
+  if (!has(name)) throw error_at(depth_ == 0 ? name : path() + '.' + name, "is missing");
   return inner((*value_)[name]);
 }
 
@@ -75,7 +75,7 @@ int Field::index(std::size_t count) const {
   return int(value);
 }
 
-bool Field::truth() const {
+bool Field::boolean() const {
   if (!value_->is_boolean()) throw error("must be true or false");
   return value_->get<bool>();
 }
@@ -85,7 +85,7 @@ std::string Field::text() const {
   return printable(value_->get_ref<const std::string&>());
 }
 
-cli::UsageError Field::error(const std::string& fault) const { return error_at(place(), fault); }
+cli::UsageError Field::error(const std::string& fault) const { return error_at(path(), fault); }
 
 Field Field::inner(const nlohmann::json& value) const {
   Field field = *this;
@@ -94,13 +94,13 @@ Field Field::inner(const nlohmann::json& value) const {
   return field;
 }
 
-std::string Field::place() const {
-  const std::string way = way_to(value_, *top_, depth_).value_or("");
-  return way.starts_with('.') ? way.substr(1) : way;
+std::string Field::path() const {
+  const std::string found = path_to(value_, *top_, depth_).value_or("");
+  return found.starts_with('.') ? found.substr(1) : found;
 }
 
-cli::UsageError Field::error_at(const std::string& place, const std::string& fault) const {
-  return cli::UsageError{fmt::format("cannot use '{}': {} {}", *file_, place, fault)};
+cli::UsageError Field::error_at(const std::string& where, const std::string& fault) const {
+  return cli::UsageError{fmt::format("cannot use '{}': {} {}", *file_, where, fault)};
 }
 
 }  // namespace files

@@ -23,7 +23,7 @@ cli::UsageError cannot(std::string_view verb, const std::string& path, std::stri
   return cli::UsageError{fmt::format("cannot {} '{}': {}", verb, path, cause)};
 }
 
-void spare_inputs(const std::string& output, const std::vector<std::string>& inputs) {
+void refuse_if_input(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     if (rivno::detail::is_same_file(output, input))
       throw cannot("write", output, "it is an input too");
@@ -101,7 +101,7 @@ void check_outputs(const std::vector<std::string>& outputs,
                    const std::vector<std::string>& inputs) {
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     if (output->empty()) continue;
-    spare_inputs(*output, inputs);
+    refuse_if_input(*output, inputs);
     const auto is_taken = [&](const auto& other) {
       return rivno::detail::is_same_file(*output, other);
     };
@@ -115,7 +115,7 @@ void check_outputs(const std::vector<std::string>& outputs,
 
 void write_whole(const std::string& path, std::string_view contents,
                  const std::vector<std::string>& inputs) {
-  spare_inputs(path, inputs);
+  refuse_if_input(path, inputs);
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
   if (fs::exists(old) && !fs::is_regular_file(old)) {
@@ -125,10 +125,10 @@ void write_whole(const std::string& path, std::string_view contents,
   }
   const fs::path target = fs::weakly_canonical(path, error);
   if (error) throw cannot("write", path, error.message());
-  const fs::path draft = target.parent_path() / fmt::format(".rivno-{}.tmp", getpid());
-  if (!put(draft, contents) || std::rename(draft.c_str(), target.c_str()) != 0) {
+  const fs::path temporary = target.parent_path() / fmt::format(".rivno-{}.tmp", getpid());
+  if (!put(temporary, contents) || std::rename(temporary.c_str(), target.c_str()) != 0) {
     const std::string cause = std::strerror(errno);
-    fs::remove(draft, error);
+    fs::remove(temporary, error);
     throw cannot("write", path, cause);
   }
   if (fs::exists(old)) fs::permissions(target, old.permissions(), error);

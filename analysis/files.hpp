@@ -22,7 +22,8 @@ nlohmann::json parse_json(const std::string& text, const std::string& path);
 void check_format(const nlohmann::json& header, const std::string& path, std::string_view format,
                   int version);
 
-/// Before long work, which a slip in a name should not waste. It passes over empty names.
+/// Checks that the outputs can be written, and are neither inputs nor each other. Call it before
+/// long work, so that a mistyped name does not waste that. It skips empty names.
 void check_outputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs);
 
 /// Writes all or nothing, and refuses to write over one of the `inputs`.

@@ -45,7 +45,8 @@ std::string command(const std::vector<std::string>& arguments) {
   if (counts_messages && trace.is_matrix) {
     throw cli::UsageError(fmt::format("--messages needs a trace, and '{}' is a matrix", path));
   }
-  std::string printed = as_csv ? matrix_text(trace, counts_messages ? &Run::messages : &Run::bytes)
+  std::string printed = as_csv ? matrix_text(trace, counts_messages ? &ReceiverRange::messages
+                                                                    : &ReceiverRange::bytes)
                                : summary_of(trace, line.given("json"));
   if (line.given("output")) files::write_whole(output, page_of(trace, path), {path});
   return printed;

@@ -18,12 +18,12 @@ Part read_part(const Field& field, std::size_t ranks) {
   for (const Field& item : field["to"].list()) {
     const std::vector<Field> values = item.list();
     if (values.size() != 4) throw item.error("must be [first, last, bytes, messages]");
-    const Run run{values[0].index(ranks), values[1].index(ranks), values[2].number(most_bytes),
-                  values[3].number(most_bytes)};
-    if (run.first > run.last || (!part.to.empty() && run.first <= part.to.back().last)) {
+    const ReceiverRange range{values[0].index(ranks), values[1].index(ranks),
+                              values[2].number(most_bytes), values[3].number(most_bytes)};
+    if (range.first > range.last || (!part.to.empty() && range.first <= part.to.back().last)) {
       throw item.error("has receivers out of order");
     }
-    part.to.push_back(run);
+    part.to.push_back(range);
   }
   for (const Field& bytes : field["sent"].list()) part.sent.push_back(bytes.number(most_bytes));
   return part;
@@ -63,23 +63,24 @@ Trace read_trace(const std::string& path, Kinds kinds) {
   return trace;
 }
 
-std::vector<Run> row_of(const Sender& sender) {
-  const std::vector<Run>& left = sender.point_to_point.to;
-  const std::vector<Run>& right = sender.collective.to;
+std::vector<ReceiverRange> row_of(const Sender& sender) {
+  const std::vector<ReceiverRange>& left = sender.point_to_point.to;
+  const std::vector<ReceiverRange>& right = sender.collective.to;
   if (left.empty() || right.empty()) return left.empty() ? right : left;
   std::vector<int> edges;
-  for (const auto* runs : {&left, &right}) {
-    for (const Run& run : *runs) edges.insert(edges.end(), {run.first, run.last + 1});
+  for (const auto* ranges : {&left, &right}) {
+    for (const ReceiverRange& range : *ranges)
+      edges.insert(edges.end(), {range.first, range.last + 1});
   }
   std::ranges::sort(edges);
-  std::vector<Run> row;
+  std::vector<ReceiverRange> row;
   for (std::size_t i = 1; i < edges.size(); ++i) {
-    Run sum{edges[i - 1], edges[i] - 1, 0, 0};
-    for (const auto* runs : {&left, &right}) {
-      const auto run = std::ranges::lower_bound(*runs, sum.first, {}, &Run::last);
-      if (run == runs->end() || run->first > sum.first) continue;
-      sum.bytes += run->bytes;
-      sum.messages += run->messages;
+    ReceiverRange sum{edges[i - 1], edges[i] - 1, 0, 0};
+    for (const auto* ranges : {&left, &right}) {
+      const auto range = std::ranges::lower_bound(*ranges, sum.first, {}, &ReceiverRange::last);
+      if (range == ranges->end() || range->first > sum.first) continue;
+      sum.bytes += range->bytes;
+      sum.messages += range->messages;
     }
     if (sum.first <= sum.last && sum.bytes + sum.messages > 0) row.push_back(sum);
   }

@@ -9,21 +9,21 @@
 
 namespace flows {
 
-/// So that no sum overflows.
+/// The largest amount that a file may give, so that no sum overflows.
 constexpr double most_bytes = 1e30;
 
 /// What each receiver from `first` to `last` got.
-struct Run {
+struct ReceiverRange {
   int first;
   int last;
   double bytes;
   double messages;
 };
 
-/// One kind of a rank's traffic.
+/// A rank's point-to-point traffic, or its collective traffic.
 struct Part {
   /// In order, without overlaps.
-  std::vector<Run> to;
+  std::vector<ReceiverRange> to;
   /// Bytes in each step of time.
   std::vector<double> sent;
 };
@@ -45,7 +45,7 @@ Trace read_trace(const std::string& path, Kinds kinds);
 
 Trace parse_matrix(std::string_view text, const std::string& path);
 
-/// A sender's two kinds added up, as runs in order.
-std::vector<Run> row_of(const Sender& sender);
+/// The sum of a sender's point-to-point and collective traffic, sorted by receiver.
+std::vector<ReceiverRange> row_of(const Sender& sender);
 
 }  // namespace flows

@@ -23,7 +23,7 @@ Traffic read_traffic(const std::string& path, Kinds kinds) {
   constexpr std::int64_t most_pairs = std::int64_t{8192} * 8192;
   std::int64_t pairs = 0;
   for (const Sender& sender : trace.ranks) {
-    for (const Run& run : row_of(sender)) pairs += run.last - run.first + 1;
+    for (const ReceiverRange& range : row_of(sender)) pairs += range.last - range.first + 1;
   }
   if (pairs > most_pairs) {
     throw cli::UsageError(fmt::format(
@@ -33,9 +33,9 @@ Traffic read_traffic(const std::string& path, Kinds kinds) {
   Traffic traffic{static_cast<int>(trace.ranks.size()), {}};
   traffic.flows.reserve(pairs);
   for (int from = 0; from < traffic.nodes; ++from) {
-    for (const Run& run : row_of(trace.ranks[from])) {
-      for (int to = run.first; to <= run.last; ++to) {
-        if (to != from && run.bytes > 0) traffic.flows.push_back({from, to, run.bytes});
+    for (const ReceiverRange& range : row_of(trace.ranks[from])) {
+      for (int to = range.first; to <= range.last; ++to) {
+        if (to != from && range.bytes > 0) traffic.flows.push_back({from, to, range.bytes});
       }
     }
   }

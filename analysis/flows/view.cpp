@@ -18,10 +18,11 @@ std::string amount_text(double amount) {
   return amount >= 1e16 ? fmt::format("{:.0f}", amount) : fmt::format("{}", amount);
 }
 
-double total_of(const Trace& trace, Part Sender::* kind, double Run::* amount) {
+double total_of(const Trace& trace, Part Sender::* kind, double ReceiverRange::* amount) {
   double total = 0;
   for (const Sender& sender : trace.ranks) {
-    for (const Run& run : (sender.*kind).to) total += run.*amount * (run.last - run.first + 1);
+    for (const ReceiverRange& range : (sender.*kind).to)
+      total += range.*amount * (range.last - range.first + 1);
   }
   return total;
 }
@@ -30,9 +31,9 @@ std::vector<Flow> heaviest_pairs(const Trace& trace) {
   constexpr int wanted = 5;
   std::vector<Flow> pairs;
   for (int from = 0; from < std::ssize(trace.ranks); ++from) {
-    for (const Run& run : row_of(trace.ranks[from])) {
-      for (int to = run.first; to <= std::min(run.last, run.first + wanted); ++to) {
-        if (to != from && run.bytes > 0) pairs.push_back({from, to, run.bytes});
+    for (const ReceiverRange& range : row_of(trace.ranks[from])) {
+      for (int to = range.first; to <= std::min(range.last, range.first + wanted); ++to) {
+        if (to != from && range.bytes > 0) pairs.push_back({from, to, range.bytes});
       }
     }
     std::ranges::stable_sort(pairs, std::greater{}, &Flow::bytes);
@@ -41,19 +42,20 @@ std::vector<Flow> heaviest_pairs(const Trace& trace) {
   return pairs;
 }
 
-/// The runs are one flat list, four numbers each.
+/// The ranges become one flat list, with four numbers for each.
 std::string page_data(const Part& part) {
-  std::vector<double> runs;
-  for (const Run& run : part.to) {
-    runs.insert(runs.end(), {double(run.first), double(run.last), run.bytes, run.messages});
+  std::vector<double> ranges;
+  for (const ReceiverRange& range : part.to) {
+    ranges.insert(ranges.end(),
+                  {double(range.first), double(range.last), range.bytes, range.messages});
   }
-  return fmt::format(R"({{"to":[{}],"sent":[{}]}})", fmt::join(runs, ","),
+  return fmt::format(R"({{"to":[{}],"sent":[{}]}})", fmt::join(ranges, ","),
                      fmt::join(part.sent, ","));
 }
 
 }  // namespace
 
-std::string matrix_text(const Trace& trace, double Run::* amount) {
+std::string matrix_text(const Trace& trace, double ReceiverRange::* amount) {
   constexpr std::size_t most_ranks = 16'384;
   if (trace.ranks.size() > most_ranks) {
     throw cli::UsageError(fmt::format("--csv prints up to {} ranks, and there are {}", most_ranks,
@@ -65,9 +67,9 @@ std::string matrix_text(const Trace& trace, double Run::* amount) {
     const auto fill = [&](std::int64_t end, const std::string& cell) {
       for (; next < end; ++next) text += cell;
     };
-    for (const Run& run : row_of(sender)) {
-      fill(run.first, "0,");
-      fill(run.last + 1, amount_text(run.*amount) + ',');
+    for (const ReceiverRange& range : row_of(sender)) {
+      fill(range.first, "0,");
+      fill(range.last + 1, amount_text(range.*amount) + ',');
     }
     fill(std::ssize(trace.ranks), "0,");
     text.back() = '\n';
@@ -78,17 +80,17 @@ std::string matrix_text(const Trace& trace, double Run::* amount) {
 std::string summary_of(const Trace& trace, bool as_json) {
   std::string text =
       fmt::format(fmt::runtime(as_json ? R"({{"ranks":{})" : "ranks: {}\n"), trace.ranks.size());
-  const auto add = [&](const char* name, Part Sender::* kind, double Run::* amount) {
+  const auto add = [&](const char* name, Part Sender::* kind, double ReceiverRange::* amount) {
     text += fmt::format(fmt::runtime(as_json ? R"(,"{}":{})" : "{}: {}\n"), name,
                         amount_text(total_of(trace, kind, amount)));
   };
   if (trace.is_matrix) {
-    add("bytes", &Sender::point_to_point, &Run::bytes);
+    add("bytes", &Sender::point_to_point, &ReceiverRange::bytes);
   } else {
-    add("point_to_point_bytes", &Sender::point_to_point, &Run::bytes);
-    add("point_to_point_messages", &Sender::point_to_point, &Run::messages);
-    add("collective_bytes", &Sender::collective, &Run::bytes);
-    add("collective_messages", &Sender::collective, &Run::messages);
+    add("point_to_point_bytes", &Sender::point_to_point, &ReceiverRange::bytes);
+    add("point_to_point_messages", &Sender::point_to_point, &ReceiverRange::messages);
+    add("collective_bytes", &Sender::collective, &ReceiverRange::bytes);
+    add("collective_messages", &Sender::collective, &ReceiverRange::messages);
   }
   std::vector<std::string> pairs;
   for (const Flow& flow : heaviest_pairs(trace)) {

@@ -7,7 +7,7 @@
 
 namespace flows {
 
-std::string matrix_text(const Trace& trace, double Run::* amount);
+std::string matrix_text(const Trace& trace, double ReceiverRange::* amount);
 std::string summary_of(const Trace& trace, bool as_json);
 /// `path` is the trace's, for the title.
 std::string page_of(const Trace& trace, const std::string& path);

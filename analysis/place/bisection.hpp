@@ -1,4 +1,4 @@
-// Dividing ranks between two sides of given room, with few bytes between the sides.
+// Graph bisection: divides ranks between two sides of given capacity, with few bytes across.
 #pragma once
 
 #include <array>
@@ -8,14 +8,14 @@
 
 namespace place {
 
-/// The most ranks on each side. Together there is room for all.
-using Room = std::array<int, 2>;
+/// The most ranks on each side. The two must add up to at least all the ranks.
+using Capacities = std::array<int, 2>;
 
-/// Joins vertices along heavy edges until few are left, divides those, and improves the division at
-/// each step back. The labels are 0 and 1.
-Labels bisect(const Graph& graph, Room room, std::mt19937_64& random);
+/// Multilevel bisection: contracts heavy edges until few vertices are left, bisects that graph, and
+/// refines the result at each finer level. The labels are 0 and 1.
+Labels bisect(const Graph& graph, Capacities capacity, std::mt19937_64& random);
 
-/// Moves vertices across, by Fiduccia and Mattheyses' method. Sides that fit never get worse.
-void improve(const Graph& graph, Room room, Labels& sides);
+/// Refines a bisection by Fiduccia and Mattheyses' method. One within capacity never gets worse.
+void improve(const Graph& graph, Capacities capacity, Labels& sides);
 
 }  // namespace place

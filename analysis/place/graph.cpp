@@ -48,7 +48,7 @@ Graph contracted(const Graph& graph, const Labels& labels, int count) {
   return result;
 }
 
-Graph restricted(const Graph& graph, const std::vector<int>& vertices) {
+Graph subgraph(const Graph& graph, const std::vector<int>& vertices) {
   std::vector<int> place_of(graph.size(), -1);
   for (int i = 0; i < std::ssize(vertices); ++i) place_of[vertices[i]] = i;
   Graph result;

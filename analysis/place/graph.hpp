@@ -1,4 +1,5 @@
-// Ranks, or clumps of them, with the bytes between each two in both directions.
+// The communication graph. A vertex is a rank or a group of ranks, and an edge has the bytes of
+// both directions.
 #pragma once
 
 #include <vector>
@@ -29,11 +30,11 @@ Graph graph_of(const flows::Traffic& traffic);
 /// The vertices of each label, from 0 to `count`.
 std::vector<std::vector<int>> members_of(const Labels& labels, int count);
 
-/// With one vertex for each label.
+/// Merges the vertices of each label into one.
 Graph contracted(const Graph& graph, const Labels& labels, int count);
 
-/// With only these vertices, in this order.
-Graph restricted(const Graph& graph, const std::vector<int>& vertices);
+/// The subgraph of these vertices, in this order.
+Graph subgraph(const Graph& graph, const std::vector<int>& vertices);
 
 /// The bytes between vertices of different labels.
 double cut_of(const Graph& graph, const Labels& labels);

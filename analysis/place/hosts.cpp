@@ -18,7 +18,7 @@ namespace {
 
 cli::UsageError bad_hosts(const std::string& cause) { return cli::UsageError{"--hosts: " + cause}; }
 
-/// Nothing that a launcher would take for a flag, a comment or another line.
+/// Refuses anything that a launcher would take for a flag, a comment or another line.
 bool is_host_name(const std::string& name) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '.' || letter == '_';
@@ -64,8 +64,8 @@ std::vector<HostEntry> listed_entries(const std::string& text) {
   return entries;
 }
 
-/// As MPICH, Open MPI and the batch systems write them.
-std::vector<HostEntry> filed_entries(const std::string& path) {
+/// Reads a host file as MPICH, Open MPI and the batch systems write it.
+std::vector<HostEntry> entries_in_file(const std::string& path) {
   cli::TextFile file(path, 4096);
   const auto refusal = [&](const std::string& cause) { return file.error(cause); };
   std::vector<HostEntry> entries;
@@ -118,11 +118,11 @@ Hosts parse_hosts(const std::string& text, int ranks) {
     for (int host = 0; host < *count; ++host) hosts.names.push_back(fmt::format("host{}", host));
   } else if (std::error_code ignored; text.find('/') != std::string::npos ||
                                       std::filesystem::is_regular_file(text, ignored)) {
-    hosts = merged(filed_entries(text));
+    hosts = merged(entries_in_file(text));
     hosts.file = text;
   } else {
     hosts = merged(listed_entries(text));
-    // A slip in a file's name would otherwise put every rank on a host of that name.
+    // A mistyped file name would otherwise put every rank on a host of that name.
     if (hosts.names.size() == 1 && hosts.slots.empty()) {
       throw bad_hosts(fmt::format("there is no file {}; for one host, write {}:{}",
                                   cli::shown(text), text, ranks));

@@ -11,17 +11,17 @@
 namespace place {
 namespace {
 
-/// In edges and vertices handled, for the first placements and again for improving the best.
+/// The budget in edges and vertices visited, for the first placement and again for refining it.
 constexpr std::int64_t effort = 6'000'000;
 
-std::int64_t bulk_of(const Graph& graph) {
+std::int64_t work_of(const Graph& graph) {
   std::int64_t bulk = 8 * std::int64_t{graph.size()};
   for (const std::vector<Edge>& edges : graph.edges) bulk += std::ssize(edges);
   return bulk;
 }
 
-/// Where all hosts are full, what every pair has in common costs every placement the same. Without
-/// it, a program's global sums no longer make its graph dense.
+/// Subtracts the traffic that all pairs have in common, as from global sums, which makes the graph
+/// sparse again. Where all hosts are full, that traffic costs every placement the same.
 void drop_common_traffic(Graph& graph) {
   double common = std::numeric_limits<double>::infinity();
   for (const std::vector<Edge>& edges : graph.edges) {
@@ -44,9 +44,9 @@ class Placer {
     double least = cut_of(graph_, best);
     std::vector<int> hosts(slots_.size());
     std::iota(hosts.begin(), hosts.end(), 0);
-    const std::int64_t work = bulk_of(graph_) * std::bit_width(slots_.size());
+    const std::int64_t work = work_of(graph_) * std::bit_width(slots_.size());
     for (auto tries = std::clamp<std::int64_t>(effort / 2 / work, 1, 24); tries > 0; --tries) {
-      Labels placement = divided(graph_, hosts);
+      Labels placement = bisect_recursively(graph_, hosts);
       if (const double cut = cut_of(graph_, placement); cut < least) {
         least = cut;
         best = std::move(placement);
@@ -55,12 +55,13 @@ class Placer {
     return best;
   }
 
-  /// Deals the ranks of a few neighbouring hosts anew, again and again, and keeps what is no worse.
-  void polish(Labels& placement) {
+  /// Repeatedly repartitions the ranks of a few neighbouring hosts, and keeps results that are no
+  /// worse.
+  void refine(Labels& placement) {
     auto members = members_of(placement, static_cast<int>(slots_.size()));
-    const std::int64_t patience = 200 + 60 * std::ssize(slots_);
+    const std::int64_t max_without_gain = 200 + 60 * std::ssize(slots_);
     std::int64_t work = 0;
-    for (std::int64_t failures = 0; failures < patience && work < effort; ++failures) {
+    for (std::int64_t failures = 0; failures < max_without_gain && work < effort; ++failures) {
       const std::vector<int> hosts = neighbourhood(placement, members);
       std::vector<int> ranks;
       Labels old;
@@ -68,30 +69,31 @@ class Placer {
         ranks.insert(ranks.end(), members[hosts[i]].begin(), members[hosts[i]].end());
         old.resize(ranks.size(), i);
       }
-      const Graph part = restricted(graph_, ranks);
-      work += bulk_of(part) * std::bit_width(hosts.size() - 1) + graph_.size() / 64;
+      const Graph part = subgraph(graph_, ranks);
+      work += work_of(part) * std::bit_width(hosts.size() - 1) + graph_.size() / 64;
       for (const int rank : ranks) work += std::ssize(graph_.edges[rank]) / 32;
-      const Labels dealt = random_() % 2 == 0 ? shaken(part, hosts, old) : divided(part, hosts);
-      const double gain = cut_of(part, old) - cut_of(part, dealt);
+      const Labels candidate =
+          random_() % 2 == 0 ? perturb(part, hosts, old) : bisect_recursively(part, hosts);
+      const double gain = cut_of(part, old) - cut_of(part, candidate);
       if (gain < 0) continue;
       if (gain > 0) failures = 0;
       for (const int host : hosts) members[host].clear();
       for (std::size_t i = 0; i < ranks.size(); ++i) {
-        placement[ranks[i]] = hosts[dealt[i]];
-        members[hosts[dealt[i]]].push_back(ranks[i]);
+        placement[ranks[i]] = hosts[candidate[i]];
+        members[hosts[candidate[i]]].push_back(ranks[i]);
       }
     }
   }
 
  private:
-  /// By halving the hosts and the ranks together. The labels are places in `hosts`.
-  Labels divided(const Graph& graph, std::span<const int> hosts) {
+  /// Recursive bisection of the hosts and the ranks together. The labels are indices in `hosts`.
+  Labels bisect_recursively(const Graph& graph, std::span<const int> hosts) {
     Labels labels(graph.size(), 0);
     if (hosts.size() == 1 || graph.size() == 0) return labels;
     const std::array halves{hosts.first(hosts.size() / 2), hosts.subspan(hosts.size() / 2)};
-    const auto members = members_of(bisect(graph, room_in(halves, graph.size()), random_), 2);
+    const auto members = members_of(bisect(graph, capacities_of(halves, graph.size()), random_), 2);
     for (const int side : {0, 1}) {
-      const Labels inner = divided(restricted(graph, members[side]), halves[side]);
+      const Labels inner = bisect_recursively(subgraph(graph, members[side]), halves[side]);
       for (std::size_t i = 0; i < inner.size(); ++i) {
         labels[members[side][i]] = inner[i] + side * static_cast<int>(halves[0].size());
       }
@@ -99,9 +101,9 @@ class Placer {
     return labels;
   }
 
-  /// Swaps a few ranks by chance, and then improves each two hosts. It reaches placements whose
-  /// first halving is not the best one.
-  Labels shaken(const Graph& graph, const std::vector<int>& hosts, Labels labels) {
+  /// Swaps a few random ranks, and then refines each pair of hosts. This reaches good placements
+  /// that recursive bisection misses, because their first cut is not the smallest.
+  Labels perturb(const Graph& graph, const std::vector<int>& hosts, Labels labels) {
     for (auto swaps = random_() % 4; swaps > 0; --swaps) {
       const std::size_t one = random_() % labels.size();
       std::swap(labels[one], labels[random_() % labels.size()]);
@@ -115,7 +117,7 @@ class Placer {
           ranks.push_back(rank);
           sides.push_back(labels[rank] == left ? 0 : 1);
         }
-        improve(restricted(graph, ranks), {slots_[hosts[left]], slots_[hosts[right]]}, sides);
+        improve(subgraph(graph, ranks), {slots_[hosts[left]], slots_[hosts[right]]}, sides);
         for (std::size_t i = 0; i < ranks.size(); ++i)
           labels[ranks[i]] = sides[i] == 0 ? left : right;
       }
@@ -123,8 +125,8 @@ class Placer {
     return labels;
   }
 
-  /// Spare slots that one halving uses are lost to the later ones, so it gets only some by chance.
-  Room room_in(const std::array<std::span<const int>, 2>& halves, int ranks) {
+  /// Spare slots that one bisection uses are lost to later ones, so it gets a random share of them.
+  Capacities capacities_of(const std::array<std::span<const int>, 2>& halves, int ranks) {
     std::array<std::int64_t, 2> slots{};
     for (const int side : {0, 1}) {
       for (const int host : halves[side]) slots[side] += slots_[host];
@@ -132,11 +134,11 @@ class Placer {
     const std::int64_t left = ranks * slots[0] / (slots[0] + slots[1]);
     const std::array even{left, ranks - left};
     const auto thirds = static_cast<std::int64_t>(random_() % 4);
-    const auto room = [&](int side) {
+    const auto capacity = [&](int side) {
       const std::int64_t most = even[side] + (slots[side] - even[side]) * thirds / 3;
       return static_cast<int>(std::min<std::int64_t>(most, ranks));
     };
-    return {room(0), room(1)};
+    return {capacity(0), capacity(1)};
   }
 
   /// Two to four hosts, mostly ones between which much crosses.
@@ -188,7 +190,7 @@ Labels best_placement(Graph graph, const std::vector<int>& slots, std::uint64_t 
   }
   Placer placer(graph, slots, seed);
   Labels placement = placer.first_placement();
-  placer.polish(placement);
+  placer.refine(placement);
   return placement;
 }
 

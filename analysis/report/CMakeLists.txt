@@ -3,7 +3,7 @@ target_sources(rivno-tool PRIVATE
   command.cpp
   comparison.cpp
   diagnosis.cpp
-  idling.cpp
+  idle_time.cpp
   record.cpp
   trace.cpp
   view.cpp

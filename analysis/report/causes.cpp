@@ -19,8 +19,8 @@ constexpr double brief_piece_seconds = 100e-6;
 
 Finding brief_runs(const Run& run, const Steps& steps) {
   return {"short-runs", "The runs are too short to share out.",
-          then(steps, format("A run lasts {}, and every run must start, spread and end.",
-                             duration(run.seconds / run.count))),
+          with_step(steps, format("A run lasts {}, and every run must start, spread and end.",
+                                  duration(run.seconds / run.count))),
           "Put more work in each run, submit many runs at once, or use fewer ranks."};
 }
 
@@ -31,13 +31,14 @@ Steps with_last_rank(Steps steps, const Run& run, Seconds seconds_of) {
   const Account& last = run.ranks[rank].account;
   const double share = last.share(std::invoke(seconds_of, last));
   if (share < 1.5 * run.account.share(std::invoke(seconds_of, run.account))) return steps;
-  return then(std::move(steps), format("On rank {} it was {}, and the others waited for that rank.",
-                                       rank, percent(share)));
+  return with_step(
+      std::move(steps),
+      format("On rank {} it was {}, and the others waited for that rank.", rank, percent(share)));
 }
 
 }  // namespace
 
-Steps then(Steps steps, std::string step) {
+Steps with_step(Steps steps, std::string step) {
   steps.push_back(std::move(step));
   return steps;
 }
@@ -47,21 +48,24 @@ std::string share_of(const Run& run, double worker_seconds) {
 }
 
 std::size_t least_idle_rank(const Run& run) {
-  const auto idling = [](const Rank& rank) {
+  const auto idle_share = [](const Rank& rank) {
     const Account& account = rank.account;
     return account.available > 0 ? account.share(account.idle + account.outside) : 2;
   };
-  return std::ranges::min_element(run.ranks, {}, idling) - run.ranks.begin();
+  return std::ranges::min_element(run.ranks, {}, idle_share) - run.ranks.begin();
 }
 
-std::size_t most_absent_rank(const Run& run) {
-  const auto absence = [](const Rank& rank) { return rank.account.share(rank.account.outside); };
-  return std::ranges::max_element(run.ranks, {}, absence) - run.ranks.begin();
+std::size_t rank_longest_outside(const Run& run) {
+  const auto outside_share = [](const Rank& rank) {
+    return rank.account.share(rank.account.outside);
+  };
+  return std::ranges::max_element(run.ranks, {}, outside_share) - run.ranks.begin();
 }
 
 bool is_brief(const Run& run) { return run.seconds / run.count < brief_run_seconds; }
 
-std::optional<Finding> small_portions(const Report& report, const Run& run, const Steps& steps) {
+std::optional<Finding> explain_tiny_runs_or_loans(const Report& report, const Run& run,
+                                                  const Steps& steps) {
   if (is_brief(run)) return brief_runs(run, steps);
   // Under single, each piece of the pre-split is a round trip to rank 0.
   const double loan_seconds = run.account.useful() / std::max(run.steals, 1.0);
@@ -72,8 +76,8 @@ std::optional<Finding> small_portions(const Report& report, const Run& run, cons
   return Finding{"fine-grain",
                  format("The pre-split is too fine: rank 0 hands out work {} at a time.",
                         duration(loan_seconds)),
-                 then(steps, format("--pieces={} led to {}, each a round trip to rank 0.",
-                                    report.options.at("pieces"), counted(run.steals, "loan"))),
+                 with_step(steps, format("--pieces={} led to {}, each a round trip to rank 0.",
+                                         report.options.at("pieces"), counted(run.steals, "loan"))),
                  "Lower --pieces, or use --balance=all-topo."};
 }
 
@@ -111,11 +115,11 @@ Finding explain_overhead(const Report& report, const Run& run) {
   const Steps steps = with_last_rank(
       {format("Rivno's own work took {} of the workers' time.", share_of(run, account.overhead))},
       run, &Account::overhead);
-  if (auto finding = small_portions(report, run, steps)) return *finding;
+  if (auto finding = explain_tiny_runs_or_loans(report, run, steps)) return *finding;
   if (run.startup_seconds * run.workers > 0.5 * account.overhead) {
     return {"start-up",
             format("Starting took {} of the run.", percent(run.startup_seconds / run.seconds)),
-            then(steps, format("{} passed before any work.", duration(run.startup_seconds))),
+            with_step(steps, format("{} passed before any work.", duration(run.startup_seconds))),
             run.gpu_share > 0 ? "CUDA starts once in a program: give it more to do afterwards."
                               : "Lower --pieces, since every rank makes the whole pre-split."};
   }
@@ -123,8 +127,8 @@ Finding explain_overhead(const Report& report, const Run& run) {
   const double pieces = std::max({run.pieces, run.sized && grain > 0 ? run.items / grain : 0, 1.0});
   const double piece_seconds = account.useful() / pieces;
   const Steps counts =
-      then(steps, format("There were about {}, and each cost Rivno {}.", counted(pieces, "piece"),
-                         duration(account.overhead / pieces)));
+      with_step(steps, format("There were about {}, and each cost Rivno {}.",
+                              counted(pieces, "piece"), duration(account.overhead / pieces)));
   if (piece_seconds > brief_piece_seconds) {
     return {"overhead", "Rivno spent long between pieces.", counts,
             "Check what copying a piece or a result costs, and that the build is optimised."};
@@ -146,21 +150,21 @@ Finding explain_transfers(const Report& report, const Run& run) {
       {format("Workers waited for data for {} of their time, and communicated for {}.",
               share_of(run, account.data_wait), share_of(run, account.communication))},
       run, &Account::transfer);
-  if (auto finding = small_portions(report, run, steps)) return *finding;
+  if (auto finding = explain_tiny_runs_or_loans(report, run, steps)) return *finding;
   if (run.bytes_moved == 0) {
     return {"slow-link", "The link is too slow for the pieces and results that crossed it.",
-            then(steps, format("There were {}, at {} each.", counted(run.messages, "message"),
-                               duration(account.communication / std::max(run.messages, 1.0)))),
+            with_step(steps, format("There were {}, at {} each.", counted(run.messages, "message"),
+                                    duration(account.communication / std::max(run.messages, 1.0)))),
             "Make results and pieces smaller, or check that MPI uses the fast network."};
   }
-  const Steps rates = then(
+  const Steps rates = with_step(
       steps, format("{} moved, at {}/s. To keep the workers busy it must move at {}/s.",
                     byte_size(run.bytes_moved), byte_size(run.bytes_moved / run.seconds),
                     byte_size(run.bytes_moved * run.workers / std::max(account.useful(), 1e-9))));
   // Overlap hides a transfer only behind work that lasts as long.
   if (report.options.at("transfer") == "lazy" && account.transfer() < 2 * account.useful()) {
     return {"late-transfers", "Data was asked for only when it was needed.",
-            then(rates, "With --transfer=lazy, nothing moves while a worker computes."),
+            with_step(rates, "With --transfer=lazy, nothing moves while a worker computes."),
             "Use --transfer=deferred, the default."};
   }
   return {"slow-link",
@@ -170,8 +174,8 @@ Finding explain_transfers(const Report& report, const Run& run) {
           "Keep the data on the ranks that compute, move fewer bytes, or use a faster link."};
 }
 
-Finding explain_absence(const Report& report, const Run& run) {
-  const std::size_t rank = most_absent_rank(run);
+Finding explain_time_outside(const Report& report, const Run& run) {
+  const std::size_t rank = rank_longest_outside(run);
   const Account& latest = run.ranks[rank].account;
   const Steps steps{
       format("Workers were outside the run for {} of their time, and on rank {} for {}.",

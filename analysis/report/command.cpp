@@ -45,7 +45,7 @@ std::string command(const std::vector<std::string>& arguments) {
     inputs.push_back(trace);
     files::write_whole(output, page_of(reports, trace), inputs);
   }
-  return line.given("json") ? verdict_as_json(reports) : verdict_as_text(reports);
+  return line.given("json") ? diagnosis_as_json(reports) : diagnosis_as_text(reports);
 }
 
 }  // namespace report

@@ -1,5 +1,6 @@
-// Sizes the losses. One often shows as another: while a rank waits for data or for a core, the
-// others run dry. So idling is first handed to whatever held up the rank that idled least.
+// Measures each kind of lost time. One kind often shows as another: while a rank waits for data or
+// for a core, the others run out of work. So idle time is first charged to whatever delayed the
+// rank that idled least.
 #include "diagnosis.hpp"
 
 #include <fmt/core.h>
@@ -7,7 +8,7 @@
 #include <algorithm>
 
 #include "causes.hpp"
-#include "idling.hpp"
+#include "idle_time.hpp"
 #include "words.hpp"
 
 namespace report {
@@ -18,7 +19,7 @@ constexpr double healthy_loss = 0.1;
 constexpr double notable_loss = 0.04;
 constexpr std::size_t most_findings = 5;
 
-/// Shares of a run.
+/// Each is a share of the run's time.
 struct Losses {
   double foreign;
   double overhead;
@@ -36,22 +37,22 @@ Losses losses_of(const Run& run) {
                 .transfer = all.share(own * all.communication + all.data_wait),
                 .idle = all.share(all.idle),
                 .outside = all.share(all.outside)};
-  const auto take_idling = [&](double excess) {
+  const auto take_idle_time = [&](double excess) {
     const double taken = std::clamp(excess, 0.0, losses.idle);
     losses.idle -= taken;
     return taken;
   };
-  take_idling(losses.foreign - all.share(all.foreign));
-  const Account& latest = run.ranks[most_absent_rank(run)].account;
-  losses.outside += take_idling(latest.share(latest.outside) - losses.outside);
-  losses.transfer += take_idling(last.share(last.transfer()) - all.share(all.transfer()));
-  losses.overhead += take_idling(last.share(last.overhead) - all.share(all.overhead));
+  take_idle_time(losses.foreign - all.share(all.foreign));
+  const Account& latest = run.ranks[rank_longest_outside(run)].account;
+  losses.outside += take_idle_time(latest.share(latest.outside) - losses.outside);
+  losses.transfer += take_idle_time(last.share(last.transfer()) - all.share(all.transfer()));
+  losses.overhead += take_idle_time(last.share(last.overhead) - all.share(all.overhead));
   return losses;
 }
 
 bool has_serial_work(const Report& report) {
-  // Starting up and printing take any program a while, which is no finding unless it is marked.
-  // It takes longer where ranks must take turns at MPI's collective calls, which spin.
+  // Any program takes a while to start and to print, so that time is reported only if it is long or
+  // a region marks it. It is longer where ranks share cores, since MPI's collective calls spin.
   const double turns = report.crowded ? 0.1 * double(report.runs.front().ranks.size()) : 0;
   const double least_seconds = serial_region(report) != nullptr ? 0.05 : 0.5 + turns;
   // A lone worker loses nothing by serial work.
@@ -77,11 +78,12 @@ void add_findings(const Report& report, const Run& run, std::vector<Finding>& fi
   add(losses.foreign, explain_foreign_load);
   add(losses.overhead, explain_overhead);
   add(losses.transfer, explain_transfers);
-  add(losses.idle, explain_idling);
-  add(losses.outside, explain_absence);
+  add(losses.idle, explain_idle_time);
+  add(losses.outside, explain_time_outside);
 }
 
-// A program may give every step a name of its own, and lose a little in each. Takes them sorted.
+// Adds each small finding to a larger one of the same cause, since a program may name every step
+// differently and lose a little in each. `findings` must be sorted by falling cost.
 std::vector<Finding> with_small_ones_joined(std::vector<Finding> findings, double small_seconds) {
   std::vector<Finding> joined;
   for (Finding& finding : findings) {

@@ -8,7 +8,7 @@
 
 namespace report {
 
-/// From the figure that shows a loss to the one that shows its cause.
+/// The sentences of an explanation, from the figure that shows a loss to the one for its cause.
 using Steps = std::vector<std::string>;
 
 struct Finding {
@@ -17,7 +17,7 @@ struct Finding {
   std::string headline;
   Steps steps;
   std::string remedy;
-  /// Of the clock, that it cost.
+  /// The wall-clock time that it cost.
   double seconds = 0;
   /// Null for time between runs.
   const Run* run = nullptr;

@@ -49,7 +49,7 @@ void read_costs(const Field& field, Run& run) {
     const double to = piece["to"].number(1);
     run.longest_pieces.push_back(
         {piece["seconds"].number(), piece["items"].number(), piece["from"].number(to), to,
-         piece["rank"].index(run.ranks.size()), piece["divisible"].truth()});
+         piece["rank"].index(run.ranks.size()), piece["divisible"].boolean()});
   }
   std::ranges::stable_sort(run.longest_pieces, std::greater(), &LongPiece::seconds);
 }
@@ -58,7 +58,7 @@ Run read_run(const Field& field) {
   Run run;
   run.name = field["name"].text();
   run.balance = field["balance"].text();
-  run.sized = field["sized"].truth();
+  run.sized = field["sized"].boolean();
   run.account = read_account(field);
   for (const auto& [name, member] : {std::pair{"count", &Run::count},
                                      {"seconds", &Run::seconds},
@@ -90,7 +90,7 @@ std::map<std::string, std::string> read_options(const Field& field) {
   const int pieces = field["pieces"].index(rivno::detail::most_pieces + 1);
   std::map<std::string, std::string> options{
       {"pieces", pieces == 0 ? "auto" : std::to_string(pieces)},
-      {"reproducible", field["reproducible"].truth() ? "on" : "off"}};
+      {"reproducible", field["reproducible"].boolean() ? "on" : "off"}};
   for (const char* name : {"balance", "presplit", "distribute", "grain", "transfer"}) {
     options[name] = field[name].text();
   }
@@ -123,15 +123,15 @@ Report read_report(const std::string& path) {
   for (const Field& run : top["runs"].list()) report.runs.push_back(read_run(run));
   if (report.runs.empty()) throw top["runs"].error("is empty, since the program finished no run");
   report.program = top["program"].text();
-  report.simulated = top.has("simulated") && top["simulated"].truth();
-  report.crowded = top["crowded"].truth();
+  report.simulated = top.has("simulated") && top["simulated"].boolean();
+  report.crowded = top["crowded"].boolean();
   report.seconds = top["seconds"].number();
   report.between_runs_seconds = top["between_runs_seconds"].number();
   report.options = read_options(top["options"]);
   for (const Field& region : top["regions"].list()) {
     report.regions.push_back({region["name"].text(), region["count"].number(),
                               region["seconds"].number(), region["rank"].number(),
-                              region["holds_runs"].truth()});
+                              region["holds_runs"].boolean()});
   }
   std::ranges::stable_sort(report.regions, std::greater(), &Region::seconds);
   std::ranges::stable_sort(report.runs, std::greater(), &Run::seconds);

@@ -9,16 +9,16 @@
 
 namespace report {
 
-/// Workers' seconds.
+/// Where the workers' time went, in seconds summed over the workers.
 struct Account {
   [[nodiscard]] double useful() const { return compute + split + merge; }
   [[nodiscard]] double transfer() const { return communication + data_wait; }
-  /// Of the available time.
+  /// `seconds` as a share of the available time.
   [[nodiscard]] double share(double seconds) const {
     return available > 0 ? seconds / available : 0;
   }
 
-  /// The part of all that workers did with a core that was not foreign load.
+  /// The share of the workers' active time in which they had a core, and no other process did.
   [[nodiscard]] double own_share() const {
     const double active = useful() + overhead + communication;
     return active > foreign ? 1 - foreign / active : 0;
@@ -33,7 +33,7 @@ struct Account {
   double data_wait = 0;
   double idle = 0;
   double outside = 0;
-  /// It lies inside the others.
+  /// Time spent waiting for a core. It is also counted in the fields above.
   double foreign = 0;
 };
 
@@ -43,7 +43,7 @@ struct Part {
   const char* in_words;
 };
 
-/// They add up to the available time.
+/// The parts of an account, which add up to the available time.
 inline constexpr std::array<Part, 8> parts{{
     {"compute_seconds", &Account::compute, "computing"},
     {"split_seconds", &Account::split, "splitting"},
@@ -129,7 +129,7 @@ struct Report {
   bool crowded = false;
   double seconds = 0;
   double between_runs_seconds = 0;
-  /// By their flags' names, and as flags spell them.
+  /// Maps each flag's name to its value, as a command line spells it.
   std::map<std::string, std::string> options;
   /// Both are longest first.
   std::vector<Region> regions;

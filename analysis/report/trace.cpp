@@ -28,12 +28,12 @@ class TraceReader {
       add_slice(event);
     } else if (phase == "s" || phase == "f") {
       Steal& steal = steals_[event["id"].number()];
-      const Lane lane = lane_of(event);
-      tracks_[lane];
+      const TrackId track_id = track_id_of(event);
+      tracks_[track_id];
       auto& end = phase == "s" ? steal.start : steal.finish;
-      end.emplace(lane, microseconds(event["ts"]));
+      end.emplace(track_id, microseconds(event["ts"]));
     } else if (phase == "M" && event["name"].text() == "thread_name") {
-      tracks_[lane_of(event)].name = event["args"]["name"].text();
+      tracks_[track_id_of(event)].name = event["args"]["name"].text();
     }
   }
 
@@ -43,16 +43,16 @@ class TraceReader {
 
   nlohmann::json packed() {
     nlohmann::json all{{"tracks", nlohmann::json::array()}, {"names", std::move(names_)}};
-    for (auto& [lane, track] : tracks_) {
-      track.place = all["tracks"].size();
+    for (auto& [track_id, track] : tracks_) {
+      track.index = all["tracks"].size();
       all["tracks"].push_back(
-          {{"rank", lane.first}, {"name", track.name}, {"slices", track.slices}});
+          {{"rank", track_id.first}, {"name", track.name}, {"slices", track.slices}});
     }
     std::vector<double> arrows;
     for (const auto& [id, steal] : steals_) {
       if (!steal.start || !steal.finish) continue;
-      for (const auto& [lane, time] : {*steal.start, *steal.finish}) {
-        arrows.insert(arrows.end(), {double(tracks_[lane].place), time});
+      for (const auto& [track_id, time] : {*steal.start, *steal.finish}) {
+        arrows.insert(arrows.end(), {double(tracks_[track_id].index), time});
       }
     }
     all["steals"] = arrows;
@@ -61,21 +61,21 @@ class TraceReader {
 
  private:
   /// A rank, and a thread's number in it.
-  using Lane = std::pair<int, double>;
+  using TrackId = std::pair<int, double>;
   struct Track {
     std::string name;
     std::vector<double> slices;
-    std::size_t place = 0;
+    std::size_t index = 0;
   };
   struct Steal {
-    std::optional<std::pair<Lane, double>> start;
-    std::optional<std::pair<Lane, double>> finish;
+    std::optional<std::pair<TrackId, double>> start;
+    std::optional<std::pair<TrackId, double>> finish;
   };
 
   // More digits would only make the page longer.
   static double microseconds(const Field& field) { return std::round(10 * field.number()) / 10; }
 
-  [[nodiscard]] Lane lane_of(const Field& event) const {
+  [[nodiscard]] TrackId track_id_of(const Field& event) const {
     const Field rank = event["pid"];
     if (rank.number() >= double(ranks_)) {
       throw rank.error(fmt::format("is past the last rank of '{}'; give the trace of that launch",
@@ -84,8 +84,8 @@ class TraceReader {
     return {rank.index(ranks_), event["tid"].number()};
   }
 
-  double place_of(const std::string& name) {
-    const auto [entry, is_new] = places_.emplace(name, names_.size());
+  double index_of_name(const std::string& name) {
+    const auto [entry, is_new] = name_indices_.emplace(name, names_.size());
     if (is_new) names_.push_back(name);
     return double(entry->second);
   }
@@ -93,19 +93,19 @@ class TraceReader {
   void add_slice(const Field& event) {
     const Field args = event["args"];
     const char* amount = args.has("bytes") ? "bytes" : "items";
-    std::vector<double>& slices = tracks_[lane_of(event)].slices;
+    std::vector<double>& slices = tracks_[track_id_of(event)].slices;
     slices.insert(slices.end(), {microseconds(event["ts"]), microseconds(event["dur"]),
-                                 microseconds(args["busy_us"]), place_of(event["cat"].text()),
-                                 place_of(event["name"].text()), args["count"].number(),
+                                 microseconds(args["busy_us"]), index_of_name(event["cat"].text()),
+                                 index_of_name(event["name"].text()), args["count"].number(),
                                  args.has(amount) ? args[amount].number() : 0});
   }
 
   const Report& report_;
   std::size_t ranks_;
-  std::map<Lane, Track> tracks_;
+  std::map<TrackId, Track> tracks_;
   std::map<double, Steal> steals_;
   std::vector<std::string> names_;
-  std::map<std::string, std::size_t> places_;
+  std::map<std::string, std::size_t> name_indices_;
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ std::string dumped(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-// Doubles, since a float is printed with all the digits of the double that it becomes.
+// Rounds to six digits. A cast to float would not do: JSON would print it with a double's digits.
 double six_digits(double value) {
   return std::stod(fmt::format("{:.6g}", value < 1e-30 ? 0 : value));
 }
@@ -95,8 +95,8 @@ void add_details(const Report& report, Json& view) {
   for (const Run& run : report.runs) view["runs"].push_back(view_of(run));
 }
 
-Json verdict_of(const std::vector<Report>& reports) {
-  Json verdict{{"format", "rivno-diagnosis"}, {"version", 1}};
+Json diagnoses_of(const std::vector<Report>& reports) {
+  Json diagnoses{{"format", "rivno-diagnosis"}, {"version", 1}};
   for (const Report& report : reports) {
     const Diagnosis diagnosis = diagnose(report);
     Json findings = Json::array();
@@ -110,7 +110,7 @@ Json verdict_of(const std::vector<Report>& reports) {
                           {"remedy", finding.remedy}});
     }
     const bool first = &report == reports.data();
-    verdict["reports"].push_back(
+    diagnoses["reports"].push_back(
         {{"file", files::printable(report.file)},
          {"simulated", report.simulated},
          {"healthy", findings.empty()},
@@ -118,12 +118,12 @@ Json verdict_of(const std::vector<Report>& reports) {
          {"findings", findings},
          {"comparison", first ? std::vector<std::string>() : compare(reports.front(), report)}});
   }
-  return verdict;
+  return diagnoses;
 }
 
 }  // namespace
 
-std::string verdict_as_text(const std::vector<Report>& reports) {
+std::string diagnosis_as_text(const std::vector<Report>& reports) {
   std::string text;
   for (const Report& report : reports) {
     const Diagnosis diagnosis = diagnose(report);
@@ -146,12 +146,12 @@ std::string verdict_as_text(const std::vector<Report>& reports) {
   return text;
 }
 
-std::string verdict_as_json(const std::vector<Report>& reports) {
-  return dumped(verdict_of(reports)) + '\n';
+std::string diagnosis_as_json(const std::vector<Report>& reports) {
+  return dumped(diagnoses_of(reports)) + '\n';
 }
 
 std::string page_of(const std::vector<Report>& reports, const std::string& trace_path) {
-  Json data = verdict_of(reports);
+  Json data = diagnoses_of(reports);
   for (const Part& part : parts) data["parts"].push_back(part.in_words);
   for (std::size_t i = 0; i < reports.size(); ++i) add_details(reports[i], data["reports"][i]);
   if (!trace_path.empty()) data["reports"][0]["trace"] = read_trace(trace_path, reports.front());

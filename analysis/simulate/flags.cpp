@@ -93,7 +93,8 @@ void add_cost_flags(cli::CommandLine& line, Costs& costs) {
   line.flag("poll-seconds", costs.poll_seconds, {0, 1e-4}, "CPU to look for messages");
   line.flag("piece-seconds", costs.piece_seconds, {0, 1e-2}, "CPU a piece, besides its items");
   line.flag("split-seconds", costs.split_seconds, {0, 1e-2}, "CPU a pre-split piece, or a merge");
-  line.flag("wake-seconds", costs.wake_seconds, {0, 1e-4}, "CPU each time the attendant wakes");
+  line.flag("wake-seconds", costs.wake_seconds, {0, 1e-4},
+            "CPU each time the progress thread wakes");
   line.flag("oversleep-seconds", costs.oversleep_seconds, {0, 1e-2}, "how late a nap ends");
 }
 

@@ -45,7 +45,7 @@ class ScratchFile {
   std::FILE* file_;
 };
 
-[[noreturn]] void be_the_child(const std::function<std::string()>& body, const ScratchFile& answer,
+[[noreturn]] void run_in_child(const std::function<std::string()>& body, const ScratchFile& answer,
                                const ScratchFile& log) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_file{0, 0};
@@ -62,7 +62,7 @@ class ScratchFile {
 }
 
 // The message as one line, without the backtrace that follows it.
-std::string last_words(const std::string& log) {
+std::string last_message(const std::string& log) {
   constexpr std::size_t most_letters = 500;
   std::istringstream words(log.substr(0, std::min(log.find("Backtrace"), most_letters)));
   std::string line;
@@ -78,7 +78,7 @@ std::string run_isolated(const std::function<std::string()>& body) {
   const ScratchFile answer;
   const ScratchFile log;
   const pid_t child = fork();
-  if (child == 0) be_the_child(body, answer, log);
+  if (child == 0) run_in_child(body, answer, log);
   int status = 0;
   if (child < 0 || waitpid(child, &status, 0) < 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start the simulation");
@@ -88,7 +88,7 @@ std::string run_isolated(const std::function<std::string()>& body) {
   }
   if (WIFEXITED(status) && WEXITSTATUS(status) == failed_run_status) throw FailedRun(log.text());
   std::string text = answer.text();
-  if (status != 0 || text.empty()) throw cli::UsageError(last_words(log.text()));
+  if (status != 0 || text.empty()) throw cli::UsageError(last_message(log.text()));
   return text;
 }
 

@@ -7,8 +7,8 @@
 
 namespace simulator {
 
-/// What `body` returns. If it throws or dies, a `cli::UsageError` has its last words. A `FailedRun`
-/// stays one.
+/// Calls `body` in a child process, and returns its result. If it throws or dies, this throws a
+/// `cli::UsageError` with its last message, except that a `FailedRun` is thrown as such.
 std::string run_isolated(const std::function<std::string()>& body);
 
 }  // namespace simulator

@@ -13,15 +13,15 @@ class Reports : public Tool {
     return nlohmann::json::parse(read(RIVNO_REPORTS "/" + name + ".json"));
   }
 
-  nlohmann::json verdict(const std::string& file = "run.json") {
+  nlohmann::json diagnosis(const std::string& file = "run.json") {
     const Printed printed = rivno("report --json " + file);
     EXPECT_EQ(printed.err, "");
     return nlohmann::json::parse(printed.out)["reports"][0];
   }
 
-  nlohmann::json verdict_on(const nlohmann::json& report) {
+  nlohmann::json diagnosis_of(const nlohmann::json& report) {
     write("run.json", report.dump());
-    return verdict();
+    return diagnosis();
   }
 
   static nlohmann::json region(const char* name, double seconds, int rank, bool holds_runs) {
@@ -54,7 +54,7 @@ TEST_F(Reports, EachPlantedCauseIsNamedFirst) {
            {"fine-grain", "The grain is too fine"},
            {"slow-link", "link or disk is too slow"},
            {"foreign-load", "Other processes took the cores"}}) {
-    const nlohmann::json found = verdict_on(stored(cause));
+    const nlohmann::json found = diagnosis_of(stored(cause));
     EXPECT_EQ(found["healthy"], false) << cause;
     EXPECT_EQ(found["findings"][0]["cause"], cause);
     EXPECT_THAT(rivno("report run.json").out, HasSubstr(words));
@@ -62,7 +62,7 @@ TEST_F(Reports, EachPlantedCauseIsNamedFirst) {
 }
 
 TEST_F(Reports, AHealthyRunIsCalledHealthy) {
-  EXPECT_EQ(verdict_on(stored("healthy"))["findings"].size(), 0);
+  EXPECT_EQ(diagnosis_of(stored("healthy"))["findings"].size(), 0);
   EXPECT_THAT(rivno("report run.json").out, HasSubstr("run.json: Healthy"));
 }
 
@@ -70,7 +70,7 @@ TEST_F(Reports, SerialWorkIsBlamedOnItsRegion) {
   nlohmann::json report = stored("healthy");
   report["between_runs_seconds"] = 10;
   report["regions"] = {region("all", 10, 0, true), region("mesh", 9, 0, false)};
-  const nlohmann::json finding = verdict_on(report)["findings"][0];
+  const nlohmann::json finding = diagnosis_of(report)["findings"][0];
   EXPECT_EQ(finding["cause"], "between-runs");
   EXPECT_THAT(finding["remedy"], HasSubstr("'mesh'"));
 }
@@ -87,7 +87,7 @@ TEST_F(Reports, IdlingBehindALateRankIsBlamedOnThatRank) {
     }
   }
   report["regions"] = {region("load", 10, 1, false)};
-  const nlohmann::json findings = verdict_on(report)["findings"];
+  const nlohmann::json findings = diagnosis_of(report)["findings"];
   ASSERT_EQ(findings.size(), 1);
   EXPECT_EQ(findings[0]["cause"], "late-ranks");
   EXPECT_NEAR(findings[0]["lost_seconds"], 10, 0.1);
@@ -96,9 +96,9 @@ TEST_F(Reports, IdlingBehindALateRankIsBlamedOnThatRank) {
 
 TEST_F(Reports, ACauseIsSummedOverManyRuns) {
   nlohmann::json report = stored("no-balancing");
-  const double once = verdict_on(report)["findings"][0]["lost_seconds"];
+  const double once = diagnosis_of(report)["findings"][0]["lost_seconds"];
   report["runs"] = std::vector(40, report["runs"][0]);
-  EXPECT_NEAR(verdict_on(report)["findings"][0]["lost_seconds"], 40 * once, 1e-3);
+  EXPECT_NEAR(diagnosis_of(report)["findings"][0]["lost_seconds"], 40 * once, 1e-3);
 }
 
 // The piece sleeps, so a busy machine can add other findings but not hide this one.
@@ -151,7 +151,7 @@ TEST_F(Reports, ALongPieceIsFoundThoughItsRankChangesFromRunToRun) {
   run.merge_patch({{"count", 2},
                    {"load_balance", 1},
                    {"communication_efficiency", run["parallel_efficiency"]}});
-  EXPECT_EQ(verdict_on(report)["findings"][0]["cause"], "indivisible-piece");
+  EXPECT_EQ(diagnosis_of(report)["findings"][0]["cause"], "indivisible-piece");
 }
 
 TEST_F(Reports, SeveralAreCompared) {
@@ -167,7 +167,7 @@ TEST_F(Reports, SeveralAreCompared) {
 TEST_F(Reports, AGpuIsCountedOnce) {
   nlohmann::json report = stored("fine-grain");
   report["runs"][0]["per_rank"][0]["gpus"] = 1;
-  EXPECT_THAT(verdict_on(report)["summary"].dump(), HasSubstr("on 2 workers"));
+  EXPECT_THAT(diagnosis_of(report)["summary"].dump(), HasSubstr("on 2 workers"));
 }
 
 TEST_F(Reports, NamesStayText) {
@@ -182,14 +182,14 @@ TEST_F(Reports, NamesStayText) {
   EXPECT_EQ(page_data()["reports"][0]["program"], name);
 }
 
-TEST_F(Reports, AFileSavedOnWindowsGivesTheSameVerdict) {
-  const nlohmann::json clean = verdict_on(stored("slow-link"));
+TEST_F(Reports, AFileSavedOnWindowsGivesTheSameDiagnosis) {
+  const nlohmann::json clean = diagnosis_of(stored("slow-link"));
   std::string text = "\xEF\xBB\xBF";
   for (const char letter : stored("slow-link").dump(1)) {
     text += letter == '\n' ? "\r\n" : std::string(1, letter);
   }
   write("run.json", text);
-  EXPECT_EQ(verdict(), clean);
+  EXPECT_EQ(diagnosis(), clean);
 }
 
 TEST_F(Reports, BadInputIsRefusedWithTheCause) {

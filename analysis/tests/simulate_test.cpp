@@ -58,7 +58,7 @@ TEST_F(Tool, WithoutBalancingTheRunLastsAsLongAsItsWorstBlock) {
   EXPECT_NEAR(figure("seconds", job + "--grain=1 --piece-seconds=1e-3"), 2.024, 0.03);
 }
 
-TEST_F(Tool, ARankInsideALongPieceLendsThroughItsAttendant) {
+TEST_F(Tool, ARankInsideALongPieceLendsThroughItsProgressThread) {
   // Rank 1 starts with both costly items, of a second each.
   const double seconds = figure("seconds", "--ranks=2 --items=200 --shape=spike");
   EXPECT_GT(seconds, 1);
@@ -74,7 +74,7 @@ TEST_F(Tool, NearestFirstKeepsMessagesBelowTheTopAtLittleCost) {
   EXPECT_GT(near["efficiency"], 0.95);
 }
 
-// The result climbs to rank 0, its verdict goes down and the records come up: three trips.
+// The result climbs to rank 0, the outcome goes down and the records come up: three trips.
 TEST_F(Tool, MessagesTakeTheTimeOfTheirRoutes) {
   const std::string job = "--ranks=2 --items=2 --seconds=1e-6 --balance=none ";
   EXPECT_NEAR(figure("seconds", job + "--latency=0.5"), 1.5, 0.02);

@@ -7,7 +7,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
-set(tool field.cpp files.cpp flows/frame.cpp flows/matrix.cpp flows/numerals.cpp flows/sheet.cpp
+set(tool field.cpp files.cpp flows/csv.cpp flows/matrix.cpp flows/matrix_layout.cpp flows/numerals.cpp
   flows/trace.cpp flows/traffic.cpp place/hosts.cpp report/record.cpp)
 list(TRANSFORM tool PREPEND ${root}/analysis/)
 set(runtime base/digest.cpp base/hash.cpp base/large_buffer.cpp checkpoint/format.cpp
@@ -15,7 +15,7 @@ set(runtime base/digest.cpp base/hash.cpp base/large_buffer.cpp checkpoint/forma
 list(TRANSFORM runtime PREPEND ${root}/framework/src/)
 add_executable(fuzz-readers readers.cpp ${tool} ${root}/cli/command_line.cpp ${root}/cli/text_file.cpp
   ${root}/balancer/policy/choice_text.cpp ${root}/balancer/policy/victims.cpp ${runtime}
-  ../clique/graph.cpp ../clique/graph_file.cpp ../clique/narrowing.cpp ../clique/search.cpp
+  ../clique/graph.cpp ../clique/graph_file.cpp ../clique/subgraph.cpp ../clique/search.cpp
   ../det/matrix.cpp ../det/matrix_file.cpp
   ../farm/jobs.cpp ../farm/log.cpp ../farm/record.cpp ../matrix/header.cpp ../matrix/reader.cpp)
 target_include_directories(fuzz-readers PRIVATE .. ${root} ${root}/analysis ${root}/cli

@@ -6,6 +6,6 @@
 namespace report {
 
 /// The caller fills in what the loss cost.
-Finding explain_idling(const Report& report, const Run& run);
+Finding explain_idle_time(const Report& report, const Run& run);
 
 }  // namespace report

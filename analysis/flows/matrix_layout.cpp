@@ -1,4 +1,4 @@
-#include "frame.hpp"
+#include "matrix_layout.hpp"
 
 #include <fmt/core.h>
 
@@ -27,7 +27,7 @@ bool is_label(std::string_view cell) {
 
 bool is_empty(const Row& row) { return std::ranges::all_of(row.cells, &std::string_view::empty); }
 
-/// From 0 or from 1.
+/// Whether the cells are consecutive numbers that start from 0 or from 1.
 bool counts_up(const Cells& cells) {
   if (cells.empty() || (cells[0] != "0" && cells[0] != "1")) return false;
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -36,18 +36,18 @@ bool counts_up(const Cells& cells) {
   return true;
 }
 
-Cells column_of(const Sheet& sheet, std::size_t first_row) {
+Cells column_of(const CsvTable& table, std::size_t first_row) {
   Cells cells;
-  for (std::size_t i = first_row; i < sheet.rows.size(); ++i) {
-    cells.push_back(sheet.rows[i].cells[0]);
+  for (std::size_t i = first_row; i < table.rows.size(); ++i) {
+    cells.push_back(table.rows[i].cells[0]);
   }
   return cells;
 }
 
-/// A title is a line with only a text, and any empty rows below it go with it. A first row that has
-/// only its label looks the same, but then the next row is not a header.
-void drop_titles(Sheet& sheet) {
-  std::vector<Row>& rows = sheet.rows;
+/// Drops title lines, which have text in their first cell only, and the empty rows below them. A
+/// labelled first row with no numbers looks the same, but no header follows it.
+void drop_titles(CsvTable& table) {
+  std::vector<Row>& rows = table.rows;
   const auto is_title = [](const Row& row) {
     return is_label(row.cells[0]) && std::all_of(row.cells.begin() + 1, row.cells.end(),
                                                  std::mem_fn(&std::string_view::empty));
@@ -65,8 +65,8 @@ void drop_titles(Sheet& sheet) {
   rows.erase(rows.begin(), end);
 }
 
-void check_widths(Sheet& sheet) {
-  std::vector<Row>& rows = sheet.rows;
+void check_widths(CsvTable& table) {
+  std::vector<Row>& rows = table.rows;
   // Some programs write no cell for the corner.
   if (rows.size() > 1 && rows[0].cells.size() + 1 == rows[1].cells.size() &&
       std::ranges::all_of(rows[0].cells, is_label)) {
@@ -74,14 +74,14 @@ void check_widths(Sheet& sheet) {
   }
   for (const Row& row : rows) {
     if (row.cells.size() == rows[0].cells.size()) continue;
-    throw sheet.error(row.line, fmt::format("this row has {} cells, and line {} has {}",
+    throw table.error(row.line, fmt::format("this row has {} cells, and line {} has {}",
                                             row.cells.size(), rows[0].line, rows[0].cells.size()));
   }
 }
 
 /// Drops empty rows and columns at the end, as long as a square remains.
-void drop_margins(Sheet& sheet, Headers headers) {
-  std::vector<Row>& rows = sheet.rows;
+void drop_margins(CsvTable& table, Headers headers) {
+  std::vector<Row>& rows = table.rows;
   const auto surplus_rows = [&] {
     return std::ssize(rows) - headers.row - (std::ssize(rows[0].cells) - headers.column);
   };
@@ -97,7 +97,7 @@ void drop_margins(Sheet& sheet, Headers headers) {
   while (rows.size() > 1 && is_empty(rows.back()) && surplus_rows() > 0) rows.pop_back();
 }
 
-/// Sorted, or none unless they are all different, whole, and small enough to be ranks.
+/// The cells as sorted ranks. Empty unless they are distinct whole numbers that are small enough.
 std::vector<double> as_ranks(const Cells& cells) {
   std::set<double> ranks;
   for (const std::string_view cell : cells) {
@@ -110,7 +110,7 @@ std::vector<double> as_ranks(const Cells& cells) {
 }
 
 /// Under an empty corner, numbers along both edges may be labels, or the flows of the first rank.
-bool has_numbers_as_labels(const Sheet& sheet, const Cells& across, const Cells& down) {
+bool has_numbers_as_labels(const CsvTable& table, const Cells& across, const Cells& down) {
   if (across.size() != down.size() || across.empty()) return false;
   const bool both_count = counts_up(across) && counts_up(down);
   if (both_count && (across[0] == "0" || down[0] == "0")) return true;
@@ -120,22 +120,22 @@ bool has_numbers_as_labels(const Sheet& sheet, const Cells& across, const Cells&
   // A matrix that has zeros on its diagonal would have one in the corner too.
   const bool mirror = across == down && std::ranges::none_of(across, &std::string_view::empty);
   for (std::size_t i = 1; mirror && i <= across.size(); ++i) {
-    if (value_of(sheet.rows[i].cells[i], '.') == 0) return true;
+    if (value_of(table.rows[i].cells[i], '.') == 0) return true;
   }
   if (!look_like_ranks && !(mirror && both_count)) return false;
-  throw sheet.error(sheet.rows[0].line,
+  throw table.error(table.rows[0].line,
                     "the first row and column may be labels or traffic; write "
                     "'rank' in the corner for labels, or 0 for traffic");
 }
 
-Headers headers_of(const Sheet& sheet) {
+Headers headers_of(const CsvTable& table) {
   const auto without_margin = [](Cells cells) {
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     return cells;
   };
-  const Cells& top = sheet.rows[0].cells;
+  const Cells& top = table.rows[0].cells;
   const Cells across = without_margin({top.begin() + 1, top.end()});
-  const Cells down = without_margin(column_of(sheet, 1));
+  const Cells down = without_margin(column_of(table, 1));
   const auto are_labels = [](const Cells& cells) {
     return 2 * std::ranges::count_if(cells, is_label) > std::ssize(cells);
   };
@@ -150,25 +150,25 @@ Headers headers_of(const Sheet& sheet) {
   if (is_label(top[0]) && is_square && across.size() > 1 && (across == down || counts_up(across))) {
     return {true, true};
   }
-  if (top[0].empty() && has_numbers_as_labels(sheet, across, down)) return {true, true};
-  const Headers one_edge{sheet.rows.size() == top.size() + 1 && counts_up(top),
-                         sheet.rows.size() + 1 == top.size() && counts_up(column_of(sheet, 0))};
+  if (top[0].empty() && has_numbers_as_labels(table, across, down)) return {true, true};
+  const Headers one_edge{table.rows.size() == top.size() + 1 && counts_up(top),
+                         table.rows.size() + 1 == top.size() && counts_up(column_of(table, 0))};
   // A matrix that has lost a row or a column may count up by chance, but hardly with this diagonal.
-  const std::size_t ranks = std::min(sheet.rows.size(), top.size());
+  const std::size_t ranks = std::min(table.rows.size(), top.size());
   for (std::size_t i = 0; i < ranks; ++i) {
-    const std::string_view cell = sheet.rows[i + one_edge.row].cells[i + one_edge.column];
+    const std::string_view cell = table.rows[i + one_edge.row].cells[i + one_edge.column];
     if (ranks < 3 || !(cell.empty() || value_of(cell, '.') == 0)) return {false, false};
   }
   return one_edge;
 }
 
-/// Ranks go by place, so labels that say otherwise must not pass.
-void check_labels(const Sheet& sheet, Headers headers) {
-  const Cells& top = sheet.rows[0].cells;
+/// A row's or column's position decides its rank, so this refuses labels that imply another order.
+void check_labels(const CsvTable& table, Headers headers) {
+  const Cells& top = table.rows[0].cells;
   const Cells across = headers.row ? Cells(top.begin() + headers.column, top.end()) : Cells();
-  const Cells down = headers.column ? column_of(sheet, headers.row) : Cells();
+  const Cells down = headers.column ? column_of(table, headers.row) : Cells();
   const auto refusal = [&](const std::string& cause) {
-    return sheet.error(sheet.rows[0].line, cause);
+    return table.error(table.rows[0].line, cause);
   };
   for (const Cells& labels : {across, down}) {
     if (labels.empty()) continue;
@@ -195,12 +195,12 @@ void check_labels(const Sheet& sheet, Headers headers) {
 
 }  // namespace
 
-Headers frame_matrix(Sheet& sheet) {
-  drop_titles(sheet);
-  check_widths(sheet);
-  const Headers headers = headers_of(sheet);
-  drop_margins(sheet, headers);
-  check_labels(sheet, headers);
+Headers trim_to_matrix(CsvTable& table) {
+  drop_titles(table);
+  check_widths(table);
+  const Headers headers = headers_of(table);
+  drop_margins(table, headers);
+  check_labels(table, headers);
   return headers;
 }
 

@@ -1,4 +1,4 @@
-#include "sheet.hpp"
+#include "csv.hpp"
 
 #include <fmt/core.h>
 
@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
 
-/// The first of these that most lines have outside quotes. Commas come late, since they are also
-/// decimal marks.
+/// The first candidate that most lines have outside quotes. The comma comes late, since it may also
+/// be a decimal mark.
 char separator_of(std::string_view text) {
   for (const char candidate : {'\t', ';', '|', ',', ' '}) {
     std::size_t lines = 0;
@@ -37,11 +37,11 @@ char separator_of(std::string_view text) {
 
 class Splitter {
  public:
-  Splitter(std::string_view text, const Sheet& sheet)
+  Splitter(std::string_view text, const CsvTable& table)
       : rest_(text),
-        sheet_(sheet),
-        ends_{sheet.separator, '\r', '\n'},
-        padding_(sheet.separator == '\t' ? " " : " \t") {}
+        table_(table),
+        ends_{table.separator, '\r', '\n'},
+        padding_(table.separator == '\t' ? " " : " \t") {}
 
   [[nodiscard]] bool is_done() const { return rest_.empty(); }
 
@@ -50,9 +50,9 @@ class Splitter {
     do {
       skip_padding();
       // Spaces may also line columns up, so several count as one.
-      if (sheet_.separator == ' ' && at_line_end() && !row.cells.empty()) break;
+      if (table_.separator == ' ' && at_line_end() && !row.cells.empty()) break;
       row.cells.push_back(rest_.starts_with('"') ? quoted_cell() : plain_cell());
-    } while (take(sheet_.separator));
+    } while (take(table_.separator));
     take('\r');
     take('\n');
     ++line_;
@@ -89,16 +89,16 @@ class Splitter {
   std::string_view quoted_cell() {
     std::size_t end = rest_.find('"', 1);
     while (end != nowhere && rest_.substr(end).starts_with("\"\"")) end = rest_.find('"', end + 2);
-    if (end == nowhere) throw sheet_.error(line_, "a quote is never closed");
+    if (end == nowhere) throw table_.error(line_, "a quote is never closed");
     const std::string_view cell = rest_.substr(1, end - 1);
     line_ += static_cast<int>(std::ranges::count(cell, '\n'));
     rest_.remove_prefix(end + 1);
-    if (!plain_cell().empty()) throw sheet_.error(line_, "text follows a closing quote");
+    if (!plain_cell().empty()) throw table_.error(line_, "text follows a closing quote");
     return trimmed(cell);
   }
 
   std::string_view rest_;
-  const Sheet& sheet_;
+  const CsvTable& table_;
   std::string ends_;
   std::string_view padding_;
   int line_ = 1;
@@ -106,28 +106,28 @@ class Splitter {
 
 }  // namespace
 
-cli::UsageError Sheet::error(int line, std::string_view cause) const {
+cli::UsageError CsvTable::error(int line, std::string_view cause) const {
   return cli::UsageError{fmt::format("{}:{}: {}", path, line, cause)};
 }
 
-Sheet parse_sheet(std::string_view text, const std::string& path) {
-  Sheet sheet{path, ',', {}};
+CsvTable parse_csv(std::string_view text, const std::string& path) {
+  CsvTable table{path, ',', {}};
   if (text.find('\0') != nowhere) {
-    throw sheet.error(1, "this is not ASCII or UTF-8 text; unpack it, or save it as UTF-8");
+    throw table.error(1, "this is not ASCII or UTF-8 text; unpack it, or save it as UTF-8");
   }
   while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  sheet.separator = separator_of(text);
-  for (Splitter splitter(text, sheet); !splitter.is_done();) {
+  table.separator = separator_of(text);
+  for (Splitter splitter(text, table); !splitter.is_done();) {
     Row row = splitter.next_row();
-    if (row.cells.size() > 1 || !row.cells[0].empty()) sheet.rows.push_back(std::move(row));
+    if (row.cells.size() > 1 || !row.cells[0].empty()) table.rows.push_back(std::move(row));
   }
   // A label may begin with '#' too, but then its row is as wide as the rest.
-  const std::size_t width = sheet.rows.empty() ? 0 : sheet.rows[sheet.rows.size() / 2].cells.size();
-  std::erase_if(sheet.rows, [&](const Row& row) {
+  const std::size_t width = table.rows.empty() ? 0 : table.rows[table.rows.size() / 2].cells.size();
+  std::erase_if(table.rows, [&](const Row& row) {
     return row.cells[0].starts_with('#') &&
-           (row.cells.size() != width || width == 1 || sheet.separator == ' ');
+           (row.cells.size() != width || width == 1 || table.separator == ' ');
   });
-  return sheet;
+  return table;
 }
 
 }  // namespace flows

@@ -1,4 +1,4 @@
-#include "idling.hpp"
+#include "idle_time.hpp"
 
 #include <fmt/core.h>
 
@@ -16,8 +16,8 @@ namespace {
 
 using fmt::format;
 
-// The longest piece of a usual run. Of many runs, the very longest may be a mere accident.
-double usual_longest_seconds(const Run& run) {
+// The time of a typical run's longest piece. Over many runs, the very longest may be an outlier.
+double typical_longest_seconds(const Run& run) {
   const auto kept = std::size_t(std::min(double(run.longest_pieces.size()), run.count));
   double seconds = 0;
   for (std::size_t i = 0; i < kept; ++i) seconds += run.longest_pieces[i].seconds / double(kept);
@@ -35,7 +35,7 @@ double usual_longest_seconds(const Run& run) {
 
 std::optional<Finding> long_piece(const Report& report, const Run& run, Steps steps) {
   if (run.longest_pieces.empty()) return {};
-  const double share = std::min(1.0, usual_longest_seconds(run) * run.count / run.seconds);
+  const double share = std::min(1.0, typical_longest_seconds(run) * run.count / run.seconds);
   // Workers can idle behind a piece for no longer than it lasts.
   if (share < 0.6 * run.account.share(run.account.idle)) return {};
   // One that is nearly as long and cannot be split would remain, whatever the grain.
@@ -62,13 +62,13 @@ std::optional<Finding> long_piece(const Report& report, const Run& run, Steps st
     return Finding{
         "coarse-grain",
         format("The grain is too coarse: one piece took {} of the run.", percent(share)),
-        then(steps, format("It could have been split, but --grain={} kept it whole.", grain)),
+        with_step(steps, format("It could have been split, but --grain={} kept it whole.", grain)),
         "Leave --grain at auto, or lower it."};
   }
   return Finding{
       "long-piece",
       format("One piece of {} took {} of the run.", counted(piece.items, "item"), percent(share)),
-      then(steps, "Rivno sized it by the items before it, which were far cheaper."),
+      with_step(steps, "Rivno sized it by the items before it, which were far cheaper."),
       "If one of its items has most of the cost, divide that item into several. If they "
       "share the cost, cap the pieces with a small --grain=N."};
 }
@@ -96,8 +96,9 @@ std::string source_of_imbalance(const Run& run) {
                 share < 0.15 ? ", so short stretches differ, or the ranks' speeds" : "");
 }
 
-// Rank 0 serves itself at once, so it is the busiest also where only the others' trips are slow.
-bool waits_for_donor(const Report& report, const Run& run) {
+// Whether ranks idled on round trips to rank 0, rather than behind unequal pieces. Rank 0 is the
+// busiest rank in either case, since it serves itself at once.
+bool waits_for_rank_0(const Report& report, const Run& run) {
   if (least_idle_rank(run) != 0) return false;
   namespace balancer = rivno::detail;
   balancer::Plan plan;
@@ -116,8 +117,8 @@ std::optional<Finding> uneven_load(const Report& report, const Run& run, const S
       last.share(serial) > 0.5 * run.account.share(run.account.idle)) {
     const char* name = last.merge > last.split ? "merge" : "split";
     return Finding{"slow-operator", format("The others waited while one rank was in {}.", name),
-                   then(steps, format("That rank split and merged for {} of the run.",
-                                      percent(last.share(serial)))),
+                   with_step(steps, format("That rank split and merged for {} of the run.",
+                                           percent(last.share(serial)))),
                    format("Make {} cheaper: the calls near the root run one after another. A "
                           "map's sink counts as its merge.",
                           name)};
@@ -126,22 +127,23 @@ std::optional<Finding> uneven_load(const Report& report, const Run& run, const S
   if (run.balance == "none" && run.ranks.size() > 1) {
     return Finding{
         "no-balancing", "Balancing was off, and the ranks got unequal work.",
-        then(then(steps, source_of_imbalance(run)), "With --balance=none no work can move."),
+        with_step(with_step(steps, source_of_imbalance(run)),
+                  "With --balance=none no work can move."),
         format("Use --balance=all-topo, the default. Evenly shared, the work takes {}.", even)};
   }
   if (run.balance.starts_with("single") && run.ranks.size() > 1) {
-    if (waits_for_donor(report, run)) return {};
+    if (waits_for_rank_0(report, run)) return {};
     return Finding{
         "coarse-presplit", "Rank 0 handed out pieces that were too unequal.",
-        then(then(steps, source_of_imbalance(run)),
-             format("With --balance={} a rank keeps what it was given.", run.balance)),
+        with_step(with_step(steps, source_of_imbalance(run)),
+                  format("With --balance={} a rank keeps what it was given.", run.balance)),
         format("Raise --pieces, or use --balance=all-topo. Evenly shared, the work takes {}.",
                even)};
   }
   if (run.bytes_moved > 0) {
     return Finding{
         "slow-link", "The link is too slow for the work to leave its data.",
-        then(steps, "A rank lends an item only if its data can move sooner than it is done."),
+        with_step(steps, "A rank lends an item only if its data can move sooner than it is done."),
         "Spread the data as the cost is spread, move fewer bytes, or use a faster network."};
   }
   return {};
@@ -149,36 +151,37 @@ std::optional<Finding> uneven_load(const Report& report, const Run& run, const S
 
 Finding late_work(const Report& report, const Run& run, const Steps& steps) {
   if (!run.sized) {
-    return {"narrow-tree", "There was often too little work in sight to share.",
-            then(steps, format("Ranks took {}, and still ran dry.", counted(run.steals, "loan"))),
-            "Use fewer workers, or let split give more parts near the root."};
+    return {
+        "narrow-tree", "There was often too little work in sight to share.",
+        with_step(steps, format("Ranks took {}, and still ran dry.", counted(run.steals, "loan"))),
+        "Use fewer workers, or let split give more parts near the root."};
   }
   if (report.crowded || run.account.foreign > 0.25 * run.account.idle) {
     return {"late-work", "Idle workers waited for others, who had no core to answer with.",
-            then(steps, format("Those with work waited for a core for {} of the time.",
-                               share_of(run, run.account.foreign))),
+            with_step(steps, format("Those with work waited for a core for {} of the time.",
+                                    share_of(run, run.account.foreign))),
             "Give each worker a core of its own."};
   }
   if (run.ranks.size() == 1) {
     return {"late-work", "Idle workers were slow to get work.",
-            then(steps, "No one piece was long enough to be the cause."),
+            with_step(steps, "No one piece was long enough to be the cause."),
             "Look at the timeline of a --trace for when they idled."};
   }
   const std::string trips =
       format("No one piece was long enough to be the cause, and ranks took {}.",
              counted(run.steals, "loan"));
   if (run.balance.starts_with("single")) {
-    return {"single-donor", "Ranks waited for rank 0 to hand out work.", then(steps, trips),
+    return {"single-donor", "Ranks waited for rank 0 to hand out work.", with_step(steps, trips),
             "Use --balance=all-topo, which needs far fewer round trips, and none to one rank."};
   }
   return {"slow-link", "Ranks waited for messages, which points to a slow link.",
-          then(steps, trips),
+          with_step(steps, trips),
           "Check that MPI uses the fast network. Or use fewer ranks with more threads each."};
 }
 
 }  // namespace
 
-Finding explain_idling(const Report& report, const Run& run) {
+Finding explain_idle_time(const Report& report, const Run& run) {
   const double idle = run.account.share(run.account.idle);
   Steps steps{format("Workers had no work for {} of their time.", percent(idle))};
   if (const double items = run.items / run.count; run.sized && items < run.workers) {
@@ -204,7 +207,7 @@ Finding explain_idling(const Report& report, const Run& run) {
   if (uneven || (run.count > 1 && !is_brief(run) && run.balance == "none")) {
     if (auto finding = uneven_load(report, run, steps)) return *finding;
   }
-  if (auto finding = small_portions(report, run, steps)) return *finding;
+  if (auto finding = explain_tiny_runs_or_loans(report, run, steps)) return *finding;
   return late_work(report, run, steps);
 }
 

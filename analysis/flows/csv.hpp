@@ -15,7 +15,7 @@ struct Row {
   std::vector<std::string_view> cells;
 };
 
-struct Sheet {
+struct CsvTable {
   std::string path;
   char separator = ',';
   /// Without blank lines, and comments that begin with '#'.
@@ -24,6 +24,6 @@ struct Sheet {
   [[nodiscard]] cli::UsageError error(int line, std::string_view cause) const;
 };
 
-Sheet parse_sheet(std::string_view text, const std::string& path);
+CsvTable parse_csv(std::string_view text, const std::string& path);
 
 }  // namespace flows
