@@ -18,7 +18,7 @@ struct Attempt {
   int status = 0;
   bool timed_out = false;
   std::int64_t daemons_killed = 0;
-  /// Those of the shell and of orphans, if they ended before the farm killed anything.
+  /// The exit statuses of the shell and of orphans, if they ended before the farm killed anything.
   std::set<int> exit_statuses;
   double seconds = 0;
   Output out;

@@ -15,7 +15,7 @@ constexpr double grace_per_second_run = 10;
 
 bool shows_death_by(int signal, const Attempt& attempt) {
   if (attempt.exit_statuses.contains(128 + signal)) return true;
-  // The keeper cannot see the status of the shell's own children, but a shell prints the signal's
+  // The helper cannot see the status of the shell's own children, but a shell prints the signal's
   // description, such as "Terminated", either alone or padded to a column before the command.
   const std::string description = strsignal(signal);
   const std::string& text = attempt.err.kept;

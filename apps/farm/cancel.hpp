@@ -1,18 +1,19 @@
 // Decides whether the farm is being cancelled, so that a job cut short by that gets no record.
 //
 // A batch system signals every process on a host, one by one and in no set order. In `sleep 9; echo
-// done`, the signal may kill `sleep`, and the shell may return 0, before the keeper has had its
-// own. So the keeper holds each record for a grace period, while it runs the next jobs, and drops
-// it if the signal comes. A cancel thus also drops the records of jobs that had just finished. To
-// keep those few, the period is shorter after a very short attempt, unless there is evidence:
+// done`, the signal may kill `sleep`, and the shell may return 0, before the helper process has had
+// its own. So the helper holds each record for a grace period, while it runs the next jobs, and
+// drops it if the signal comes. A cancel thus also drops the records of jobs that had just
+// finished. To keep those few, the period is shorter after a very short attempt, unless there is
+// evidence:
 //
-// - SIGCONT. `scancel` sends it to all processes before it sends SIGTERM to any, so the keeper has
+// - SIGCONT. `scancel` sends it to all processes before it sends SIGTERM to any, so the helper has
 //   always had it by the time that a job is cut short.
 // - Signs that a signal killed one of the job's processes. Slurm's time limit and `scancel
 //   --signal` send no SIGCONT first.
 //
-// Ctrl-C and mpirun signal only the ranks, since keepers and jobs have their own sessions. The job
-// is then unharmed until the keeper sees the rank's socket close, so there is no race.
+// Ctrl-C and mpirun signal only the ranks, since helpers and jobs have their own sessions. The job
+// is then unharmed until the helper sees the rank's socket close, so there is no race.
 #pragma once
 
 #include <array>

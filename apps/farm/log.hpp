@@ -1,4 +1,4 @@
-// The log as a file that processes on many hosts append to. Each keeper writes its own records, so
+// The log as a file that processes on many hosts append to. Each helper writes its own records, so
 // no record waits for another job or rank.
 #pragma once
 

@@ -8,29 +8,29 @@
 #include <mutex>
 #include <rivno/rivno.hpp>
 
-#include "keeper.hpp"
+#include "helper_process.hpp"
 #include "log.hpp"
 #include "program.hpp"
 #include "shell.hpp"
 
 namespace {
 
-/// This rank's keepers. They outlive the run, so that an error in their last writes is reported.
-class Keepers {
+/// This rank's helpers. They outlive the run, so that an error in their last writes is reported.
+class HelperProcesses {
  public:
-  explicit Keepers(const farm::Settings& settings) : settings_(settings) {}
+  explicit HelperProcesses(const farm::Settings& settings) : settings_(settings) {}
 
   /// Any worker may call it.
-  farm::Keeper* start() {
-    auto keeper = std::make_unique<farm::Keeper>(settings_);
+  farm::HelperProcess* start() {
+    auto helper = std::make_unique<farm::HelperProcess>(settings_);
     const std::lock_guard lock(mutex_);
-    return keepers_.emplace_back(std::move(keeper)).get();
+    return helpers_.emplace_back(std::move(helper)).get();
   }
 
   /// As `Keeper::finish`.
   std::string finish() {
-    for (const auto& keeper : keepers_) {
-      if (std::string message = keeper->finish(); !message.empty()) return message;
+    for (const auto& helper : helpers_) {
+      if (std::string message = helper->finish(); !message.empty()) return message;
     }
     return "";
   }
@@ -38,21 +38,21 @@ class Keepers {
  private:
   const farm::Settings& settings_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<farm::Keeper>> keepers_;
+  std::vector<std::unique_ptr<farm::HelperProcess>> helpers_;
 };
 
 // Not `map`, whose sink takes rows in order: one slow job would keep all later ones out of the log.
 struct RunJobs {
   static constexpr bool commutative = true;
   const std::vector<farm::Job>& jobs;
-  Keepers& keepers;
+  HelperProcesses& helpers;
 
-  [[nodiscard]] farm::Keeper* make_workspace() const { return keepers.start(); }
+  [[nodiscard]] farm::HelperProcess* make_workspace() const { return helpers.start(); }
 
-  farm::Counts compute(rivno::Interval piece, farm::Keeper*& keeper) const {
+  farm::Counts compute(rivno::Interval piece, farm::HelperProcess*& helper) const {
     farm::Counts counts;
     for (std::int64_t i = piece.begin; i < piece.end; ++i) {
-      ++(keeper->run(jobs[i]) ? counts.succeeded : counts.failed);
+      ++(helper->run(jobs[i]) ? counts.succeeded : counts.failed);
     }
     return counts;
   }
@@ -109,10 +109,10 @@ std::string shell_on_every_rank(const rivno::Runtime& runtime, const std::string
 /// Collective. Returns once every job is in the log.
 farm::Counts run_jobs(rivno::Runtime& runtime, const std::vector<farm::Job>& jobs,
                       const farm::Settings& settings) {
-  Keepers keepers(settings);
+  HelperProcesses helpers(settings);
   const farm::Counts counts =
-      runtime.run(RunJobs{jobs, keepers}, rivno::Interval{0, std::ssize(jobs)}, {.name = "farm"});
-  const std::string message = first_error(runtime, keepers.finish());
+      runtime.run(RunJobs{jobs, helpers}, rivno::Interval{0, std::ssize(jobs)}, {.name = "farm"});
+  const std::string message = first_error(runtime, helpers.finish());
   if (!message.empty()) throw rivno::Error(message);
   return counts;
 }
@@ -120,8 +120,8 @@ farm::Counts run_jobs(rivno::Runtime& runtime, const std::vector<farm::Job>& job
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (const std::span arguments(argv, argc); farm::is_keeper(arguments)) {
-    return farm::keeper_main(arguments);
+  if (const std::span arguments(argv, argc); farm::is_helper_process(arguments)) {
+    return farm::helper_main(arguments);
   }
   apps::Program program(argc, argv,
                         {"rivno-farm",

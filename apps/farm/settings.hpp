@@ -1,4 +1,4 @@
-// What a rank tells its keepers when it starts them.
+// What a rank tells its helper processes when it starts them.
 #pragma once
 
 #include <cstdint>

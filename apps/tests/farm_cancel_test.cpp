@@ -6,12 +6,12 @@
 
 namespace {
 
-/// Does as a batch system may: signals a job's `sleep` first, and the keeper only after the job's
+/// Does as a batch system may: signals a job's `sleep` first, and the helper only after the job's
 /// shell has gone on and ended.
 class FarmCancel : public Farm {
  protected:
   struct Processes {
-    pid_t keeper = 0;
+    pid_t helper = 0;
     pid_t shell = 0;
     pid_t sleep = 0;
   };
@@ -38,18 +38,18 @@ class FarmCancel : public Farm {
       };
       if (!await([&] { return std::filesystem::exists(folder / "pids"); })) return;
       Processes job;
-      std::istringstream(read("pids")) >> job.keeper >> job.shell >> job.sleep;
+      std::istringstream(read("pids")) >> job.helper >> job.shell >> job.sleep;
       pid_t rank = 0;
-      std::istringstream(state_and_parent(job.keeper).substr(1)) >> rank;
+      std::istringstream(state_and_parent(job.helper).substr(1)) >> rank;
       ASSERT_GT(rank, 1);
       if (sigcont_first) {
-        for (const pid_t pid : {job.sleep, job.shell, job.keeper, rank}) kill(pid, SIGCONT);
+        for (const pid_t pid : {job.sleep, job.shell, job.helper, rank}) kill(pid, SIGCONT);
       }
       kill(job.sleep, signal);
       await([&] { return kill(job.sleep, 0) != 0 && kill(job.shell, 0) != 0; });
       // It sleeps next either in its grace period or, wrongly, after writing the record.
-      ASSERT_TRUE(await([&] { return state_and_parent(job.keeper).starts_with('S'); }));
-      kill(reaches_rank_first ? rank : job.keeper, signal);
+      ASSERT_TRUE(await([&] { return state_and_parent(job.helper).starts_with('S'); }));
+      kill(reaches_rank_first ? rank : job.helper, signal);
     });
     EXPECT_NE(launch(0, "farm jobs --log=log --threads=1").status, 0);
     batch_system.request_stop();
@@ -115,7 +115,7 @@ TEST(FarmGrace, SigcontCoversEveryAttemptThatEndsSoonAfterIt) {
 }
 
 TEST_F(Farm, AKilledFarmLeavesNoProcessAndResumes) {
-  // A job's parent is its keeper, whose parent is the rank.
+  // A job's parent is its helper, whose parent is the rank.
   const std::string rank = " $(cut -d' ' -f4 /proc/$PPID/stat)";
   for (const std::string& kill_arguments :
        {"-INT" + rank, "-TERM" + rank, "-KILL" + rank, std::string("-TERM $PPID $$")}) {

@@ -134,9 +134,9 @@ TEST_F(Farm, BadInputRunsNothingAndHarmsNoFile) {
 }
 
 TEST_F(Farm, ARecordThatCannotBeWrittenFailsTheFarm) {
-  const std::string limit_keeper = "prlimit --pid $PPID --fsize=1";
+  const std::string limit_helper = "prlimit --pid $PPID --fsize=1";
   // The record becomes due after the last job, and then while another job runs.
-  for (const std::string& jobs : {limit_keeper + "; sleep 0.02", limit_keeper + "\nsleep 100"}) {
+  for (const std::string& jobs : {limit_helper + "; sleep 0.02", limit_helper + "\nsleep 100"}) {
     write("jobs", jobs);
     expect_refusal(0, "farm jobs --log=log --threads=1", 1, "File too large", "rm -f log;");
   }
@@ -173,7 +173,7 @@ TEST_F(Farm, AJobLastsUntilItsSessionIsEmpty) {
         "(" + after_shell + "echo late; echo done >late.txt) &\n" +
             "seq 500000 > >(gzip -9 >part; " + after_shell + "mv part numbers.gz)\n" + "set -m; (" +
             after_shell + "echo other group) & exit 3\n" +
-            // Each process forks and exits, while a daemon makes the keeper search /proc for them.
+            // Each process forks and exits, while a daemon makes the helper search /proc for them.
             "setsid sleep 100 & f() { if (($1)); then f $(($1 - 1)) & else echo last; fi; }; f "
             "200\n" +
             // The last process in the session is the child of a daemon, which never reaps it.

@@ -1,4 +1,4 @@
-#include "keeper.hpp"
+#include "helper_process.hpp"
 
 #include <fmt/format.h>
 #include <sys/prctl.h>
@@ -19,12 +19,13 @@
 namespace farm {
 namespace {
 
-// It does not match "rivno-farm", so killing the ranks by name leaves the keepers to kill the jobs.
-constexpr const char* keeper_name = "farm-keeper";
+// The name that `ps` shows. It does not match "rivno-farm", so killing the ranks by name leaves the
+// helpers alive to kill the jobs.
+constexpr const char* helper_name = "farm-keeper";
 constexpr int socket_to_rank = STDIN_FILENO;
 
-// Requests and replies are lines. The rank sends a job or `finish_request`, and the keeper replies
-// with an outcome. At any time the keeper may instead send an error message and exit.
+// Requests and replies are lines. The rank sends a job or `finish_request`, and the helper replies
+// with an outcome. At any time the helper may instead send an error message and exit.
 constexpr std::string_view finish_request = "finish";
 constexpr std::string_view job_succeeded = "succeeded";
 constexpr std::string_view job_failed = "failed";
@@ -123,33 +124,33 @@ void serve(const Settings& settings) {
 
 }  // namespace
 
-Keeper::Keeper(const Settings& settings) {
+HelperProcess::HelperProcess(const Settings& settings) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
   socket_ = Descriptor(ends[0]);
-  const Descriptor keeper_end(ends[1]);
+  const Descriptor helper_end(ends[1]);
   // Its own session protects it from launchers, which kill a rank's whole process group.
   process_ = spawn("/proc/self/exe",
-                   {keeper_name, settings.log_path, settings.log_heading, settings.shell,
+                   {helper_name, settings.log_path, settings.log_heading, settings.shell,
                     fmt::format("{} {} {}", settings.retries, settings.timeout_seconds,
                                 settings.max_output_bytes)},
-                   {keeper_end.get(), STDOUT_FILENO, STDERR_FILENO});
+                   {helper_end.get(), STDOUT_FILENO, STDERR_FILENO});
 }
 
-Keeper::~Keeper() {
+HelperProcess::~HelperProcess() {
   // After an error elsewhere in the farm, the jobs that ended here still get their records.
   finish();
   TEMP_FAILURE_RETRY(waitpid(process_, nullptr, 0));
 }
 
-bool Keeper::run(const Job& job) {
+bool HelperProcess::run(const Job& job) {
   send_line(socket_.get(), fmt::format("{} {} {}", job.line, job.copy, job.command));
   const std::string answer = receive_reply(socket_.get());
   if (answer == job_succeeded || answer == job_failed) return answer == job_succeeded;
   throw std::runtime_error(fmt::format("the job on line {}: {}", job.line, answer));
 }
 
-std::string Keeper::finish() {
+std::string HelperProcess::finish() {
   if (socket_.get() < 0) return "";
   send_line(socket_.get(), finish_request);
   const std::string answer = receive_reply(socket_.get());
@@ -157,12 +158,12 @@ std::string Keeper::finish() {
   return answer == all_logged ? "" : "a worker's last jobs were not logged: " + answer;
 }
 
-bool is_keeper(std::span<char*> arguments) {
-  return arguments.size() == 5 && std::string_view(arguments[0]) == keeper_name;
+bool is_helper_process(std::span<char*> arguments) {
+  return arguments.size() == 5 && std::string_view(arguments[0]) == helper_name;
 }
 
-int keeper_main(std::span<char*> arguments) {
-  prctl(PR_SET_NAME, keeper_name);
+int helper_main(std::span<char*> arguments) {
+  prctl(PR_SET_NAME, helper_name);
   // Writing the log past `ulimit -f` then fails with an error, instead of killing this process.
   std::signal(SIGXFSZ, SIG_IGN);
   // Nor may a closed standard error kill it while a job runs.

@@ -1,0 +1,38 @@
+// Each worker has a helper process, which runs its jobs and logs them. A rank cannot do that
+// itself, since once killed it could not kill its jobs. The helper sees its socket close, and kills
+// them.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "jobs.hpp"
+#include "settings.hpp"
+#include "system.hpp"
+
+namespace farm {
+
+/// The rank's handle on a helper process.
+class HelperProcess {
+ public:
+  explicit HelperProcess(const Settings& settings);
+  HelperProcess(const HelperProcess&) = delete;
+  HelperProcess& operator=(const HelperProcess&) = delete;
+  ~HelperProcess();
+
+  /// Tells whether the job succeeded. Its record may not be in the log yet.
+  bool run(const Job& job);
+
+  /// Waits until every record is in the log, and ends the helper. Returns an error message, or "".
+  std::string finish();
+
+ private:
+  Descriptor socket_;
+  pid_t process_ = 0;
+};
+
+/// A helper is this same program under another name, since a fork of an MPI process is not safe.
+bool is_helper_process(std::span<char*> arguments);
+int helper_main(std::span<char*> arguments);
+
+}  // namespace farm
