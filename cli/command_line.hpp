@@ -27,7 +27,7 @@ class CommandLine {
   CommandLine();
   ~CommandLine();
 
-  // Each flag's variable holds its default. One below its range is not shown in the help.
+  // Each flag's variable holds its default. A default below the range is not shown in the help.
   void flag(const std::string& name, std::int64_t& value, Range<std::int64_t> range,
             const std::string& help);
   void flag(const std::string& name, double& value, Range<double> range, const std::string& help);
@@ -57,8 +57,8 @@ class CommandLine {
   void parse(const std::vector<std::string>& arguments);
 
   [[nodiscard]] bool given(const std::string& name) const;
-  /// The value of every declared flag but those `left_out`, however it was spelled, and by default
-  /// too. It serves as a fingerprint, so that a new flag cannot be forgotten there.
+  /// Lists every declared flag except those `left_out` with its value, whether given or default, in
+  /// one spelling. Programs use it as a fingerprint, which then covers any new flag.
   [[nodiscard]] std::string settings(const std::vector<std::string>& left_out = {}) const;
   /// What follows the program's name, such as "[FLAGS] FILE...".
   [[nodiscard]] std::string usage() const;

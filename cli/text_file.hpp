@@ -12,8 +12,8 @@
 
 namespace cli {
 
-/// A word of the input for a message: quoted, short, and with escapes for all but printable ASCII,
-/// which a terminal might obey or hide.
+/// Quotes and shortens a word of the input for an error message. It escapes all but printable
+/// ASCII, since a terminal might obey or hide other bytes.
 std::string shown(std::string_view word);
 
 /// The system's reason, or nothing if the file can be written. It leaves the file as it is.
@@ -31,7 +31,7 @@ class TextFile {
   /// Makes `next_line` give its last line again.
   void put_back() { repeats_ = true; }
 
-  /// Of the last line that was read, from 1.
+  /// The number of the last line that was read, from 1.
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
 
   /// "PATH:LINE: cause".

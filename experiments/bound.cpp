@@ -10,7 +10,7 @@ namespace {
 double steady_microseconds() { return 1e6 * bench::machine_seconds(); }
 
 // The last item improves the bound to the time of day, and the others spin until they see it.
-struct Herald {
+struct AwaitBound {
   std::int64_t items;
 
   static rivno::Bound bound() { return {0, rivno::Goal::maximum}; }
@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
   program.flag("runs", runs, {10, 1'000'000}, "how many");
 
   return program.run([&](rivno::Runtime& runtime) {
-    const Herald task{runtime.ranks()};
+    const AwaitBound task{runtime.ranks()};
     std::vector<double> microseconds(runs);
     for (double& delay : microseconds) delay = runtime.run(task, rivno::Interval{0, task.items});
     program.result("median_microseconds", bench::median(microseconds));

@@ -19,7 +19,7 @@ struct Cell {
   cell.value = x;
 }
 
-// The rounds a cell at which a rank's loop takes `seconds`, while all ranks are busy.
+// The rounds per cell at which a rank's loop takes `seconds`, while all ranks are busy.
 double rounds_for(double seconds, std::int64_t count) {
   double rounds = 100;
   for (int pass = 0; pass < 3; ++pass) {

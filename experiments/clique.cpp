@@ -30,7 +30,7 @@ int main(int argc, char** argv) try {
   fmt::print(R"({{"result":{{"size":{},"nodes":{}}},"run":{{"seconds":{},"kernel":"{}"}}}})"
              "\n",
              std::max(greedy, std::ssize(all.best)), all.nodes + 1, taken.count(),
-             clique::best_narrowing().name);
+             clique::best_subgraph_kernel().name);
   return 0;
 } catch (const cli::UsageError& error) {
   std::cerr << "bench-clique: " << error.what() << '\n';

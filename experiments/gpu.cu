@@ -31,7 +31,7 @@ struct Throttled {
 
   Item item;
   int repeats = 1;
-  /// Which the compiler does not know.
+  /// Always 0, but the compiler cannot know that, and so cannot drop the repeats.
   std::int64_t zero = 0;
 };
 
@@ -51,30 +51,30 @@ R sum_with_cub(const Item& item, std::int64_t items) {
   return sum;
 }
 
-/// Runs its contenders in turns, after one round that is not timed, and checks that they agree.
-class Contest {
+/// Times several methods in turns, after one round that is not timed, and checks that they agree.
+class Comparison {
  public:
-  Contest(apps::Program& program, std::int64_t rounds) : program_(program), rounds_(rounds) {}
+  Comparison(apps::Program& program, std::int64_t rounds) : program_(program), rounds_(rounds) {}
 
   void add(const std::string& name, const std::function<double()>& run) {
-    contenders_.push_back({name, run, {}});
+    methods_.push_back({name, run, {}});
   }
 
   /// The medians, in the order of `add`.
-  std::vector<double> hold() {
+  std::vector<double> time_in_turns() {
     for (std::int64_t round = 0; round <= rounds_; ++round) {
-      for (Contender& contender : contenders_) {
+      for (Method& method : methods_) {
         double answer = 0;
-        const double seconds = bench::timed([&] { answer = contender.run(); });
-        if (round > 0) contender.seconds.push_back(seconds);
+        const double seconds = bench::timed([&] { answer = method.run(); });
+        if (round > 0) method.seconds.push_back(seconds);
         if (!first_answer_) first_answer_ = answer;
         if (program_.runtime().is_root() && std::abs(answer / *first_answer_ - 1) > 1e-10) {
-          throw std::logic_error(contender.name + " gave another answer");
+          throw std::logic_error(method.name + " gave another answer");
         }
       }
     }
     std::vector<double> medians;
-    for (const auto& [name, run, seconds] : contenders_) {
+    for (const auto& [name, run, seconds] : methods_) {
       medians.push_back(bench::median(seconds));
       program_.result(name + "_seconds", medians.back());
       program_.result(name + "_spread",
@@ -84,7 +84,7 @@ class Contest {
   }
 
  private:
-  struct Contender {
+  struct Method {
     std::string name;
     std::function<double()> run;
     std::vector<double> seconds;
@@ -92,7 +92,7 @@ class Contest {
 
   apps::Program& program_;
   std::int64_t rounds_;
-  std::vector<Contender> contenders_;
+  std::vector<Method> methods_;
   std::optional<double> first_answer_;
 };
 
@@ -111,7 +111,7 @@ void compare(apps::Program& program, const Item& item, std::int64_t items, bool 
   on(gpu, item)();
   program.result("startup_seconds", gpu.last_run().startup_seconds);
 
-  Contest contest(program, rounds);
+  Comparison comparison(program, rounds);
   if (throttle) {
     Throttled<Item> slow{item};
     const double cpu_seconds = bench::timed(on(cpu, item));
@@ -119,16 +119,16 @@ void compare(apps::Program& program, const Item& item, std::int64_t items, bool 
       slow.repeats =
           static_cast<int>(std::ceil(slow.repeats * cpu_seconds / bench::timed(on(gpu, slow))));
     }
-    contest.add("cpu", on(cpu, slow));
-    contest.add("gpu", on(gpu, slow));
-    contest.add("hybrid", on(both, slow));
-    const std::vector<double> seconds = contest.hold();
+    comparison.add("cpu", on(cpu, slow));
+    comparison.add("gpu", on(gpu, slow));
+    comparison.add("hybrid", on(both, slow));
+    const std::vector<double> seconds = comparison.time_in_turns();
     program.result("hybrid_of_summed_rates", 1 / seconds[2] / (1 / seconds[0] + 1 / seconds[1]));
   } else {
-    contest.add("cub", [&] { return gpu.is_root() ? double(sum_with_cub<R>(item, items)) : 0; });
-    contest.add("gpu", on(gpu, item));
-    contest.add("hybrid", on(both, item));
-    const std::vector<double> seconds = contest.hold();
+    comparison.add("cub", [&] { return gpu.is_root() ? double(sum_with_cub<R>(item, items)) : 0; });
+    comparison.add("gpu", on(gpu, item));
+    comparison.add("hybrid", on(both, item));
+    const std::vector<double> seconds = comparison.time_in_turns();
     program.result("gpu_speed_of_cub", seconds[0] / seconds[1]);
     program.result("hybrid_speed_of_cub", seconds[0] / seconds[2]);
     program.result("hybrid_speed_of_gpu", seconds[1] / seconds[2]);

@@ -11,13 +11,15 @@
 namespace {
 
 /// Spins on each item, and lists when each began.
-struct Fed {
+struct SpinOnInput {
   const synthetic::Input& input;
   double item_seconds;
   std::int64_t middle;
   std::promise<void>& at_middle;
 
-  void needs(rivno::Interval piece, rivno::Needs& needs) const { input.ask(piece, needs); }
+  void needs(rivno::Interval piece, rivno::Needs& needs) const {
+    input.declare_needs(piece, needs);
+  }
 
   std::vector<double> compute(rivno::Interval piece, rivno::Context& context) const {
     static_cast<void>(input.check(context));
@@ -68,8 +70,9 @@ int main(int argc, char** argv) {
       });
     }
     runtime.from_root([] {});
-    const std::vector<double> starts = runtime.run(Fed{input, item_seconds, middle, at_middle},
-                                                   rivno::Interval{0, items}, {.idle_ranks = {0}});
+    const std::vector<double> starts =
+        runtime.run(SpinOnInput{input, item_seconds, middle, at_middle}, rivno::Interval{0, items},
+                    {.idle_ranks = {0}});
     if (status.valid() && status.get() != 0) throw std::runtime_error("--change failed");
 
     const auto busy = [&](std::int64_t from, std::int64_t to) {

@@ -28,12 +28,12 @@ int main(int argc, char** argv) {
     });
     graph = runtime.from_root([&] { return std::move(graph); });
 
-    const clique::Findings greedy{graph.greedy_clique(), 1};
+    const clique::SearchResult greedy{graph.greedy_clique(), 1};
     const clique::Tree tree{graph, static_cast<int>(std::max(preset, std::ssize(greedy.best)))};
     const auto partial =
         runtime.search_partial(tree, clique::Node{clique::whole_tree(graph)}, {.name = "clique"});
 
-    const auto [best, nodes] = tree.merge(greedy, partial.result.value_or(clique::Findings{}));
+    const auto [best, nodes] = tree.merge(greedy, partial.result.value_or(clique::SearchResult{}));
     const auto upper_bound =
         static_cast<std::uint64_t>(std::max(*partial.bound, partial.open_bound.value_or(0)));
     program.result("size", best.size());

@@ -8,7 +8,7 @@
 namespace clique {
 namespace {
 
-/// The graph, or a narrow copy of a part of it.
+/// The adjacency rows of the whole graph, or of a subgraph that was copied into narrow rows.
 struct Rows {
   const Word* bits;
   /// Each row's vertex in the graph. Null for the graph itself.
@@ -19,14 +19,14 @@ struct Rows {
 
 class Searcher {
  public:
-  Searcher(const Graph& graph, int bound, std::int64_t budget, const Narrowing& narrowing)
-      : graph_(graph), narrowing_(narrowing), bound_(bound), budget_(budget) {}
+  Searcher(const Graph& graph, int bound, std::int64_t budget, const SubgraphKernel& kernel)
+      : graph_(graph), kernel_(kernel), bound_(bound), budget_(budget) {}
 
   Step run(const Subtree& subtree) && {
     if (subtree.ceiling <= bound_) return {};
     clique_ = subtree.clique;
     first_level_ = size_ = static_cast<int>(clique_.size());
-    const int count = narrowing_.count(subtree.candidates);
+    const int count = kernel_.count(subtree.candidates);
     clique_.resize(size_ + count);
     // Getting to the first branch may take this much, in a wide graph.
     budget_ = std::max(budget_, 2 * cost_of(count, graph_.words()));
@@ -50,13 +50,13 @@ class Searcher {
     if constexpr (Words == 1) {
       expand<1>(rows, candidates, word_bits, branches);
     } else {
-      const int count = narrowing_.count(candidates);
+      const int count = kernel_.count(candidates);
       if (size_ + count <= bound_) {
         work_ += cost_of(1, candidates.size());
       } else if (count <= word_bits) {
-        narrow<1>(rows, candidates, branches);
+        expand_in_subgraph<1>(rows, candidates, branches);
       } else if (Words == any_width && count <= most_narrow_words * word_bits) {
-        narrow<most_narrow_words>(rows, candidates, branches);
+        expand_in_subgraph<most_narrow_words>(rows, candidates, branches);
       } else {
         expand<Words>(rows, candidates, count, branches);
       }
@@ -64,12 +64,13 @@ class Searcher {
   }
 
   template <int Words>
-  [[gnu::noinline]] void narrow(Rows rows, std::span<const Word> candidates, int branches) {
+  [[gnu::noinline]] void expand_in_subgraph(Rows rows, std::span<const Word> candidates,
+                                            int branches) {
     std::array<Word, Words * Words * word_bits> bits;
     std::array<Vertex, Words * word_bits> origins;
     int count = 0;
     for_each_member(candidates, [&](Vertex row) { origins[count++] = rows.origin(row); });
-    narrowing_.copy(rows.bits, candidates, Words, bits.data());
+    kernel_.copy(rows.bits, candidates, Words, bits.data());
     work_ += cost_of(count, candidates.size());
     Set<Words> all;
     for (int word = 0; word < Words; ++word) {
@@ -93,7 +94,7 @@ class Searcher {
       step_.best.assign(clique_.begin(), clique_.begin() + size);
     }
 
-    // What is left of a narrow level is seldom worth a step of its own.
+    // What is left of a one-word level is seldom worth a step of its own, so it may overrun.
     const std::int64_t most_work = Words == 1 ? 4 * budget_ : budget_;
     const int last = std::max(colouring.listed - branches, 0);
     Set<Words> next = candidates;
@@ -101,7 +102,7 @@ class Searcher {
       const auto [vertex, colour] = order[place];
       if (size + colour <= bound_) return;
       if (work_ > most_work || !step_.rest.empty()) {
-        hand_back(rows, candidates, std::span(order).subspan(last, place + 1 - last));
+        defer_branches(rows, candidates, std::span(order).subspan(last, place + 1 - last));
         return;
       }
       erase(candidates.data(), vertex);
@@ -115,9 +116,10 @@ class Searcher {
     }
   }
 
-  /// `untried` are the branches that are left of this level, the next one last.
-  [[gnu::noinline]] void hand_back(Rows rows, std::span<const Word> candidates,
-                                   std::span<const Coloured> untried) {
+  /// Ends the step at this level, by adding its `untried` branches to `step_.rest`. The last of
+  /// them would have been tried next.
+  [[gnu::noinline]] void defer_branches(Rows rows, std::span<const Word> candidates,
+                                        std::span<const Coloured> untried) {
     while (size_ + untried.front().colour <= bound_) untried = untried.subspan(1);
     Subtree part{{clique_.begin(), clique_.begin() + size_}, std::vector<Word>(graph_.words())};
     for_each_member(candidates,
@@ -138,7 +140,7 @@ class Searcher {
   }
 
   const Graph& graph_;
-  const Narrowing& narrowing_;
+  const SubgraphKernel& kernel_;
   int bound_;
   std::int64_t budget_;
   std::int64_t work_ = 0;
@@ -158,8 +160,8 @@ Subtree whole_tree(const Graph& graph) {
 }
 
 Step search(const Graph& graph, const Subtree& subtree, int bound, std::int64_t budget,
-            const Narrowing& narrowing) {
-  return Searcher(graph, bound, budget, narrowing).run(subtree);
+            const SubgraphKernel& kernel) {
+  return Searcher(graph, bound, budget, kernel).run(subtree);
 }
 
 }  // namespace clique

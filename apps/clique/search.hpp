@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "graph.hpp"
-#include "narrowing.hpp"
+#include "subgraph.hpp"
 
 namespace clique {
 
@@ -22,7 +22,7 @@ struct Subtree {
   Clique clique{};
   /// Each is joined to all of `clique`.
   std::vector<Word> candidates{};
-  /// Only so many of the last coloured are to be tried.
+  /// How many of the candidates to branch on, counting back from the last one coloured.
   int branches = 0;
   /// No clique in it is larger.
   int ceiling = 0;
@@ -38,7 +38,7 @@ Subtree whole_tree(const Graph& graph);
 struct Step {
   /// Empty unless one beat the bound.
   Clique best;
-  /// The branches that were taken.
+  /// How many branches were taken.
   std::uint64_t nodes = 0;
   std::vector<Subtree> rest;
 };
@@ -48,6 +48,6 @@ inline constexpr std::int64_t no_budget = INT64_MAX / 16;
 /// Looks for cliques of more than `bound` vertices. A unit of `budget` is about the work of
 /// colouring one vertex. A step always makes progress, and may take a few times its budget.
 Step search(const Graph& graph, const Subtree& subtree, int bound, std::int64_t budget = no_budget,
-            const Narrowing& narrowing = best_narrowing());
+            const SubgraphKernel& kernel = best_subgraph_kernel());
 
 }  // namespace clique

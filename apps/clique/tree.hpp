@@ -10,7 +10,7 @@
 
 namespace clique {
 
-struct Findings {
+struct SearchResult {
   Clique best;
   std::uint64_t nodes = 0;
 
@@ -20,7 +20,8 @@ struct Findings {
   }
 };
 
-/// A report has no candidates, and its clique is the one that was found.
+/// A subtree, or a leaf that reports a step's result. A report has no candidates, and its clique is
+/// the one that the step found.
 struct Node : Subtree {
   std::uint64_t nodes = 0;
 
@@ -54,13 +55,13 @@ struct Tree {
     for (Subtree& rest : step.rest) out.push({std::move(rest)});
   }
 
-  Findings value(const Node& node, rivno::Context& context) const {
+  SearchResult value(const Node& node, rivno::Context& context) const {
     if (!node.is_report()) return {};
     if (!node.clique.empty()) context.improve(node.clique.size());
     return {node.clique, node.nodes};
   }
 
-  static Findings merge(Findings left, Findings right) {
+  static SearchResult merge(SearchResult left, SearchResult right) {
     return {std::move(right.best.size() > left.best.size() ? right.best : left.best),
             left.nodes + right.nodes};
   }

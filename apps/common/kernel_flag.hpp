@@ -20,7 +20,8 @@ class KernelFlag {
   KernelFlag(const KernelFlag&) = delete;
   KernelFlag& operator=(const KernelFlag&) = delete;
 
-  /// Collective. Only what every rank has will do, or the bits of a sum would depend on who ran it.
+  /// Collective. Chooses among the kernels that every rank supports, since otherwise the bits of a
+  /// sum would depend on which rank computed it.
   [[nodiscard]] const kernels::Kernel& choose() const {
     std::vector<const kernels::Kernel*> common = kernels::available();
     int count = static_cast<int>(common.size());

@@ -66,7 +66,7 @@ struct Program::State {
     }
   }
 
-  int complain(const std::exception& error, bool on_every_rank, int status) const {
+  int report_error(const std::exception& error, bool on_every_rank, int status) const {
     if (runtime.is_root() || !on_every_rank) std::cerr << about.name + ": " + error.what() + '\n';
     return status;
   }
@@ -88,7 +88,7 @@ Program::~Program() = default;
 rivno::Runtime& Program::runtime() { return state_->runtime; }
 
 void Program::on_root(const std::function<void()>& step) {
-  const std::string trouble = runtime().from_root([&]() -> std::string {
+  const std::string message = runtime().from_root([&]() -> std::string {
     try {
       step();
       return "";
@@ -96,7 +96,7 @@ void Program::on_root(const std::function<void()>& step) {
       return error.what();
     }
   });
-  if (!trouble.empty()) throw UsageError(trouble);
+  if (!message.empty()) throw UsageError(message);
 }
 
 void Program::check_writable(const std::string& path) {
@@ -151,13 +151,13 @@ int Program::run(const std::function<void(rivno::Runtime&)>& body) {
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return 0;
   } catch (const UsageError& error) {
-    return state_->complain(error, true, 2);
+    return state_->report_error(error, true, 2);
   } catch (const rivno::CheckpointError& error) {
-    return state_->complain(error, true, 2);
+    return state_->report_error(error, true, 2);
   } catch (const rivno::Error& error) {
-    return state_->complain(error, true, 1);
+    return state_->report_error(error, true, 1);
   } catch (const std::exception& error) {
-    return state_->complain(error, false, 1);
+    return state_->report_error(error, false, 1);
   }
 }
 

@@ -62,7 +62,7 @@ bool Elimination::take_pivot(std::int64_t index) {
 }
 
 void Elimination::eliminate(rivno::Interval reduced, rivno::Interval others) {
-  // So many columns of the top rows stay in the second cache.
+  // This many columns of the top rows fit in the L2 cache.
   constexpr std::int64_t most_width = 320;
   top_rows_.resize(most_width * most_terms);
   const std::int64_t depth = reduced.end - reduced.begin;

@@ -1,4 +1,4 @@
-// A determinant by one prime, on the CPU.
+// A determinant modulo one prime, on the CPU.
 //
 // Column operations turn a panel of columns into the identity above some M. The rest of the matrix
 // then loses M times its own top rows, and is a smaller problem. A panel is done in the same way,

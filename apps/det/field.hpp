@@ -1,5 +1,5 @@
-// Arithmetic by a prime, on whole numbers in doubles, for the CPU and the GPU. A residue is the one
-// nearest to 0, so a sum of 128 products is still exact, and is reduced only once.
+// Arithmetic modulo a prime, on whole numbers in doubles, for the CPU and the GPU. A residue is the
+// one nearest to 0, so a sum of 128 products is still exact, and is reduced only once.
 #pragma once
 
 #include <cmath>
@@ -32,12 +32,12 @@ struct Field {
     return number;
   }
 
-  /// From 0 up, of a reduced number.
+  /// The non-negative residue of a reduced number.
   [[nodiscard]] RIVNO_HOST_DEVICE std::uint32_t remainder(double number) const {
     return static_cast<std::uint32_t>(number < 0 ? number + prime : number);
   }
 
-  /// By Euclid's algorithm, of a reduced number other than 0.
+  /// The inverse of a reduced number other than 0, by Euclid's algorithm.
   [[nodiscard]] RIVNO_HOST_DEVICE double inverse(double number) const {
     auto larger = static_cast<std::uint32_t>(prime);
     std::int32_t larger_factor = 0;

@@ -15,7 +15,8 @@ inline constexpr int panel = 32;
 inline constexpr int tile_rows = 128;
 inline constexpr int tile_columns = 64;
 
-/// A matrix for each prime, which `blockIdx.z` chooses. The identity pads it to whole panels.
+/// A matrix for each prime, chosen by `blockIdx.z`. Each is padded with the identity to whole
+/// panels.
 struct Stack {
   [[nodiscard]] __device__ Field field() const { return Field(primes[blockIdx.z]); }
   [[nodiscard]] __device__ float* matrix() const {

@@ -1,4 +1,4 @@
-// Determinants by many primes, on a GPU.
+// Determinants modulo many primes, on a GPU.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 namespace det {
 
-/// The primes whose matrices fit a stream's share of the memory.
+/// How many primes' matrices fit in a stream's share of the memory.
 inline std::size_t primes_at_once(std::size_t side) {
   constexpr std::size_t most_bytes = 512 << 20;
   return std::clamp<std::size_t>(most_bytes / sizeof(float) / (side * side), 1, 4096);

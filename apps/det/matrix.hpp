@@ -13,7 +13,7 @@ namespace det {
 /// Each worker holds the matrix as doubles, which at this side take 512 MiB.
 inline constexpr std::int32_t most_side = 8192;
 
-/// An entry past 32 bits. Its digits are brief enough to be appended to a residue exactly.
+/// An entry of over 32 bits. Its digits are short enough to be appended to a residue exactly.
 struct LongEntry {
   static constexpr int digit_bits = 28;
 
@@ -26,7 +26,7 @@ struct LongEntry {
     return number * sign;
   }
 
-  /// The highest comes first.
+  /// Its digits' place in `Matrix::digits`, where the most significant comes first.
   std::int64_t first_digit;
   std::int32_t digit_count;
   std::int32_t sign;
@@ -38,11 +38,11 @@ struct Matrix {
   explicit Matrix(std::int32_t its_side = 0) : side(its_side), words(std::size_t(side) * side) {}
 
   std::int32_t& word(std::int64_t row, std::int64_t column) { return words[column * side + row]; }
-  /// Of an entry that is 0 so far.
+  /// The entry must still be 0.
   void set(std::int32_t row, std::int32_t column, const mpz_class& value);
   [[nodiscard]] mpz_class value(const LongEntry& entry) const;
 
-  /// The determinant's magnitude has at most this many, by Hadamard's bound.
+  /// An upper bound on the bits of the determinant's magnitude, by Hadamard's inequality.
   [[nodiscard]] std::uint64_t determinant_bits() const;
 
   template <class Archive>

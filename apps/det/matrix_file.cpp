@@ -20,8 +20,8 @@ std::int32_t side_of(const matrix::Reader& reader) {
   return static_cast<std::int32_t>(header.rows);
 }
 
-/// Of text such as -1.25e3, which the reader has found to be a number in a double's range unless
-/// it is all digits. A double would round it.
+/// Parses text such as -1.25e3 exactly, where a double would round. The reader has already checked
+/// that it is all digits, or a number in a double's range.
 std::optional<mpz_class> exact_integer(std::string_view text) {
   const std::size_t mark = std::min(text.find_first_of("eEdD"), text.size());
   std::string digits(text.substr(0, mark));

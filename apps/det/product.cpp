@@ -45,7 +45,7 @@ struct Tiles {
   }
 
   static void subtract(const Product& product) {
-    // A's rows for one tile, gathered so that they stay in the first cache.
+    // A's rows for one tile, gathered so that they stay in the L1 cache.
     Vector strip[most_terms * vectors];
     for (std::int64_t row = product.first_row / rows * rows; row < product.length; row += rows) {
       for (std::int64_t k = 0; k < product.depth; ++k) {

@@ -1,4 +1,4 @@
-// The loop in which an elimination on the CPU spends its time: C -= A B, by a prime.
+// The loop in which an elimination on the CPU spends its time: C -= A B, modulo a prime.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,7 @@ struct Product {
   double* c;
   std::int64_t depth;
   std::int64_t width;
-  /// Of the columns of A and C.
+  /// The length of a column of A or C.
   std::int64_t length;
   /// Earlier rows of C are of no interest, and some are overwritten.
   std::int64_t first_row;

@@ -27,7 +27,7 @@ double relax_row(std::int64_t size, const double* above, const double* here, con
     most = most > change ? most : change;
     next[column] = mean;
   };
-  // A maximum for each lane, since with one every cell would wait for the last.
+  // One maximum for each vector lane, since a single one would make each cell depend on the last.
   constexpr std::int64_t lanes = 8;
   std::array<double, lanes> most{};
   std::int64_t column = 1;

@@ -38,8 +38,8 @@ struct Sweep {
   Grid from;
   Grid to;
 
-  // The shadow of one row is all that is said of communication. Rivno fetches a neighbour's row
-  // while it computes the pieces that need none.
+  // A shadow (halo) of one row is the only communication that the task declares. Rivno fetches a
+  // neighbour's row while it computes the pieces that need none.
   void needs(rivno::Interval rows, rivno::Needs& needs) const {
     needs.reads(from, rows, 1);
     needs.writes(to, rows);
@@ -58,6 +58,7 @@ struct Sweep {
   static double merge(double left, double right) { return std::max(left, right); }
 };
 
+/// Returns the checksum and the centre's temperature. Files of `--record` hold this type's name.
 struct Survey {
   static constexpr bool commutative = true;
   Grid grid;

@@ -24,8 +24,7 @@ typename V::Reals integrand(typename V::Reals x) {
   }
 }
 
-// A division or a root takes as long as the addition that waits for it, so one vector of sums will
-// do.
+// One vector of sums is enough, since the division or root hides the latency of the addition.
 template <class V, class F>
 [[gnu::flatten]] double midpoint_sum(double step, rivno::Interval points) {
   using Reals = typename V::Reals;

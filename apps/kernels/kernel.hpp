@@ -14,7 +14,7 @@ namespace mandelbrot {
 struct EscapeTime;
 }
 namespace uts {
-struct Brood;
+struct ChildBatch;
 struct Node;
 }  // namespace uts
 
@@ -22,15 +22,15 @@ namespace kernels {
 
 struct Kernel {
   const char* name;
-  /// Pixels that are iterated side by side. Fewer take as long.
+  /// How many pixels are iterated side by side. Fewer would take just as long.
   std::uint64_t pixels_at_once;
   /// Writes the iterations of each pixel.
   void (*escape_times)(const mandelbrot::EscapeTime&, rivno::Interval pixels, std::uint32_t* out);
   /// The sum of an integrand over midpoints, by the integrand's `number`.
   std::array<double (*)(double step, rivno::Interval points), 4> midpoint_sums;
-  /// Hashes the children of as many of the first parents as fit, and says how many those are. The
-  /// portable kernel has none, since `uts::Tree` hashes one at a time.
-  std::size_t (*hash_children)(std::span<const uts::Node> parents, uts::Brood&);
+  /// Hashes the children of as many of the first parents as fit the batch, and returns how many
+  /// parents that is. Null in the portable kernel, since `uts::Tree` hashes one child at a time.
+  std::size_t (*hash_children)(std::span<const uts::Node> parents, uts::ChildBatch&);
 };
 
 extern const Kernel portable;

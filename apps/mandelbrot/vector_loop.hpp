@@ -11,7 +11,7 @@
 
 namespace mandelbrot {
 
-/// Each iteration waits for the last, so one vector alone would leave the processor mostly idle.
+/// Each iteration depends on the last, so one vector alone would leave the processor mostly idle.
 inline constexpr int vectors_at_once = 4;
 
 template <class V>
@@ -33,10 +33,10 @@ struct Orbits {
 
 template <class V>
 void iterate_until_escaped(std::array<Orbits<V>, vectors_at_once>& group, std::uint32_t most) {
-  constexpr std::uint32_t between_looks = 4;
+  constexpr std::uint32_t between_checks = 4;
   std::uint32_t left = most;
-  for (; left >= between_looks; left -= between_looks) {
-    for (std::uint32_t i = 0; i < between_looks; ++i) {
+  for (; left >= between_checks; left -= between_checks) {
+    for (std::uint32_t i = 0; i < between_checks; ++i) {
       for (Orbits<V>& orbits : group) orbits.iterate();
     }
     typename V::Longs inside{};

@@ -29,7 +29,7 @@ inline void multiply(In a, In b, Out c) {
 /// Safe for all threads.
 class Cublas {
  public:
-  // It takes matrices by columns, and so is given the transposed product.
+  // cuBLAS takes matrices in column-major order, so it is given the transposed product.
   void multiply(In a, In b, Out c, rivno::gpu::Stream& stream) {
     const double one = 1;
     const double zero = 0;

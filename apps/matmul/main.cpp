@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
   return program.run([&](rivno::Runtime& runtime) {
     openblas_set_num_threads(1);
     const rivno::Blocks grid = squarest_grid(runtime.ranks());
-    // A is always needed in whole rows, which then travel as one stretch of memory.
+    // A is always needed in whole rows, which then travel as one contiguous range of memory.
     const Product task{runtime.matrix<double>(n, n), runtime.matrix<double>(n, n, grid),
                        runtime.matrix<double>(n, n, grid)};
     for (const auto block : task.a.blocks()) matmul::fill(block, matmul::a_at);

@@ -58,7 +58,7 @@ inline Matrix assemble(rivno::Runtime& runtime, const Part& part) {
   const auto all = runtime.replicate(lengths);
   std::inclusive_scan(all.whole().begin(), all.whole().end(), starts.begin() + 1);
 
-  // The entries are cut where the rows are, so a piece that stays at home moves nothing.
+  // The entries are distributed as the rows are, so a piece that stays on its rank moves no data.
   rivno::Blocks entry_blocks;
   for (const std::int64_t row : row_blocks.cuts) entry_blocks.cuts.push_back(starts[row]);
   const auto column_of = runtime.array<std::int32_t>(starts.back(), entry_blocks);

@@ -21,11 +21,11 @@ class Input {
     }
   }
 
-  void ask(rivno::Interval items, rivno::Needs& needs) const {
+  void declare_needs(rivno::Interval items, rivno::Needs& needs) const {
     needs.reads(bytes_, {sizes_.bytes_before(items.begin), sizes_.bytes_before(items.end)});
   }
 
-  /// Looks at a few of the piece's bytes, which takes no time to speak of, and counts them all.
+  /// Checks a few of the piece's bytes, which takes almost no time, and returns how many it has.
   [[nodiscard]] std::uint64_t check(const rivno::Context& context) const {
     const rivno::View<const std::uint8_t> view = context.reads(bytes_);
     const auto [begin, end] = view.range();

@@ -44,7 +44,9 @@ struct Wait {
 struct WaitWithInput : Wait {
   synthetic::Input input;
 
-  void needs(rivno::Interval piece, rivno::Needs& needs) const { input.ask(piece, needs); }
+  void needs(rivno::Interval piece, rivno::Needs& needs) const {
+    input.declare_needs(piece, needs);
+  }
 
   [[nodiscard]] Done compute(rivno::Interval piece, rivno::Context& context) const {
     Done done = Wait::compute(piece);

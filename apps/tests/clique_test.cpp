@@ -14,12 +14,12 @@ clique::Graph ordered_graph(const RandomGraph& random) {
 }
 
 clique::Step search_in_steps(const clique::Graph& graph, int bound, std::int64_t budget,
-                             const clique::Narrowing& narrowing) {
+                             const clique::SubgraphKernel& kernel) {
   clique::Step all{{}, 0, {clique::whole_tree(graph)}};
   while (!all.rest.empty()) {
     const clique::Subtree subtree = all.rest.back();
     all.rest.pop_back();
-    const clique::Step step = clique::search(graph, subtree, bound, budget, narrowing);
+    const clique::Step step = clique::search(graph, subtree, bound, budget, kernel);
     EXPECT_LE(std::ssize(step.best), subtree.ceiling);
     if (!step.best.empty()) all.best = step.best;
     bound = std::max(bound, static_cast<int>(all.best.size()));
@@ -39,8 +39,9 @@ TEST(CliqueSearch, AgreesWithBruteForceAtEveryWidthAndBudget) {
     const int largest = random.largest_clique();
     EXPECT_TRUE(random.is_clique(graph.numbers_of(graph.greedy_clique())));
     for (const std::int64_t budget : {std::int64_t{0}, std::int64_t{2000}, clique::no_budget}) {
-      for (const auto* narrowing : {&clique::portable_narrowing, &clique::best_narrowing()}) {
-        const clique::Clique best = search_in_steps(graph, 0, budget, *narrowing).best;
+      for (const auto* kernel :
+           {&clique::portable_subgraph_kernel, &clique::best_subgraph_kernel()}) {
+        const clique::Clique best = search_in_steps(graph, 0, budget, *kernel).best;
         EXPECT_EQ(std::ssize(best), largest) << vertices << " vertices, budget " << budget;
         EXPECT_TRUE(random.is_clique(graph.numbers_of(best)));
       }
@@ -58,7 +59,8 @@ TEST(CliqueSearch, StepsSearchTheSameTreeAsOneRecursion) {
   const std::uint64_t nodes = clique::search(graph, root, largest).nodes;
   EXPECT_LT(clique::search(graph, root, largest, 2000).nodes, nodes / 100);
   for (const std::int64_t budget : {0, 2000}) {
-    const clique::Step steps = search_in_steps(graph, largest, budget, clique::portable_narrowing);
+    const clique::Step steps =
+        search_in_steps(graph, largest, budget, clique::portable_subgraph_kernel);
     EXPECT_EQ(steps.nodes, nodes);
     EXPECT_THAT(steps.best, testing::IsEmpty());
   }

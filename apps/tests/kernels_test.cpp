@@ -44,7 +44,7 @@ TEST_P(Tuned, EachPixelGetsItsIterationsInPiecesOfAnyLength) {
   for (const mandelbrot::EscapeTime escape :
        {mandelbrot::EscapeTime{1, 9}, {3, 1}, {7, 3}, {61, 202}, {1'000'000, 500}}) {
     const std::int64_t pixels = escape.size * escape.size;
-    // In the largest picture, a stretch of the set's edge whose numbers need more than 32 bits.
+    // In the largest picture, a range on the set's edge whose pixel numbers need over 32 bits.
     std::int64_t first = escape.size < 100 ? 0 : pixels / 2 + 899'000;
     for (std::int64_t length = 0; first < pixels && length < 90; first += length++) {
       const rivno::Interval piece{first, std::min(first + length, pixels)};
@@ -94,7 +94,7 @@ uts::Counts count_singly(const uts::Tree& tree, const uts::Node& node) {
 }
 
 TEST_P(Tuned, TreesHaveTheSameNodesInBatchesOfAnySize) {
-  // A lone root, roots that just fit a brood and just do not, and batches that need many broods.
+  // A lone root, roots that just fit a ChildBatch and just do not, and nodes that need many.
   for (const uts::Parameters& parameters : {uts::Parameters{"binomial", "fixed", 0, 1, 0, 0, 1},
                                             {"binomial", "fixed", 256, 1, 0.1, 7, 2},
                                             {"binomial", "fixed", 257, 1, 0.008, 100, 3},

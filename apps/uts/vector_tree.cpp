@@ -1,7 +1,7 @@
 // What a batch of UTS nodes needs besides the hashes, which is the same for every vector width.
 #include "vector_tree.hpp"
 
-#include "brood.hpp"
+#include "child_batch.hpp"
 
 namespace uts {
 
@@ -26,15 +26,15 @@ Counts VectorTree::visit_batch(std::span<const Node> nodes, rivno::Children<Node
   check_depth(static_cast<std::int64_t>(counts.depth));
   counts.depth = children_depth;
 
-  Brood brood;
+  ChildBatch batch;
   while (!nodes.empty()) {
     std::size_t taken = 1;
     // Only a binomial tree's root can have so many.
-    if (nodes.front().children > Brood::capacity) {
+    if (nodes.front().children > ChildBatch::capacity) {
       children(nodes.front(), out);
     } else {
-      taken = kernel_->hash_children(nodes, brood);
-      const std::uint64_t leaves = push_inner_nodes(brood, out);
+      taken = kernel_->hash_children(nodes, batch);
+      const std::uint64_t leaves = push_inner_nodes(batch, out);
       counts.nodes += leaves;
       counts.leaves += leaves;
     }
@@ -43,23 +43,24 @@ Counts VectorTree::visit_batch(std::span<const Node> nodes, rivno::Children<Node
   return counts;
 }
 
-std::uint64_t VectorTree::push_inner_nodes(const Brood& brood, rivno::Children<Node>& out) const {
+std::uint64_t VectorTree::push_inner_nodes(const ChildBatch& batch,
+                                           rivno::Children<Node>& out) const {
   // Which children are leaves is random, and a branch on it would cost as much as the hash.
-  const auto& s = brood.state;
-  Brood::Column likely;
-  for (std::size_t i = 0; i < brood.size; ++i) {
-    likely[i] = branching_.may_have_children(brood.depth[i], s[4][i] & 0x7fffffff);
+  const auto& s = batch.state;
+  ChildBatch::Column likely;
+  for (std::size_t i = 0; i < batch.size; ++i) {
+    likely[i] = branching_.may_have_children(batch.depth[i], s[4][i] & 0x7fffffff);
   }
-  Brood::Column places;
+  ChildBatch::Column places;
   std::size_t count = 0;
-  for (std::uint32_t i = 0; i < brood.size; ++i) {
+  for (std::uint32_t i = 0; i < batch.size; ++i) {
     places[count] = i;
     count += likely[i];
   }
 
-  std::uint64_t leaves = brood.size;
+  std::uint64_t leaves = batch.size;
   for (const std::uint32_t i : std::span(places).first(count)) {
-    const Node child = make({s[0][i], s[1][i], s[2][i], s[3][i], s[4][i]}, brood.depth[i]);
+    const Node child = make({s[0][i], s[1][i], s[2][i], s[3][i], s[4][i]}, batch.depth[i]);
     if (child.children == 0) continue;
     out.push(child);
     --leaves;

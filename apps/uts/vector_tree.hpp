@@ -18,7 +18,7 @@ class VectorTree : public Tree {
 
  private:
   /// Pushes the children that have children, and says how many the others are.
-  std::uint64_t push_inner_nodes(const Brood& brood, rivno::Children<Node>& out) const;
+  std::uint64_t push_inner_nodes(const ChildBatch& batch, rivno::Children<Node>& out) const;
 
   const kernels::Kernel* kernel_;
 };

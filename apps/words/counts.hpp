@@ -17,7 +17,7 @@ class Counts {
   static constexpr std::size_t most_batch_words = 64;
 
   void add(std::string_view word, std::uint64_t times = 1);
-  /// Faster than one by one, since the words wait for memory together.
+  /// Faster than adding the words one by one, since their cache misses overlap.
   void add_batch(std::span<const std::string_view> batch);
   void absorb(Counts other);
 

@@ -44,16 +44,16 @@ double serve(const Sum& sum, std::int64_t chunk) {
   return own;
 }
 
-// A worker asks for its next chunk before it starts on the one in hand, which hides the round trip.
+// A worker asks for its next chunk before it starts the current one, which hides the round trip.
 double work(const Sum& sum, std::int64_t chunk) {
   double own = 0;
-  rivno::Interval in_hand{0, 0};
+  rivno::Interval current{0, 0};
   do {
     MPI_Send(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
-    own += sum.over(in_hand);
-    MPI_Recv(&in_hand.begin, 1, MPI_INT64_T, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    in_hand.end = std::min(in_hand.begin + chunk, sum.items);
-  } while (in_hand.begin < sum.items);
+    own += sum.over(current);
+    MPI_Recv(&current.begin, 1, MPI_INT64_T, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    current.end = std::min(current.begin + chunk, sum.items);
+  } while (current.begin < sum.items);
   return own;
 }
 

@@ -55,10 +55,10 @@ mpz_class gmp_dot(Numbers x, Numbers y, std::size_t /*chunk*/) {
 }
 
 /// The first method is the baseline, for the time and for the answer.
-class Scoreboard {
+class ResultTable {
  public:
   template <class Method>
-  void enter(const char* name, const Method& method) {
+  void add_row(const char* name, const Method& method) {
     mpz_class found;
     const double seconds = bench::median_seconds([&] { found = method(); });
     if (baseline_seconds_ == 0) baseline_seconds_ = seconds, answer_ = found;
@@ -74,9 +74,9 @@ class Scoreboard {
   bool all_right_ = true;
 };
 
-void residues_on_cores(Scoreboard& board, const rns::Basis& basis, Numbers x, Numbers y) {
+void residues_on_cores(ResultTable& table, const rns::Basis& basis, Numbers x, Numbers y) {
   const Chunks cached{x, y, 256};
-  board.enter("cores, with conversion", [&] {
+  table.add_row("cores, with conversion", [&] {
     return cached.sum([&](Numbers a, Numbers b, std::size_t) {
       return dot(rns::Batch(basis, a), rns::Batch(basis, b));
     });
@@ -88,22 +88,22 @@ void residues_on_cores(Scoreboard& board, const rns::Basis& basis, Numbers x, Nu
     xs[i] = rns::Batch(basis, chunks.of(x, i));
     ys[i] = rns::Batch(basis, chunks.of(y, i));
   });
-  board.enter("cores, already in residues", [&] {
+  table.add_row("cores, already in residues", [&] {
     return chunks.sum([&](Numbers, Numbers, std::size_t i) { return dot(xs[i], ys[i]); });
   });
 }
 
 #ifdef RIVNO_HAS_CUDA
-void residues_on_gpu(Scoreboard& board, const rns::Basis& basis, Numbers x, Numbers y) {
+void residues_on_gpu(ResultTable& table, const rns::Basis& basis, Numbers x, Numbers y) {
   int devices = 0;
   if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;
   rivno::gpu::Stream stream(0);
-  board.enter("GPU, with conversion", [&] {
+  table.add_row("GPU, with conversion", [&] {
     return dot(rns::DeviceBatch(basis, x, stream), rns::DeviceBatch(basis, y, stream));
   });
   const rns::DeviceBatch xs(basis, x, stream);
   const rns::DeviceBatch ys(basis, y, stream);
-  board.enter("GPU, already in residues", [&] { return dot(xs, ys); });
+  table.add_row("GPU, already in residues", [&] { return dot(xs, ys); });
 }
 #endif
 
@@ -123,11 +123,11 @@ int main(int argc, char** argv) {
   fmt::print("{} numbers of {} bits, {} moduli, {} threads\n", count, bits, basis.size(),
              tbb::this_task_arena::max_concurrency());
 
-  Scoreboard board;
-  board.enter("GMP", [&] { return Chunks{x, y, 1024}.sum(gmp_dot); });
-  residues_on_cores(board, basis, x, y);
+  ResultTable table;
+  table.add_row("GMP", [&] { return Chunks{x, y, 1024}.sum(gmp_dot); });
+  residues_on_cores(table, basis, x, y);
 #ifdef RIVNO_HAS_CUDA
-  residues_on_gpu(board, basis, x, y);
+  residues_on_gpu(table, basis, x, y);
 #endif
-  return board.all_right() ? 0 : 1;
+  return table.all_right() ? 0 : 1;
 }

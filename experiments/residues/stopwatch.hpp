@@ -7,7 +7,7 @@
 
 namespace bench {
 
-/// Of five, so that a first call that warms up does not count.
+/// The median of five calls, so that a first call that warms up does not count.
 template <class Action>
 double median_seconds(const Action& action) {
   std::array<double, 5> seconds{};

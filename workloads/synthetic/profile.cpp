@@ -9,8 +9,8 @@
 namespace synthetic {
 namespace {
 
-// Strictly between 0 and 1. The standard distributions differ between libraries; the engine does
-// not.
+// A uniform number strictly between 0 and 1. It uses the engine alone, since the standard
+// distributions give different numbers in different libraries.
 double open_uniform(std::mt19937_64& random) {
   return static_cast<double>(random() >> 11 | 1) * 0x1p-53;
 }
@@ -38,7 +38,7 @@ Profile::Profile(const Spread& spread, std::int64_t items, double mean_seconds) 
 void Profile::scatter(std::int64_t costly, std::uint64_t seed) {
   constexpr std::int64_t places = 20;
   std::mt19937_64 random(seed);
-  // Places are drawn among the free items, so that bursts cannot overlap.
+  // Each burst's position is drawn among the items that cost nothing, so bursts cannot overlap.
   std::vector<std::int64_t> free_before(places);
   for (std::int64_t& count : free_before) {
     count = static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(items_ - costly + 1));

@@ -13,8 +13,8 @@ struct BranchingRules {
 
   /// The levels with a rule of their own. Those below are binomial.
   std::uint32_t levels = 0;
-  /// First, where each level's thresholds start in it. They are the least random value that gives
-  /// one child, two and so on, and then a value that none reaches.
+  /// Starts with the index of each level's thresholds, which follow. A level's thresholds are the
+  /// least random values that give one child, two and so on, and then a value that none reaches.
   std::vector<std::uint32_t> table;
   std::uint32_t binomial_below = 0;
   std::uint32_t binomial_children = 0;

@@ -1,5 +1,5 @@
-// Copies the graph among a few vertices into rows of a word or two. This is the one part of the
-// search that gains much from instructions that not every processor has.
+// Copies the subgraph of a few vertices into narrow rows, of one or two words. This is the one part
+// of the search that gains much from instructions that not every processor has.
 #pragma once
 
 #include "bits.hpp"
@@ -8,7 +8,7 @@ namespace clique {
 
 inline constexpr int most_narrow_words = 2;
 
-struct Narrowing {
+struct SubgraphKernel {
   const char* name;
   int (*count)(std::span<const Word> set);
   /// Writes a row of `out_words` for each of `members`, which keep their order and must fit in such
@@ -16,9 +16,9 @@ struct Narrowing {
   void (*copy)(const Word* rows, std::span<const Word> members, int out_words, Word* out);
 };
 
-extern const Narrowing portable_narrowing;
+extern const SubgraphKernel portable_subgraph_kernel;
 
 /// The quickest on this processor. All give the same rows.
-const Narrowing& best_narrowing();
+const SubgraphKernel& best_subgraph_kernel();
 
 }  // namespace clique

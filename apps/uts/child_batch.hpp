@@ -7,7 +7,7 @@
 
 namespace uts {
 
-struct Brood {
+struct ChildBatch {
   static constexpr std::size_t capacity = 256;
   /// With room for a whole vector of the widest kind after the last child.
   using Column = std::array<std::uint32_t, capacity + 16>;

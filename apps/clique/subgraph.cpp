@@ -1,4 +1,4 @@
-#include "narrowing.hpp"
+#include "subgraph.hpp"
 
 #include <algorithm>
 #include <array>
@@ -87,18 +87,18 @@ void copy_portably(const Word* rows, std::span<const Word> members, int out_word
 
 }  // namespace
 
-constinit const Narrowing portable_narrowing{"portable", count_portably, copy_portably};
+constinit const SubgraphKernel portable_subgraph_kernel{"portable", count_portably, copy_portably};
 
-const Narrowing& best_narrowing() {
+const SubgraphKernel& best_subgraph_kernel() {
 #ifdef __x86_64__
-  static constexpr Narrowing bmi2{"bmi2", count_by_popcnt, copy_by_pext};
+  static constexpr SubgraphKernel bmi2{"bmi2", count_by_popcnt, copy_by_pext};
   // Before Zen 3, AMD's pext is a loop in microcode.
   static const bool has_quick_pext = __builtin_cpu_supports("bmi2") &&
                                      !__builtin_cpu_is("amdfam15h") &&
                                      !__builtin_cpu_is("amdfam17h");
   if (has_quick_pext) return bmi2;
 #endif
-  return portable_narrowing;
+  return portable_subgraph_kernel;
 }
 
 }  // namespace clique
