@@ -27,8 +27,8 @@ constexpr int socket_to_rank = STDIN_FILENO;
 // Requests and replies are lines. The rank sends a job or `finish_request`, and the helper replies
 // with an outcome. At any time the helper may instead send an error message and exit.
 constexpr std::string_view finish_request = "finish";
-constexpr std::string_view job_succeeded = "succeeded";
-constexpr std::string_view job_failed = "failed";
+/// The fields of a `JobOutcome` follow it, each as 0 or 1.
+constexpr std::string_view job_ended = "ended ";
 constexpr std::string_view all_logged = "logged";
 
 constexpr std::size_t max_held_bytes = 64 << 20;
@@ -118,7 +118,8 @@ void serve(const Settings& settings) {
     } while (++attempts <= settings.retries && !last->succeeded());
     records.add(record_of(job, *last, attempts), due);
     if (!write_down_to(max_held_bytes, cancel, records)) return;
-    send_line(socket_to_rank, last->succeeded() ? job_succeeded : job_failed);
+    send_line(socket_to_rank,
+              fmt::format("{}{:d} {:d}", job_ended, last->succeeded(), last->daemons_killed > 0));
   }
 }
 
@@ -143,11 +144,16 @@ HelperProcess::~HelperProcess() {
   TEMP_FAILURE_RETRY(waitpid(process_, nullptr, 0));
 }
 
-bool HelperProcess::run(const Job& job) {
+JobOutcome HelperProcess::run(const Job& job) {
   send_line(socket_.get(), fmt::format("{} {} {}", job.line, job.copy, job.command));
   const std::string answer = receive_reply(socket_.get());
-  if (answer == job_succeeded || answer == job_failed) return answer == job_succeeded;
-  throw std::runtime_error(fmt::format("the job on line {}: {}", job.line, answer));
+  if (!answer.starts_with(job_ended)) {
+    throw std::runtime_error(fmt::format("the job on line {}: {}", job.line, answer));
+  }
+  JobOutcome outcome;
+  std::istringstream(answer.substr(job_ended.size())) >> outcome.succeeded >>
+      outcome.had_daemons_killed;
+  return outcome;
 }
 
 std::string HelperProcess::finish() {

@@ -12,6 +12,12 @@
 
 namespace farm {
 
+/// Of a job's last attempt.
+struct JobOutcome {
+  bool succeeded = false;
+  bool had_daemons_killed = false;
+};
+
 /// The rank's handle on a helper process.
 class HelperProcess {
  public:
@@ -20,8 +26,8 @@ class HelperProcess {
   HelperProcess& operator=(const HelperProcess&) = delete;
   ~HelperProcess();
 
-  /// Tells whether the job succeeded. Its record may not be in the log yet.
-  bool run(const Job& job);
+  /// Returns once the job has ended. Its record may not be in the log yet.
+  JobOutcome run(const Job& job);
 
   /// Waits until every record is in the log, and ends the helper. Returns an error message, or "".
   std::string finish();

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <rivno/rivno.hpp>
 
+#include "daemon_warnings.hpp"
 #include "helper_process.hpp"
 #include "log.hpp"
 #include "program.hpp"
@@ -46,13 +47,16 @@ struct RunJobs {
   static constexpr bool commutative = true;
   const std::vector<farm::Job>& jobs;
   HelperProcesses& helpers;
+  farm::DaemonWarnings& warnings;
 
   [[nodiscard]] farm::HelperProcess* make_workspace() const { return helpers.start(); }
 
   farm::Counts compute(rivno::Interval piece, farm::HelperProcess*& helper) const {
     farm::Counts counts;
     for (std::int64_t i = piece.begin; i < piece.end; ++i) {
-      ++(helper->run(jobs[i]) ? counts.succeeded : counts.failed);
+      const farm::JobOutcome outcome = helper->run(jobs[i]);
+      ++(outcome.succeeded ? counts.succeeded : counts.failed);
+      if (outcome.had_daemons_killed) warnings.add(i);
     }
     return counts;
   }
@@ -106,14 +110,25 @@ std::string shell_on_every_rank(const rivno::Runtime& runtime, const std::string
   return path;
 }
 
-/// Collective. Returns once every job is in the log.
+/// Collective. Every job that has ended is in the log when it returns, or throws `rivno::Stopped`.
 farm::Counts run_jobs(rivno::Runtime& runtime, const std::vector<farm::Job>& jobs,
                       const farm::Settings& settings) {
   HelperProcesses helpers(settings);
-  const farm::Counts counts =
-      runtime.run(RunJobs{jobs, helpers}, rivno::Interval{0, std::ssize(jobs)}, {.name = "farm"});
+  farm::DaemonWarnings warnings;
+  farm::Counts counts;
+  std::string why_stopped;
+  try {
+    counts = runtime.run(RunJobs{jobs, helpers, warnings}, rivno::Interval{0, std::ssize(jobs)},
+                         {.name = "farm"});
+  } catch (const rivno::Stopped& stopped) {
+    why_stopped = stopped.what();
+  }
   const std::string message = first_error(runtime, helpers.finish());
+  warnings.print(jobs, settings.log_path);
   if (!message.empty()) throw rivno::Error(message);
+  if (!why_stopped.empty()) {
+    throw rivno::Stopped(why_stopped + "; run it again with --resume for the remaining jobs");
+  }
   return counts;
 }
 

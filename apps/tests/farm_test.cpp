@@ -216,6 +216,38 @@ TEST_F(Farm, DaemonsAreKilledAndCountedWhenTheJobEnds) {
   EXPECT_EQ(log[3]["daemons_killed"], 0);
 }
 
+TEST_F(Farm, TheFirstFewJobsWhoseDaemonsWereKilledAreNamed) {
+  const std::string daemon = "setsid sleep 1000 &";
+  const auto warning = [&](int line) {
+    return "rivno-farm: the job on line " + std::to_string(line) + ", '" + daemon +
+           "', started a daemon, which was killed when the job ended\n";
+  };
+  std::string jobs = "setsid --wait true\n" + daemon + '\n';
+  write("jobs", jobs);
+  const Printed one = launch(2, "farm jobs --log=log");
+  EXPECT_EQ(one.status, 0);
+  EXPECT_EQ(one.err, warning(2));
+
+  for (int i = 0; i < 20; ++i) jobs += daemon + '\n';
+  write("jobs", jobs);
+  const Printed many = launch(3, "farm jobs --log=log --resume --threads=2");
+  EXPECT_EQ(many.status, 0);
+  EXPECT_THAT(many.err, testing::StartsWith(warning(3) + warning(4) + warning(5) +
+                                            "rivno-farm: 20 jobs in all had daemons killed"));
+  EXPECT_EQ(std::ranges::count(many.err, '\n'), 4);
+}
+
+TEST_F(Farm, TheTimeLimitPointsToResumeWhichRunsEachRemainingJobOnce) {
+  std::string jobs;
+  for (int i = 0; i < 40; ++i) jobs += "echo >>ran; test -e hurry || sleep 1\n";
+  write("jobs", jobs);
+  expect_refusal(2, "farm jobs --log=log --threads=1 --time-limit=0.5", 1,
+                 "the run reached the time limit; run it again with --resume");
+  const int logged = static_cast<int>(records().size());
+  EXPECT_THAT(farm(2, "--resume", "touch hurry;"), testing::ElementsAre(40, 0, logged));
+  EXPECT_EQ(read("ran").size(), 40);
+}
+
 TEST_F(Farm, ATimeoutKillsEveryProcessAndFailsTheJobEvenIfItsShellReturned0) {
   write("jobs",
         start_descendants + "\ntrap '' TERM; " + start_descendants + "; echo begun; wait\n");
