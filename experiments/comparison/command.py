@@ -1,4 +1,4 @@
-"""The command line of experiments/compare, and the loop over its parts."""
+"""The command line of experiments/measure compare, and the loop over its parts."""
 
 import argparse
 import json
@@ -18,10 +18,11 @@ from .parts import PARTS
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parts = "\n".join(f"  {name:<14}{part.__doc__}" for name, part in PARTS.items())
     parser = argparse.ArgumentParser(
-        prog="compare",
+        prog="experiments/measure compare",
         description="Runs Rivno beside its baselines in turns, and checks that the answers agree.\n"
         "The programs must be on PATH. A higher ratio is better for the contender named first.",
-        epilog=f"parts:\n{parts}\n\nexample:\n  experiments/compare all-cores grain --rounds=5",
+        epilog=f"parts:\n{parts}\n\nexample:\n"
+        "  experiments/measure compare all-cores grain --rounds=5",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
