@@ -11,7 +11,7 @@ Command = tuple[str, ...]
 
 
 class ComparisonError(Exception):
-    """A program failed, ran out of time or gave another answer than its rivals."""
+    """A program failed, ran out of time or gave another answer than the others."""
 
 
 class RefusalError(ComparisonError):

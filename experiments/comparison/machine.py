@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from .contest import Launcher
 from .launch import baseline, rivno
+from .runner import Launcher
 
 # Each row more makes the queens take about this many times as long.
 _QUEENS_GROWTH = 6.5

@@ -88,7 +88,7 @@ def _parse(studies: Studies, arguments: Sequence[str] | None) -> argparse.Namesp
     return options
 
 
-def _lack(plot: Plot, host: Host) -> str:
+def _why_unavailable(plot: Plot, host: Host) -> str:
     """Why this machine cannot run the plot. A probe that is missing, hangs or crashes raises."""
     try:
         if plot.needs:
@@ -107,10 +107,10 @@ def _measure(options: argparse.Namespace) -> list[str]:
     failed, skipped = [], []
     for plot in options.plots:
         try:
-            if lack := _lack(plot, host):
+            if reason := _why_unavailable(plot, host):
                 if plot.name in options.names:
-                    raise ComparisonError(lack)
-                print(f"{plot.name} SKIPPED: {lack}", file=sys.stderr)
+                    raise ComparisonError(reason)
+                print(f"{plot.name} SKIPPED: {reason}", file=sys.stderr)
                 skipped.append(plot.name)
                 continue
             sweep(plot, host, options.out, quick=options.quick, repeats=options.repeats)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from comparison.contest import Figure
+from comparison.runner import Figure
 
 from .table import Point, Table
 

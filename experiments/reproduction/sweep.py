@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from comparison.contest import check_agreement
 from comparison.launch import ComparisonError
+from comparison.runner import check_agreement
 
 from .host import Host
 from .progress import Progress

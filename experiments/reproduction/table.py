@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from comparison.contest import Figure
+from comparison.runner import Figure
 
 from .study import Case, Plot, Setup, Source
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from random import Random
 
-from comparison.contest import check_agreement
 from comparison.launch import ComparisonError
+from comparison.runner import check_agreement
 from reproduction.study import Json
 
 Matrix = list[list[int]]

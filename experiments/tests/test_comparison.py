@@ -1,4 +1,4 @@
-"""The baselines give Rivno's answers, and contests are held and scored as they claim."""
+"""The baselines give Rivno's answers, and comparisons are run and scored as they claim."""
 
 import contextlib
 import io
@@ -8,8 +8,8 @@ import unittest
 from pathlib import Path
 
 from comparison.command import main
-from comparison.contest import Contender, Contest, Figure, Ratio, Samples, evaluate, hold
 from comparison.launch import Command, ComparisonError, Sample, baseline, launch, rivno
+from comparison.runner import Comparison, Figure, Ratio, Samples, Variant, evaluate, run_in_turns
 
 
 def run(command: Command) -> Sample:
@@ -41,7 +41,7 @@ class Baselines(unittest.TestCase):
         self.assertEqual(copies["transmitted"], whole["transmitted"])
 
 
-def staged(contenders: list[Contender], script: dict[str, list[float]]) -> tuple[str, Samples]:
+def staged(variants: list[Variant], script: dict[str, list[float]]) -> tuple[str, Samples]:
     """Three rounds with the seconds in `script`: the order of the runs, and their samples."""
     order: list[str] = []
 
@@ -49,25 +49,25 @@ def staged(contenders: list[Contender], script: dict[str, list[float]]) -> tuple
         order.append(command[0])
         return Sample(script[command[0]].pop(0), {"answer": 1}, {})
 
-    samples = hold(Contest("", contenders, []), 3, launcher)
+    samples = run_in_turns(Comparison("", variants, []), 3, launcher)
     return "".join(order), samples
 
 
-class Contests(unittest.TestCase):
-    def test_contenders_take_turns_and_long_or_hopeless_ones_run_once(self) -> None:
-        contenders = [
-            Contender("a", ("a",)),
-            Contender("b", ("b",), may_drop_out=True),
-            Contender("c", ("c",), may_drop_out=True),
-            Contender("d", ("d",), once=True),
+class Comparisons(unittest.TestCase):
+    def test_variants_take_turns_and_long_or_hopeless_ones_run_once(self) -> None:
+        variants = [
+            Variant("a", ("a",)),
+            Variant("b", ("b",), skip_if_slow=True),
+            Variant("c", ("c",), skip_if_slow=True),
+            Variant("d", ("d",), once=True),
         ]
-        order, samples = staged(contenders, {"a": [2, 4, 8], "b": [3, 2, 2], "c": [9], "d": [16]})
+        order, samples = staged(variants, {"a": [2, 4, 8], "b": [3, 2, 2], "c": [9], "d": [16]})
         self.assertEqual(order, "abc" + "bda" + "ab")
         self.assertEqual(evaluate(Ratio("", "a", "bcd"), samples), ("b", Figure(0.5, 0.25, 1.5)))
         self.assertEqual(evaluate(Ratio("", "a", "d", 0.25), samples), ("d", Figure(1, 0.5, 2)))
 
-    def test_answers_that_differ_fail_the_contest(self) -> None:
-        contest = Contest("", [Contender("a", ("a",)), Contender("b", ("b",))], [])
+    def test_answers_that_differ_fail_the_comparison(self) -> None:
+        comparison = Comparison("", [Variant("a", ("a",)), Variant("b", ("b",))], [])
         for a, b in (
             ({"n": 10**12}, {"n": 10**12 + 1}),
             ({"x": 1.0}, {"x": 1.00000001}),
@@ -75,7 +75,7 @@ class Contests(unittest.TestCase):
         ):
             samples = {("a",): Sample(1, a, {}), ("b",): Sample(1, b, {})}
             with self.assertRaisesRegex(ComparisonError, "answers differ"):
-                hold(contest, 1, samples.__getitem__)
+                run_in_turns(comparison, 1, samples.__getitem__)
 
     def test_a_run_that_hangs_or_fails_is_an_error(self) -> None:
         with self.assertRaisesRegex(ComparisonError, "no answer"):
@@ -89,7 +89,7 @@ class Contests(unittest.TestCase):
             flags = ["--rounds=1", "--cores=2", "--seconds=0.001", f"--json={path}"]
             with contextlib.redirect_stdout(io.StringIO()) as out:
                 status = main(["reproducible", *flags])
-            [contest] = json.loads(path.read_text())["contests"]
+            [comparison] = json.loads(path.read_text())["contests"]
         self.assertEqual(status, 0, out.getvalue())
-        figure = contest["ratios"][0]["median"]
+        figure = comparison["ratios"][0]["median"]
         self.assertIn(f"speed of reproducible against default: {figure:.3f}", out.getvalue())

@@ -13,13 +13,15 @@ Samples = dict[str, list[Sample]]
 
 
 @dataclass(frozen=True)
-class Contender:
+class Variant:
+    """One of the commands that a comparison times."""
+
     name: str
     command: Command
     # A long run, which is made only in the middle round.
     once: bool = False
-    # It stops once it has taken half as long again as the quickest contender.
-    may_drop_out: bool = False
+    # It is not run again once it has taken 1.5 times as long as the quickest variant.
+    skip_if_slow: bool = False
     # It solves only a part of the problem, so its answer is not compared.
     partial: bool = False
 
@@ -35,9 +37,9 @@ class Ratio:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     title: str
-    contenders: Sequence[Contender]
+    variants: Sequence[Variant]
     ratios: Sequence[Ratio]
 
 
@@ -48,24 +50,24 @@ class Figure:
     most: float
 
 
-def hold(contest: Contest, rounds: int, launcher: Launcher) -> Samples:
-    contenders = list(contest.contenders)
-    samples: Samples = {contender.name: [] for contender in contenders}
+def run_in_turns(comparison: Comparison, rounds: int, launcher: Launcher) -> Samples:
+    variants = list(comparison.variants)
+    samples: Samples = {variant.name: [] for variant in variants}
     answers: list[tuple[str, Answer]] = []
     for number in range(rounds):
-        # Each round starts with another contender, in case a place in the order is worth something.
-        first = number % len(contenders)
-        for contender in contenders[first:] + contenders[:first]:
-            if contender.once and number != rounds // 2:
+        # Each round starts with another variant, in case the order affects the times.
+        first = number % len(variants)
+        for variant in variants[first:] + variants[:first]:
+            if variant.once and number != rounds // 2:
                 continue
-            if contender.may_drop_out and _is_far_behind(contender.name, samples):
+            if variant.skip_if_slow and _is_far_behind(variant.name, samples):
                 continue
-            sample = launcher(contender.command)
-            samples[contender.name].append(sample)
-            if not contender.partial:
+            sample = launcher(variant.command)
+            samples[variant.name].append(sample)
+            if not variant.partial:
                 for earlier in answers:
-                    check_agreement(earlier, (contender.name, sample.result))
-                answers.append((contender.name, sample.result))
+                    check_agreement(earlier, (variant.name, sample.result))
+                answers.append((variant.name, sample.result))
     return samples
 
 
