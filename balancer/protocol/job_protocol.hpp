@@ -75,6 +75,7 @@ class JobProtocol {
   [[nodiscard]] bool stopping() const { return failed_ || termination_.decided(); }
   [[nodiscard]] JobId id() const { return id_; }
   [[nodiscard]] const Termination& termination() const { return termination_; }
+  Termination& termination() { return termination_; }
   MergeTable& merge_table() { return merge_table_; }
   [[nodiscard]] const MergeTable& merge_table() const { return merge_table_; }
   std::vector<Message> take_messages();

@@ -21,11 +21,12 @@ void Termination::abandon(Failure failure) {
 
 void Termination::collect(std::vector<RankRecord> records, Outbox& outbox) {
   if (abandoned_) return;
-  records_.insert(records_.end(), records.begin(), records.end());
+  records_.insert(records_.end(), std::move_iterator(records.begin()),
+                  std::move_iterator(records.end()));
   ++reports_;
   if (!over()) return;
   std::ranges::sort(records_, {}, &RankRecord::rank);
-  if (tree_.parent >= 0) outbox.post(Kind::closed, tree_.parent).records = records_;
+  if (tree_.parent >= 0) outbox.post(Kind::closed, tree_.parent).records = std::move(records_);
 }
 
 }  // namespace rivno::detail

@@ -33,8 +33,9 @@ class Termination {
   [[nodiscard]] bool decided() const { return decided_; }
   [[nodiscard]] const JobOutcome& outcome() const { return outcome_; }
   [[nodiscard]] bool over() const { return abandoned_ || reports_ > tree_.children.size(); }
-  /// Those of this rank's subtree, in rank order once the job is over.
+  /// On rank 0: those of all ranks, in rank order once the job is over.
   [[nodiscard]] const std::vector<RankRecord>& records() const { return records_; }
+  std::vector<RankRecord>& records() { return records_; }
 
  private:
   const SpanningTree& tree_;

@@ -36,6 +36,13 @@ Plan plan_for(const Work& work, const Options& options) {
   return plan;
 }
 
+// Rivno's own errors are whole sentences, and need no rank before them.
+Failure failure_of_call(int rank) try { throw; } catch (const Error& error) {
+  return {error.what()};
+} catch (...) {
+  return current_failure(rank);
+}
+
 std::size_t hash_of_type(const Work& work) { return std::hash<std::string_view>{}(work.type_name); }
 
 }  // namespace
@@ -50,7 +57,8 @@ Call::Call(Services& services, CallId id, Work& work, const RunOptions& options,
       is_alone_(!services.scheduler.in_batch()) {
   if (work.start == Start::own_result || work.is_internal()) return;
   if (services.checkpointer != nullptr)
-    checkpoint_.emplace(*services.checkpointer, options_, false, traits.takes_partial);
+    checkpoint_ = std::make_unique<RunCheckpoint>(*services.checkpointer, options_, false,
+                                                  traits.takes_partial);
   if (services.checker != nullptr)
     run_check_ = std::make_unique<RunCheck>(*services.checker, work.type_name, options_);
 }
@@ -64,7 +72,7 @@ Call::Call(Services& services, CallId id, std::unique_ptr<Submission> submission
       after_(std::move(after)),
       options_(submission_->options) {
   if (services.checkpointer != nullptr)
-    checkpoint_.emplace(*services.checkpointer, options_, true, false);
+    checkpoint_ = std::make_unique<RunCheckpoint>(*services.checkpointer, options_, true, false);
   if (services.checker != nullptr)
     run_check_ = std::make_unique<RunCheck>(*services.checker, submission_->type_name, options_);
 }
@@ -77,32 +85,10 @@ bool Call::runs_on_any_thread() const {
 }
 
 bool Call::advance(const std::function<void()>& on_end) {
-  const auto failure_now = [this] {
-    try {
-      throw;
-    } catch (const Error& error) {
-      return Failure{error.what()};
-    } catch (...) {
-      return current_failure(rank_);
-    }
-  };
   try {
     if (job_) end_stage(std::exchange(job_, nullptr)->take_result());
-    while (stage_ != Stage::done) {
-      Work* work = nullptr;
-      JobSpec spec;
-      try {
-        work = begin_stage();
-        if (work != nullptr) spec = stage_ == Stage::work ? spec_of_run() : spec_of_values();
-      } catch (...) {
-        // The other ranks may be in this job already, and would wait for ever.
-        work = keep(all_gather<bool>([why = failure_now()]() -> bool { throw Failure(why); }));
-        spec = spec_of_values();
-      }
-      if (work == nullptr) {
-        stage_ = Stage(int(stage_) + 1);
-        continue;
-      }
+    if (Work* const work = begin_next_job()) {
+      JobSpec spec = stage_ == Stage::work && work == work_ ? spec_of_run() : spec_of_values();
       spec.id = next_job_++;
       spec.on_end = on_end;
       job_ = std::make_unique<Job>(services_.scheduler, *work, std::move(spec));
@@ -111,9 +97,19 @@ bool Call::advance(const std::function<void()>& on_end) {
     }
     finish();
   } catch (...) {
-    fail(failure_now());
+    fail(failure_of_call(rank_));
   }
   return false;
+}
+
+Work* Call::begin_next_job() try {
+  for (; stage_ != Stage::done; stage_ = Stage(int(stage_) + 1)) {
+    if (Work* const work = begin_stage()) return work;
+  }
+  return nullptr;
+} catch (...) {
+  // The other ranks may be in this stage's job already, and would wait for ever.
+  return keep(all_gather<bool>([why = failure_of_call(rank_)]() -> bool { throw Failure(why); }));
 }
 
 Work* Call::begin_stage() {
@@ -260,7 +256,7 @@ void Call::digest_data() {
   const auto on_refusal = [this] {
     if (checkpoint_) checkpoint_->discard();
   };
-  recheck_.emplace(
+  recheck_ = std::make_unique<Recheck>(
       *work_, rank_, options.check_tolerance, [this] { return recompute_aside(*work_, rank_); },
       on_refusal);
 }

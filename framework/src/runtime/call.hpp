@@ -56,6 +56,8 @@ class Call {
     done,
   };
 
+  /// Goes on to the next stage that has a job, and gives its work. Null when there is none.
+  Work* begin_next_job();
   /// The work of the stage's job, or null where it has none.
   Work* begin_stage();
   /// Sets the next stage. What it throws, it throws on every rank.
@@ -102,9 +104,9 @@ class Call {
   // Each of these is empty where the call does not need it.
   std::optional<DataDigest> data_;
   std::unique_ptr<RunCheck> run_check_;
-  std::optional<RunCheckpoint> checkpoint_;
+  std::unique_ptr<RunCheckpoint> checkpoint_;
   std::optional<DataCheck> data_check_;
-  std::optional<Recheck> recheck_;
+  std::unique_ptr<Recheck> recheck_;
   std::unique_ptr<JobTransfers> transfers_;
   std::unique_ptr<JobProfiler> profiler_;
   std::optional<ProgressHook> progress_hook_;

@@ -64,10 +64,13 @@ Assignment initial_assignment(Job& job) {
     job.items = 0;
     for (const Piece& piece : initial.resumed) job.items += piece.size;
   }
-  if (work.start == Start::shared_root) return assign_shared_root(job, initial);
+  // A lone rank has nothing to deal out.
+  const bool is_lone = spec.ranks == 1 && initial.resumed.empty() && allows_layout(work, spec.plan);
+  if (work.start == Start::shared_root && !is_lone) return assign_shared_root(job, initial);
 
   std::vector<Piece>& mine = initial.resumed;
-  if (work.start == Start::own_root && job.items > 0) mine.push_back(std::move(initial.root));
+  if (is_lone || (work.start == Start::own_root && job.items > 0))
+    mine.push_back(std::move(initial.root));
   Assignment assignment = own_assignment(std::move(mine), spec.rank, spec.ranks);
   if (work.start == Start::streamed_root) std::swap(assignment.work, assignment.reserve);
   if (work.start == Start::own_result)

@@ -114,12 +114,9 @@ void Job::start() {
 JobResult Job::take_result() {
   JobChannel::Ending ending = channel.take_ending();
   if (ending.outcome.failure) throw Failure(std::move(*ending.outcome.failure));
-  if (spec.history != nullptr) {
-    add_to_history(*this,
-                   spec.rank == 0 ? std::move(ending.hints) : decode_hints(ending.outcome.result));
-  }
-  return {spec.rank == 0 ? std::move(ending.result) : decode_result(ending.outcome.result, work),
-          std::move(ending.records), std::move(workers)};
+  if (spec.rank > 0) ending.result = decode_result(ending.outcome.result, work, ending.hints);
+  if (spec.history != nullptr) add_to_history(*this, std::move(ending.hints));
+  return {std::move(ending.result), std::move(ending.records), std::move(workers)};
 }
 
 bool Job::consume_rows() {

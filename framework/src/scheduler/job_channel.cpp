@@ -150,7 +150,7 @@ void JobChannel::conclude(Lock& lock) {
     result = encode_result(job_.spec.id, hints_, *whole_, work_);
     // The other ranks load it only after the outcome is known, too late to fail together.
     constexpr std::size_t most_tried_bytes = 1 << 20;
-    if (result->size() < most_tried_bytes) decode_result(result, work_);
+    if (result->size() < most_tried_bytes) decode_result(result, work_, hints_);
   };
   if (job_.spec.ranks == 1 || attempt(lock, true, pack)) protocol_.succeed(std::move(result));
 }
@@ -269,9 +269,9 @@ bool JobChannel::has_untaken_work() const {
 }
 
 JobChannel::Ending JobChannel::take_ending() {
-  const Termination& termination = protocol_.termination();
+  Termination& termination = protocol_.termination();
   return {termination.outcome(), std::move(whole_).value_or(Opaque{}), std::move(hints_),
-          termination.records()};
+          std::move(termination.records())};
 }
 
 }  // namespace rivno::detail

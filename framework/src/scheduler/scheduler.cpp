@@ -13,6 +13,7 @@ Scheduler::Scheduler(std::unique_ptr<Transport> transport, const Options& option
       topology(options.balance, placement.addresses, placement.links, rank),
       any_thread_polls(placement.threads.size() == 1 || MpiSession::allows_any_thread()),
       spin_seconds(waiting::spin_seconds(placement.crowded)),
+      busy_spin_seconds(placement.crowded || !any_thread_polls ? 0 : 50e-6),
       engine(std::move(transport), topology),
       ready(engine.worker_event()),
       counters(placement.threads[rank]),

@@ -56,6 +56,8 @@ class Scheduler {
   /// Otherwise only the calling thread may call MPI.
   const bool any_thread_polls;
   const double spin_seconds;
+  /// The first part of a spin keeps the core, unless another thread of the rank needs it.
+  const double busy_spin_seconds;
   ProgressEngine engine;
   ReadyQueue ready;
   TimeCounters counters;

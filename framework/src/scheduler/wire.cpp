@@ -1,23 +1,13 @@
 #include "wire.hpp"
 
+#include <cstring>
 #include <rivno/detail/archive.hpp>
 
 namespace rivno::detail {
 
 template <class Archive>
-void serialize(Archive& archive, Header& header) {
-  archive(header.job, header.kind, header.is_result, header.fingerprint);
-}
-
-template <class Archive>
 void serialize(Archive& archive, Failure& failure) {
   archive(failure.text, failure.kind);
-}
-
-template <class Archive>
-void serialize(Archive& archive, SharedState& shared_state) {
-  archive(shared_state.best, shared_state.best_left_open, shared_state.stop, shared_state.signalled,
-          shared_state.epoch_wanted);
 }
 
 template <class Archive>
@@ -55,13 +45,6 @@ void serialize(Archive& archive, RankSnapshot& part) {
 
 namespace {
 
-template <class T>
-void load_count(Reader& reader, std::vector<T>& list) {
-  std::size_t count = 0;
-  reader(count);
-  list.resize(count);
-}
-
 // A user's `load` that disagrees with its `save` would shift all that follows, and turn cuts into
 // nonsense that no rank ever answers for. A mark after each value catches it on the spot.
 constexpr std::uint32_t end_mark = 0x6f6e7672;
@@ -97,18 +80,30 @@ void save_range(Writer& writer, const WorkRange& range, const Work& work) {
 
 void load_range(Reader& reader, WorkRange& range, const Work& work) {
   reader(range.left, range.right);
-  load_count(reader, range.pieces);
+  range.pieces.resize(read_value<std::size_t>(reader));
   for (Piece& piece : range.pieces) {
     reader(piece.path, piece.size, piece.right_order, piece.leaf, piece.priority);
     piece.value = checked(reader, work.load_piece(reader));
   }
 }
 
+// The fields that need none of the user's code. `Fields` is a Message, const or not.
+template <class Archive, class Fields>
+void serialize_body(Archive& archive, Fields& message) {
+  if (message.kind == Kind::steal) archive(message.speed);
+  if (message.kind == Kind::loan) archive(message.sent_at);
+  if (message.kind == Kind::results) archive(message.cost_samples);
+  if (message.kind == Kind::closed) archive(message.records);
+  if (message.kind == Kind::progress) archive(message.progress);
+  if (message.kind == Kind::snapshot) archive(message.snapshot);
+  if (ends_a_job(message.kind) || message.kind == Kind::left) archive(message.failure);
+}
+
 }  // namespace
 
 Header header_of(const Packet& packet) {
   Header header;
-  Reader{*packet}(header);
+  std::memcpy(&header, packet->data(), sizeof header);
   return header;
 }
 
@@ -117,12 +112,12 @@ Packet encode(const Message& message, const Work* work) {
   auto bytes = std::make_shared<Bytes>();
   bytes->reserve(256);
   Writer writer(*bytes);
-  writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0});
+  writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0,
+                message.epoch, message.shared_state});
   if (carries_data_digest(message.kind)) write_block(writer, message.data_digest);
-  writer(message.failure, message.records, message.sent_at, message.speed, message.shared_state,
-         message.epoch, message.cost_samples, message.loan.size(), message.partials.size());
-  if (message.kind == Kind::progress) writer(message.progress);
-  if (message.kind == Kind::snapshot) writer(message.snapshot);
+  serialize_body(writer, message);
+  if (!carries_work(message.kind)) return bytes;
+  writer(message.loan.size(), message.partials.size());
   for (const WorkRange& range : message.loan) save_range(writer, range, *work);
   for (const PartialResult& partial : message.partials) {
     writer(partial.left, partial.right);
@@ -133,8 +128,7 @@ Packet encode(const Message& message, const Work* work) {
 
 Message decode(const Arrival& arrival, const Work* work) {
   Reader reader(*arrival.packet);
-  Header header;
-  reader(header);
+  const auto header = read_value<Header>(reader);
   Message message;
   message.kind = header.kind;
   message.job = header.job;
@@ -143,13 +137,13 @@ Message decode(const Arrival& arrival, const Work* work) {
     message.result = arrival.packet;
     return message;
   }
+  message.epoch = header.epoch;
+  message.shared_state = header.shared_state;
   if (carries_data_digest(header.kind)) message.data_digest = read_block(reader);
-  reader(message.failure, message.records, message.sent_at, message.speed, message.shared_state,
-         message.epoch, message.cost_samples);
-  load_count(reader, message.loan);
-  load_count(reader, message.partials);
-  if (header.kind == Kind::progress) reader(message.progress);
-  if (header.kind == Kind::snapshot) reader(message.snapshot);
+  serialize_body(reader, message);
+  if (!carries_work(header.kind)) return message;
+  message.loan.resize(read_value<std::size_t>(reader));
+  message.partials.resize(read_value<std::size_t>(reader));
   for (WorkRange& range : message.loan) load_range(reader, range, *work);
   for (PartialResult& partial : message.partials) {
     reader(partial.left, partial.right);
@@ -160,26 +154,17 @@ Message decode(const Arrival& arrival, const Work* work) {
 
 Packet encode_result(JobId job, const TuningHints& hints, const Opaque& result, const Work& work) {
   auto bytes = std::make_shared<Bytes>();
+  bytes->reserve(256);
   Writer writer(*bytes);
-  writer(Header{job, Kind::finish, true, work.fingerprint}, hints, work.shared.shared_state());
+  writer(Header{job, Kind::finish, true, work.fingerprint, 0, work.shared.shared_state()}, hints);
   save_result(writer, result, work);
   return bytes;
 }
 
-TuningHints decode_hints(const Packet& packet) {
-  Header header;
-  TuningHints hints;
-  Reader{*packet}(header, hints);
-  return hints;
-}
-
-Opaque decode_result(const Packet& packet, const Work& work) {
+Opaque decode_result(const Packet& packet, const Work& work, TuningHints& hints) {
   Reader reader(*packet);
-  Header header;
-  TuningHints hints;
-  SharedState shared_state;
-  reader(header, hints, shared_state);
-  work.shared.adopt(shared_state);
+  work.shared.adopt(read_value<Header>(reader).shared_state);
+  reader(hints);
   return load_result(reader, work);
 }
 

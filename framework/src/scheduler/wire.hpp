@@ -17,6 +17,8 @@ struct Header {
   bool is_result = false;
   /// The sender's idea of what the job is.
   std::uint64_t fingerprint = 0;
+  std::uint32_t epoch = 0;
+  SharedState shared_state{};
 };
 
 Header header_of(const Packet& packet);
@@ -27,7 +29,6 @@ Packet encode(const Message& message, const Work* work);
 Message decode(const Arrival& arrival, const Work* work);
 
 Packet encode_result(JobId job, const TuningHints& hints, const Opaque& result, const Work& work);
-TuningHints decode_hints(const Packet& packet);
-Opaque decode_result(const Packet& packet, const Work& work);
+Opaque decode_result(const Packet& packet, const Work& work, TuningHints& hints);
 
 }  // namespace rivno::detail

@@ -32,7 +32,9 @@ void Worker::run(const Until& until, bool on_calling_thread) {
       worked = job->work(interruption, blocked > 1);
       blocked += job->is_blocked() ? 1 : 0;
     }
-    if (!worked) wait(interruption);
+    // In a short run the job's end is usually at hand, and worth no wait.
+    if (!worked && index_ == 0 && polls_) engine_.try_poll(now_seconds());
+    if (!worked && !interruption.has_come()) wait(interruption);
   }
   counter_.pause(on_calling_thread ? &TimeAccount::outside_seconds : &TimeAccount::idle_seconds,
                  now_seconds());
@@ -78,7 +80,9 @@ void Worker::wait(const Interruption& interruption) {
       waiting = transferring ? &TimeAccount::communication_seconds : &TimeAccount::idle_seconds;
       counter_.pause(waiting, now_seconds());
     }
-    if (backoff.spinning(transferring)) {
+    if (backoff.waited_seconds() < scheduler_.busy_spin_seconds) {
+      relax_cpu();
+    } else if (backoff.spinning(transferring)) {
       std::this_thread::yield();
     } else {
       const bool naps = keeps_watch || std::ranges::any_of(jobs_, &WorkerJob::needs_watching);
