@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "balancer/pool/data_slicer.hpp"
 #include "balancer/pool/step_slicer.hpp"

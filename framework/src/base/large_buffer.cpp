@@ -1,6 +1,5 @@
 #include <sys/mman.h>
 
-#include <memory>
 #include <rivno/detail/large_buffer.hpp>
 
 namespace rivno::detail {

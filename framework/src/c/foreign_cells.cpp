@@ -1,10 +1,8 @@
 #include "foreign_cells.hpp"
 
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
-#include <iterator>
 #include <limits>
 #include <rivno/detail/addresses.hpp>
 #include <rivno/detail/running_items.hpp>

@@ -1,7 +1,6 @@
 // A GPU and its executors, for the length of a job.
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <rivno/detail/work.hpp>
 

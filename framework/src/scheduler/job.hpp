@@ -1,7 +1,6 @@
 // The state of one job on this rank, from its start until its result is taken.
 #pragma once
 
-#include <atomic>
 #include <exception>
 #include <memory>
 #include <optional>

@@ -6,7 +6,6 @@
 #include <cctype>
 #include <cmath>
 #include <cstring>
-#include <limits>
 #include <numeric>
 #include <rivno/detail/data_digester.hpp>
 

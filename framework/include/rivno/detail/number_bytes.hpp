@@ -8,7 +8,6 @@
 #include <cstring>
 #include <memory>
 #include <type_traits>
-#include <utility>
 
 namespace rivno::detail {
 

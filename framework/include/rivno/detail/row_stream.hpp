@@ -9,7 +9,6 @@
 #include <mutex>
 #include <rivno/detail/work.hpp>
 #include <rivno/interval.hpp>
-#include <span>
 #include <vector>
 
 namespace rivno::detail {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 #include <complex>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <ranges>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <memory>
 #include <rivno/detail/addresses.hpp>
