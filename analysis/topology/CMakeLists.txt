@@ -3,7 +3,6 @@ add_library(rivno_topology STATIC
   annealing.cpp connectivity.cpp demand.cpp failures.cpp graph.cpp greedy.cpp mapping.cpp
   move_evaluator.cpp neighbourhoods.cpp network_metrics.cpp rewiring.cpp standards.cpp synthesis.cpp)
 rivno_own_target(rivno_topology)
-set_target_properties(rivno_topology PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(rivno_topology PUBLIC ..)
 target_link_libraries(rivno_topology PUBLIC rivno_cli rivno_files PRIVATE fmt::fmt)
 

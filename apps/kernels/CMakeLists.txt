@@ -15,7 +15,7 @@ if(RIVNO_HAS_LIBMVEC)
   target_link_libraries(rivno_kernels PRIVATE mvec)
   # Optimised in every build type, for the reason in vector_kernel.hpp.
   set_source_files_properties(sse2.cpp avx2.cpp avx512.cpp PROPERTIES
-    COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+    COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
   set_property(SOURCE avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2)
   set_property(SOURCE avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq)
   if(RIVNO_BUILD_TESTS)

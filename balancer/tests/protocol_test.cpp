@@ -65,7 +65,7 @@ void expect_all_right(const Scenario& scenario) {
 }
 
 TEST(Protocol, ComputesEachItemOnceMergesInOrderAndEnds) {
-  for (std::uint64_t seed = 0; seed < 2000 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < 5000 && !HasFailure(); ++seed) {
     expect_all_right(scenario_for(seed, 12));
   }
 }
@@ -110,7 +110,7 @@ TEST(Protocol, SnapshotsOfARunningJobResumeOnAnyRanksToTheSameResult) {
 }
 
 TEST(Protocol, DoesSoOnUpTo200Ranks) {
-  for (std::uint64_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
     Scenario scenario = scenario_for(seed, 200);
     if (seed % 10 == 0) scenario.ranks = 200;
     expect_all_right(scenario);

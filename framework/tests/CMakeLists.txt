@@ -21,20 +21,16 @@ rivno_test_program(mpi-tests
 target_include_directories(mpi-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/gpu/include")
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
-rivno_test(mpi-no-launcher $<TARGET_FILE:mpi-tests> --gtest_filter=Run.*:Batch.*)
-# The deep search takes long where ranks outnumber cores.
-set(shallow --gtest_filter=-Search.Goes200000LevelsDeep)
-set(whole "")
+set(filter "")
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   # It cannot see how TBB and OpenMP hand work over, and it slows the deep search to minutes.
-  string(APPEND shallow ":*Tbb*:*OpenMp*")
-  set(whole ${shallow})
+  set(filter "--gtest_filter=-Search.Goes200000LevelsDeep:*Tbb*:*OpenMp*")
 endif()
-foreach(ranks 1 2)
-  rivno_mpi_test(mpi-${ranks} ${ranks} mpi-tests ${whole})
+rivno_test(mpi-no-launcher $<TARGET_FILE:mpi-tests> ${filter})
+foreach(ranks 1 2 3 8)
+  rivno_mpi_test(mpi-${ranks} ${ranks} mpi-tests ${filter})
 endforeach()
-rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init ${shallow})
-rivno_mpi_test(mpi-8 8 mpi-tests ${shallow})
+rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init ${filter})
 # MPICH then presents this machine as two hosts.
 rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:Trace.*)
 set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQUES=2)

@@ -1,6 +1,5 @@
 #include "foreign_cells.hpp"
 
-
 #include <algorithm>
 #include <cstring>
 #include <limits>

@@ -6,8 +6,7 @@ target_link_libraries(long-run-tests PRIVATE rivno_test_support)
 foreach(ranks 1 2 3)
   rivno_mpi_test(long-runs-${ranks} ${ranks} long-run-tests)
 endforeach()
-rivno_mpi_test(long-runs-8-plain-init 8 long-run-tests --plain-init
-               --gtest_filter=-Refusal.OfADamagedFileNamesTheCause)
+rivno_mpi_test(long-runs-8-plain-init 8 long-run-tests --plain-init)
 
 rivno_test_program(resumable resumable.cpp)
 target_link_libraries(resumable PRIVATE rivno::rivno)
