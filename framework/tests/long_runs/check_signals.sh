@@ -51,7 +51,7 @@ wait $! || status=$?
 [[ $status == 75 ]] || fail "a signal to the launcher of one rank ended with $status"
 resume "a signal to the launcher" 2
 
-TRICK=kill launch 3 --checkpoint-every=0.001
+TRICK="kill" launch 3 --checkpoint-every=0.001
 [[ $status != 0 ]] || fail "the job survived SIGKILL"
 launch 2 --resume
 expect_result "resuming after SIGKILL"
@@ -65,5 +65,5 @@ cmp "$sample" "$file" || fail "a full disk spoilt the last checkpoint"
 [[ $(find "$scratch" -name 'saved*' | wc -l) == 1 ]] || fail "a full disk left a draft"
 
 # The item that would kill the job is among those that the sample has finished.
-TRICK=kill launch 3 --resume
+TRICK="kill" launch 3 --resume
 expect_result "the stored sample"
