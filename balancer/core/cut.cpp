@@ -6,7 +6,7 @@ namespace rivno::detail {
 
 CutMaker::CutMaker(MergeMode mode, int rank, int ranks, int index)
     : mode_(mode), rank_(rank), ranks_(ranks) {
-  // Makers 0 and 1 are the first distribution.
+  // Makers 0 and 1 belong to the initial partition.
   last_.maker = (static_cast<std::uint64_t>(rank + 1) << 32) | static_cast<std::uint64_t>(index);
 }
 

@@ -41,7 +41,7 @@ struct PartialResult {
 /// The left and the right cut of a range.
 using Cuts = std::pair<Cut, Cut>;
 
-/// Work that changes hands, from right to left.
+/// Work that passes to a thief, from right to left.
 using Loan = std::vector<WorkRange>;
 
 /// Whether a loan stays inside its rank.

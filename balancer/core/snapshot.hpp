@@ -60,7 +60,7 @@ class Serializer {
 struct RankSnapshot {
   std::vector<Segment> segments;
   /// In a commutative job: packed pieces that belong between no cuts, since their partial results
-  /// have left empty.
+  /// were sent on empty.
   std::vector<PackedPiece> loose{};
   double best_done = no_score;
   bool is_own_part = false;

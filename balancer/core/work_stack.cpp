@@ -214,7 +214,7 @@ Loan WorkStack::extract(const std::vector<bool>& lent) {
     } else {
       move_pieces(true, true);
     }
-    // The owner's running result and the piece in its hands stand left of the open range's rest.
+    // The owner's running result and its current piece stand left of the open range's rest.
     if (open_ && &range == &ranges_.back()) continue_on(kept, held_right_order_);
     first += range.pieces.size();
   }

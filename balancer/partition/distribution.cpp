@@ -58,7 +58,7 @@ std::vector<int> by_capacity(std::span<const Piece> pieces, std::span<const doub
   return owners;
 }
 
-// A range of the first distribution.
+// A range of the initial partition.
 struct Lot {
   int owner = 0;
   bool in_reserve = false;
@@ -91,7 +91,7 @@ std::vector<Lot> make_lots(std::span<const Piece> pieces, const std::vector<int>
   return lots;
 }
 
-// `assignment_of` gives null for a rank whose hand is not wanted.
+// `assignment_of` gives null for a rank whose assignment is not wanted.
 void deal_to(const std::function<Assignment*(int)>& assignment_of, std::vector<Piece>& pieces,
              const Plan& plan, MergeMode mode, std::span<const double> capacities) {
   const std::size_t most_dealt =

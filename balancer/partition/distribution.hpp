@@ -15,11 +15,11 @@ struct Assignment {
   Loan work;
   /// What rank 0 hands out on request under a single-donor strategy.
   Loan reserve;
-  /// A rank with no work has an empty span instead, so that no job ends before every rank is in it.
+  /// A rank with no work has an empty partial result, so that no job ends until all are in it.
   std::vector<PartialResult> done;
 };
 
-/// The cut before range `index` of `count`. The first distribution's cuts close as a binomial
+/// The cut before range `index` of `count`. The initial partition's cuts close as a binomial
 /// tree, each on the owner of the leftmost range below it.
 Cut first_cut(std::size_t index, std::size_t count, const std::function<int(std::size_t)>& owner);
 
@@ -33,11 +33,11 @@ std::vector<int> assign(std::span<const Piece> pieces, Distribute rule,
 Assignment deal(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
                 std::span<const double> capacities, int rank);
 
-/// Every rank's hand at once, for a caller that plays them all.
+/// Every rank's assignment at once, for a caller that simulates them all.
 std::vector<Assignment> deal_all(std::vector<Piece> pieces, const Plan& plan, MergeMode mode,
                                  std::span<const double> capacities);
 
-/// The hand in a job where each rank brings its own root, if any, and they stand in rank order.
+/// The assignment where each rank brings its own root, if any, and they stand in rank order.
 Assignment own_assignment(std::vector<Piece> mine, int rank, int ranks);
 
 }  // namespace rivno::detail

@@ -46,7 +46,7 @@ class CostLog {
   std::vector<Cost> costs_;
 };
 
-/// Rank r's block lies from bound r to bound r + 1. Empty leaves the first distribution to the
+/// Rank r's block lies from bound r to bound r + 1. Empty leaves the initial partition to the
 /// plan.
 using Layout = std::vector<double>;
 

@@ -1,4 +1,4 @@
-// The first distribution of a job whose data is spread: each piece starts where its data is.
+// The initial partition of a job whose data is spread: each piece starts where its data is.
 #pragma once
 
 #include <functional>

@@ -6,7 +6,7 @@
 namespace rivno::detail {
 namespace {
 
-// Uneven items can fool the probes, so they speak only of brief pieces and small costs.
+// Uneven items can fool the probes, so they count only for brief pieces and small costs.
 constexpr double most_probed_seconds = 200e-6;
 constexpr double longest_enlarged_seconds = 1e-3;
 

@@ -88,7 +88,7 @@ void GrainControl::record(std::uint64_t items, double compute_seconds, double me
 }
 
 void GrainControl::restart() {
-  // Pieces that are all fixed cost teach nothing, so a task with a notable one starts above them.
+  // Pieces that are all fixed cost show no rate, so a task with a notable one starts above them.
   const double fixed = fixed_.seconds();
   next_items_ = fixed > FixedCost::notable_seconds
                     ? std::min(next_items_, fixed / fixed_.least_item_seconds())

@@ -28,7 +28,7 @@ struct Flow {
   double elapsed_seconds = 0;
 };
 
-/// How many more items of a stream to hand to one rank: none while the buffer is spoken for.
+/// How many more items of a stream to hand to one rank: none while the buffer is fully reserved.
 double next_of_stream(const Flow& flow, int ranks, double all_workers);
 
 }  // namespace rivno::detail

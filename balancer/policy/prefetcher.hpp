@@ -1,4 +1,4 @@
-// A worker's look at the pieces ahead of it: which get buffer sets now, and when each will be
+// Prefetching for a worker's next pieces: which get buffer sets now, and when each will be
 // needed. The pieces stay in the stack, where thieves can reach them.
 #pragma once
 

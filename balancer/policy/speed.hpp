@@ -33,7 +33,7 @@ double local_loan_share(Speed thief, Speed lender, double items);
 constexpr bool takes_from_all(double share) { return share > 0.9; }
 
 /// How many ranks to ask at once. One with a GPU among many without would otherwise spend its time
-/// on their crumbs, one at a time. It brings a part of its speed to each.
+/// on their small loans, one at a time. It brings a part of its speed to each.
 int thief_breadth(Speed own, double total_weight, int ranks);
 
 /// The rate at which an executor has lately spent most of its time. A burst of free items would

@@ -47,7 +47,7 @@ class TransferScheduler {
     std::vector<BufferId> evict;
     std::vector<BufferId> forget;
     std::vector<BufferId> start;
-    /// A bounced buffer has stopped resting.
+    /// A bounced buffer's back-off has ended.
     bool woke = false;
   };
   Orders advance(double now);
@@ -72,7 +72,7 @@ class TransferScheduler {
     int worker = 0;
     int pins = 0;
     bool dropped = false;
-    /// When it started, or when its rest ends.
+    /// When it started, or when its back-off ends.
     double mark = 0;
     double rest_seconds = 0;
     /// The transfers that were on its link when it started.
@@ -101,7 +101,7 @@ class TransferScheduler {
   std::uint64_t most_bytes_;
   std::vector<Link> links_;
   std::unordered_map<BufferId, Entry> entries_;
-  /// Those that wait or rest.
+  /// Those that wait or back off.
   std::vector<BufferId> queue_;
   Orders orders_;
   BufferId last_id_ = 0;

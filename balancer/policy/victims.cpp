@@ -90,7 +90,7 @@ VictimSelector VictimSelector::along(const Links& links, int rank) {
   near.bounds_ = {{0, 1}};
   for (int place = 0; place < near.ranks_; ++place) {
     const int from = near.order_.at(place);
-    // With narrower rings, a few neighbours would pass their last crumbs back and forth.
+    // With narrower rings, a few neighbours would pass their last pieces back and forth.
     if (place >= 3 * near.bounds_.back().end && hops[from] > hops[near.order_[place - 1]]) {
       near.bounds_.push_back({0, place});
     }
@@ -148,7 +148,7 @@ SpanningTree::SpanningTree(int rank, int ranks) : parent(-1) {
     }
   }
   if (rank > 0) parent = static_cast<int>(rank - rank % (step * radix));
-  // The largest subtrees hear first.
+  // The largest subtrees are sent to first.
   std::ranges::reverse(children);
 }
 

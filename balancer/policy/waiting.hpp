@@ -8,7 +8,7 @@ namespace rivno::detail::waiting {
 /// A busy worker looks between pieces, if no worker of its rank has for this long.
 inline constexpr double poll_interval_seconds = 25e-6;
 
-/// An idle thread looks without pause for this long after it last had news, and then naps.
+/// An idle thread looks without pause for this long after its last message, and then naps.
 constexpr double spin_seconds(bool more_threads_than_cores) {
   return more_threads_than_cores ? 20e-6 : 500e-6;
 }
@@ -32,8 +32,8 @@ inline constexpr double longest_rest_seconds = 4e-3;
 /// Data moves only while its rank looks.
 inline constexpr double transfer_nap_seconds = 100e-6;
 
-constexpr double progress_thread_nap_seconds(double since_news_seconds) {
-  return std::clamp(since_news_seconds / 2, shortest_progress_thread_nap_seconds,
+constexpr double progress_thread_nap_seconds(double since_message_seconds) {
+  return std::clamp(since_message_seconds / 2, shortest_progress_thread_nap_seconds,
                     usual_nap_seconds);
 }
 

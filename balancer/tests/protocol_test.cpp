@@ -218,7 +218,7 @@ Scenario lopsided_tree(Balance balance) {
   return scenario;
 }
 
-TEST(Protocol, StealingSpreadsALopsidedTreeAndNoRankHearsFromAllOthers) {
+TEST(Protocol, StealingSpreadsALopsidedTreeAndNoRankGetsMessagesFromAllOthers) {
   const double unbalanced_seconds = play(lopsided_tree(Balance::none)).seconds;
   for (const Balance balance : {Balance::all, Balance::all_topo}) {
     const Transcript transcript = play(lopsided_tree(balance));

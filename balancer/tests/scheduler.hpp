@@ -63,11 +63,11 @@ struct Transcript {
   bool messages_left = false;
   /// The most jobs that any rank had open at once.
   std::size_t most_open = 0;
-  /// Jobs that a rank started before one that they depend on had ended there, or in the wrong
-  /// company.
+  /// Jobs that a rank started before one that they depend on had ended there, or beside a job that
+  /// they must not overlap.
   std::size_t untimely = 0;
   std::uint64_t messages = 0;
-  /// The most ranks that any one rank heard from.
+  /// The most ranks that sent messages to any one rank.
   std::size_t most_senders = 0;
   double seconds = 0;
 };

@@ -151,7 +151,7 @@ TEST_F(Stages, ALoanMustSaveMoreThanItCosts) {
   EXPECT_FALSE(worth_lending(1'000'000, 1e-6, 1 << 20));
 }
 
-TEST_F(Stages, AStreamStopsWhenItsBufferIsSpokenFor) {
+TEST_F(Stages, AStreamStopsWhenItsBufferIsFullyReserved) {
   EXPECT_GE(next_of_stream({0, 0, 0, 0}, 4, 4), 1);
   EXPECT_GT(next_of_stream({5000, 4500, 1000, 1}, 4, 4), 0);
   EXPECT_EQ(next_of_stream({5500, 4500, 1000, 1}, 4, 4), 0);

@@ -97,8 +97,8 @@ TEST(TransferScheduler, APieceThatRunsTakesTheMemoryOfTheOneNeededLast) {
   EXPECT_FALSE(table.pin({ids.data(), 2}));
 }
 
-// Workers claim pairs of buffers, while transfers land and bounce in any order.
-TEST(TransferScheduler, NeverPassesTheCapAndServesEveryClaim) {
+// Workers pin pairs of buffers, while transfers land and bounce in any order.
+TEST(TransferScheduler, NeverPassesTheCapAndServesEveryPin) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -194,7 +194,7 @@ TEST(OwnerComputes, EachItemStartsWithItsDataAndTheResultsMeet) {
         }
         assignment.done.push_back({range.left, range.right, std::move(result)});
       }
-      for (PartialResult& span : assignment.done) merge_table.settle(std::move(span));
+      for (PartialResult& part : assignment.done) merge_table.settle(std::move(part));
       while (auto merge = merge_table.take_merge())
         merge_table.settle(std::move(*merge).run(problem));
       const std::optional<Opaque> whole = merge_table.take_whole();

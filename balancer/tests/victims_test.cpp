@@ -23,7 +23,7 @@ std::vector<Message> refuse_all(Thief& thief, double now) {
   return all;
 }
 
-TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreWatched) {
+TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreRegistered) {
   const int rank = 2 * 128 + 3 * 16 + 5;
   const VictimSelector victims(declared_addresses({4, 8, 16}), rank);
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
@@ -93,7 +93,7 @@ TEST(Lifelines, InAnyGraphAreFewAndLeadFromEveryRankToEveryOther) {
   }
 }
 
-TEST(Victims, InAGraphAreAskedByDistanceAndItsLinksAreWatched) {
+TEST(Victims, InAGraphAreAskedByDistanceAndItsLinksAreLifelines) {
   Links path(13);
   for (int rank = 1; rank < 13; ++rank) {
     path[rank].push_back(rank - 1);
@@ -122,7 +122,7 @@ TEST(Victims, AreNearByAddressAndNotByRankNumber) {
   EXPECT_EQ(victims.pick(2, random) % 2, 1);
 }
 
-TEST(Victims, HearSeldomFromAQuietThiefUntilOneMakesAnOffer) {
+TEST(Victims, AreSeldomAskedByAQuietThiefUntilOneMakesAnOffer) {
   const VictimSelector victims(std::vector<Address>(64), 0);
   Thief thief({Balance::all}, 0, victims, 1);
   std::size_t messages = 0;
@@ -159,7 +159,7 @@ TEST(SpanningTreeOfRanks, HasEachRankOnceUnderItsParent) {
   }
 }
 
-TEST(Victims, RanksThatComputeNothingAreNeitherAskedNorWatched) {
+TEST(Victims, RanksThatComputeNothingAreNeitherAskedNorLifelines) {
   const VictimSelector few = VictimSelector::among({0, 8, 16}, 16);
   Random random(1);
   for (int i = 0; i < 20; ++i) EXPECT_THAT(few.pick(0, random), testing::AnyOf(0, 8));

@@ -26,7 +26,7 @@ class Context {
   [[nodiscard]] int worker() const { return worker_; }
   [[nodiscard]] SplitPath path() const { return path_; }
 
-  /// The best value that this rank has heard of, or the start of the task's `bound()`.
+  /// The best value that this rank knows of, or the start of the task's `bound()`.
   [[nodiscard]] double bound() const { return shared_->bound(); }
   /// True if `value` beats the bound, and so is the bound from now on. This call of `compute` must
   /// then return the solution that has the value, or a better one.

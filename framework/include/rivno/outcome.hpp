@@ -1,4 +1,4 @@
-// What the sink of `Runtime::map` takes in order to hear of items that threw.
+// What the sink of `Runtime::map` takes in order to be told of items that threw.
 #pragma once
 
 #include <optional>

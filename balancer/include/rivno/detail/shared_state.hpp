@@ -1,5 +1,5 @@
-// What every message of a job carries beside its own content. Each field only ever rises, so
-// shared state can arrive in any order, and more than once.
+// What every message of a job carries beside its own content. Each field only ever rises, so copies
+// can arrive in any order, and more than once.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Memory for a long packet, or for data.
+// Memory for a long message, or for data.
 #pragma once
 
 #include <cstddef>
