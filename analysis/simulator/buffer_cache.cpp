@@ -60,19 +60,19 @@ void BufferCache::advance(double now) {
 }
 
 bool BufferCache::poll(double& clock) {
-  bool news = false;
+  bool received = false;
   while (!mailbox_.empty() && mailbox_.begin()->first <= clock) {
-    hear(mailbox_.extract(mailbox_.begin()).mapped(), clock);
-    news = true;
+    handle(mailbox_.extract(mailbox_.begin()).mapped(), clock);
+    received = true;
   }
   advance(clock);
   has_fetch_ = false;
   for (auto& [rank, holder] : holders_) ask(holder, clock);
   std::erase_if(holders_, [](const auto& entry) { return entry.second.asked == 0; });
-  return news;
+  return received;
 }
 
-double BufferCache::next_news() const {
+double BufferCache::next_event() const {
   if (has_fetch_) return 0;
   const double arrival = mailbox_.empty() ? never : mailbox_.begin()->first;
   return std::min(arrival, std::max(scheduler_.next_due(), 0.0));
@@ -94,14 +94,14 @@ void BufferCache::ask(Holder& holder, double& clock) {
     if (holder.asked >= 2 && holder.asked_bytes >= enough_bytes) return;
     ++holder.asked;
     holder.asked_bytes += holder.unasked.front().bytes;
-    post(holder.unasked.front(), clock);
+    transmit(holder.unasked.front(), clock);
   }
 }
 
-void BufferCache::hear(const DataMessage& message, double& clock) {
+void BufferCache::handle(const DataMessage& message, double& clock) {
   if (message.kind != DataMessage::Kind::sent) clock += context_.scenario.costs.message_seconds;
   if (message.kind == DataMessage::Kind::fetch) {
-    return post(
+    return transmit(
         {DataMessage::Kind::data, context_.rank, message.from, message.buffer, message.bytes},
         clock);
   }
@@ -118,7 +118,7 @@ void BufferCache::hear(const DataMessage& message, double& clock) {
   context_.log.transfer_error += scheduler_.model(buffer.link).spread();
 }
 
-void BufferCache::post(const DataMessage& message, double& clock) {
+void BufferCache::transmit(const DataMessage& message, double& clock) {
   ++transfers_;
   clock += context_.scenario.costs.message_seconds;
   send_(message, clock);

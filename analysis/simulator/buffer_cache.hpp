@@ -1,5 +1,5 @@
-// A rank's buffers for data that it does not hold, and the notes that fill them. It carries out the
-// transfer scheduler's orders, as the runtime's buffer cache and data transport do.
+// A rank's buffers for data that it does not hold, and the messages that fill them. It carries out
+// the transfer scheduler's orders, as the runtime's buffer cache and data transport do.
 #pragma once
 
 #include <deque>
@@ -25,7 +25,7 @@ class BufferCache {
  public:
   using Send = std::function<void(const DataMessage& message, double now)>;
 
-  /// `addresses` must outlive the buffer cache, and the buffer cache its buffer sets.
+  /// `addresses` must outlive the cache, which must outlive its buffer sets.
   BufferCache(const RankContext& context, const std::vector<balancer::Address>& addresses,
               Send send);
 
@@ -44,7 +44,7 @@ class BufferCache {
   /// True if anything came.
   bool poll(double& clock);
   /// A poll before this time finds nothing and sends nothing.
-  [[nodiscard]] double next_news() const;
+  [[nodiscard]] double next_event() const;
   [[nodiscard]] bool has_fetch_by(double when) const {
     return has_fetch_ || scheduler_.next_due() <= when;
   }
@@ -69,8 +69,8 @@ class BufferCache {
   };
 
   void ask(Holder& holder, double& clock);
-  void hear(const DataMessage& message, double& clock);
-  void post(const DataMessage& message, double& clock);
+  void handle(const DataMessage& message, double& clock);
+  void transmit(const DataMessage& message, double& clock);
 
   RankContext context_;
   const std::vector<balancer::Address>& addresses_;

@@ -1,4 +1,4 @@
-// One job on all ranks, from the first deal until rank 0 returns.
+// One job on all ranks, from the initial partition until rank 0 returns.
 #include <cmath>
 #include <deque>
 #include <numeric>

@@ -47,11 +47,11 @@ bool JobChannel::poll_as_worker(double& clock) {
   return poll(clock);
 }
 
-double JobChannel::next_news(double recheck) const {
+double JobChannel::next_event(double recheck) const {
   double arrival = mailbox_.empty() ? never : mailbox_.begin()->first;
   if (job_.stopping()) return arrival;
   if (has_unsent_ || job_.merge_table().has_merge()) return 0;
-  if (cache_ != nullptr) arrival = std::min(arrival, cache_->next_news());
+  if (cache_ != nullptr) arrival = std::min(arrival, cache_->next_event());
   if (pool_.hungry()) return std::min(arrival, job_.next_try(advanced_at_));
   return job_.has_lifeline_thieves() ? std::min(arrival, recheck) : arrival;
 }

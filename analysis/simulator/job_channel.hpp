@@ -31,7 +31,7 @@ class JobChannel {
   /// Unless the pool changes, a poll before this time finds nothing and sends nothing. An offer to
   /// a rank that has registered a lifeline may fall due with time alone, so while there is one the
   /// answer is at most `recheck`.
-  [[nodiscard]] double next_news(double recheck = 0) const;
+  [[nodiscard]] double next_event(double recheck = 0) const;
   [[nodiscard]] bool is_transferring(double now) const {
     return cache_ != nullptr && !job_.stopping() && cache_->is_transferring(now);
   }
@@ -45,7 +45,7 @@ class JobChannel {
   [[nodiscard]] const Counts& result() const { return whole_->as<Counts>(); }
 
  private:
-  /// Gives what that costs.
+  /// Returns the seconds that it costs.
   double handle_message();
   void flush(double& clock);
 

@@ -37,7 +37,7 @@ void Rank::expect(balancer::Message message, double arrival) {
 double Rank::due() const {
   if (phase_ != Phase::working) return next_look();
   return std::max(std::min(clock_, progress_thread_due_),
-                  std::min(busy_until_, channel_.next_news()));
+                  std::min(busy_until_, channel_.next_event()));
 }
 
 void Rank::run_until(double now) {
@@ -57,7 +57,7 @@ void Rank::run_until(double now) {
     }
   }
   busy_until_ = clock_;
-  if (channel_.next_news() <= clock_) return;
+  if (channel_.next_event() <= clock_) return;
   // A little less, since a sum of parts may round to less than their whole.
   busy_until_ += 0.999 * worker_.quiet_seconds();
 }
@@ -95,14 +95,14 @@ void Rank::work() {
 
 void Rank::begin_wait(Phase phase) {
   phase_ = phase;
-  wait_began_ = worker_news_at_ = clock_;
+  wait_began_ = worker_received_at_ = clock_;
   communication_before_wait_ = context_.log.communication_seconds;
   look();
 }
 
 void Rank::look() {
   now_ = clock_;
-  if (channel_.poll_as_worker(clock_)) worker_news_at_ = clock_;
+  if (channel_.poll_as_worker(clock_)) worker_received_at_ = clock_;
   const balancer::JobProtocol& job = channel_.job();
   if (phase_ == Phase::termination) {
     if (job.termination().over()) phase_ = Phase::returned;
@@ -119,18 +119,18 @@ void Rank::look() {
 
 // The first look that can find or do anything: at once while it spins, and later at a nap's end.
 double Rank::next_look() const {
-  const double news = channel_.next_news(clock_ + waiting::idle_nap_seconds(clock_ - wait_began_));
-  if (has_returned() || news == never) return never;
+  const double when = channel_.next_event(clock_ + waiting::idle_nap_seconds(clock_ - wait_began_));
+  if (has_returned() || when == never) return never;
   constexpr double transfer_spin_seconds = 50e-3;
   const double spin_ends =
-      worker_news_at_ +
-      (channel_.is_transferring(news) ? transfer_spin_seconds : waiting::spin_seconds(false));
-  if (std::max(news, clock_) <= spin_ends) return std::max(news, clock_);
+      worker_received_at_ +
+      (channel_.is_transferring(when) ? transfer_spin_seconds : waiting::spin_seconds(false));
+  if (std::max(when, clock_) <= spin_ends) return std::max(when, clock_);
   double time = std::max(spin_ends, clock_);
   do {
-    time += waiting::idle_nap_seconds(time - worker_news_at_) +
+    time += waiting::idle_nap_seconds(time - worker_received_at_) +
             context_.scenario.costs.oversleep_seconds;
-  } while (time < news);
+  } while (time < when);
   return time;
 }
 
@@ -145,10 +145,10 @@ void Rank::make_progress() {
     nap_seconds = rest_seconds_ = std::min(2 * rest_seconds_, longest);
   } else {
     rest_seconds_ = waiting::shortest_progress_thread_nap_seconds;
-    if (channel_.poll(time)) progress_thread_news_at_ = time;
+    if (channel_.poll(time)) progress_thread_received_at_ = time;
     nap_seconds = channel_.is_transferring(time)
                       ? waiting::transfer_nap_seconds
-                      : waiting::progress_thread_nap_seconds(time - progress_thread_news_at_);
+                      : waiting::progress_thread_nap_seconds(time - progress_thread_received_at_);
   }
   if (phase_ == Phase::working) clock_ += time - progress_thread_due_;
   progress_thread_due_ = time + nap_seconds + costs.oversleep_seconds;

@@ -7,7 +7,7 @@
 
 namespace simulator {
 
-/// A rank is left behind for as long as no other could tell, and then catches up in one go. It
+/// A rank is not simulated while no other could tell, and then catches up all at once. It
 /// makes the same steps at the same times as if it had been woken for each.
 class Rank final : private balancer::Pool::Host {
  public:
@@ -40,7 +40,7 @@ class Rank final : private balancer::Pool::Host {
   RankContext context_;
   /// The time of the event in progress.
   double now_ = 0;
-  /// Before all that holds buffer sets.
+  /// Declared first, so that it outlives the members that hold buffer sets.
   std::unique_ptr<BufferCache> cache_;
   balancer::JobShape shape_;
   balancer::Pool pool_;
@@ -51,13 +51,13 @@ class Rank final : private balancer::Pool::Host {
   Phase phase_ = Phase::working;
   /// The open range lasts at least until then.
   double busy_until_ = 0;
-  double worker_news_at_ = 0;
+  double worker_received_at_ = 0;
   double wait_began_ = 0;
   double communication_before_wait_ = 0;
   double io_wait_seconds_ = 0;
 
   double progress_thread_due_ = never;
-  double progress_thread_news_at_ = 0;
+  double progress_thread_received_at_ = 0;
   double rest_seconds_;
 };
 

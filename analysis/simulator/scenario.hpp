@@ -25,7 +25,7 @@ struct Costs {
   double message_seconds = 1e-6;
   double poll_seconds = 0.2e-6;
   double piece_seconds = 0.2e-6;
-  /// For each piece of the pre-split, and for each merge of two spans.
+  /// For each piece of the pre-split, and for each merge of two partial results.
   double split_seconds = 0.1e-6;
   /// What the worker loses each time the progress thread wakes.
   double wake_seconds = 3e-6;
@@ -112,7 +112,7 @@ struct TimedPiece {
   std::int64_t items = 1;
 };
 
-/// What a rank notes for a report, besides its record.
+/// What a rank logs for a report, besides its record.
 struct RankLog {
   double communication_seconds = 0;
   double idle_seconds = 0;
@@ -133,7 +133,7 @@ struct Outcome {
   std::uint64_t remote_messages = 0;
   /// The links that the balancer's messages crossed.
   std::uint64_t message_hops = 0;
-  /// What rank 0 spent on the first distribution.
+  /// What rank 0 spent on the initial partition.
   double startup_seconds = 0;
   double ideal_seconds = 0;
   std::vector<RankLog> logs{};

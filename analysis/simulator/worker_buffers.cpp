@@ -1,4 +1,4 @@
-// The worker's hold on its pieces' data, for input that is only read.
+// The worker's buffers for its pieces' data, for input that is only read.
 #include <fmt/core.h>
 
 #include "worker.hpp"

@@ -63,12 +63,12 @@ TEST_F(Place, MatchesExhaustiveSearchWithUnevenAndSpareSlots) {
         cell = random() % 3 <= round % 3U ? static_cast<int>(random() % 100) : 0;
     }
     const std::vector slots{2, 3 + round % 2, 2 + round % 4 / 2};
-    std::vector<int> seats;
-    for (int host = 0; host < 3; ++host) seats.insert(seats.end(), slots[host], host);
+    std::vector<int> placement;
+    for (int host = 0; host < 3; ++host) placement.insert(placement.end(), slots[host], host);
     double least = 1e9;
     do {
-      least = std::min(least, crossing(bytes, seats));
-    } while (std::ranges::next_permutation(seats).found);
+      least = std::min(least, crossing(bytes, placement));
+    } while (std::ranges::next_permutation(placement).found);
     const std::string hosts =
         "a:2,b:" + std::to_string(slots[1]) + ",c:" + std::to_string(slots[2]);
     EXPECT_EQ(placed(bytes, hosts, slots), least) << round;

@@ -293,8 +293,8 @@ void threads() {
     }
   };
   for (int shift = 0; shift < 2; ++shift) {
-    std::array<std::jthread, 4> crew;
-    for (int tag = 0; tag < 4; ++tag) crew[tag] = std::jthread(work, tag);
+    std::array<std::jthread, 4> team;
+    for (int tag = 0; tag < 4; ++tag) team[tag] = std::jthread(work, tag);
   }
   for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
 }

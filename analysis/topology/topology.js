@@ -70,8 +70,8 @@ function drawing() {
       radius > 10 && svg("text", { "text-anchor": "middle", y: 4 }, node),
     );
   const lightestFirst = [...links.keys()].sort((i, j) => data.loads[i] - data.loads[j]);
-  const frame = { viewBox: `0 0 ${size} ${size}`, width: size, role: "img", "aria-label": "The network" };
-  return svg("svg", frame, lightestFirst.map(line), neighbours.map(dot));
+  const box = { viewBox: `0 0 ${size} ${size}`, width: size, role: "img", "aria-label": "The network" };
+  return svg("svg", box, lightestFirst.map(line), neighbours.map(dot));
 }
 
 section("Cost", table(data.table[0], data.table.slice(1)), data.remarks.map((text) => note(text)));
