@@ -69,7 +69,7 @@ struct CommandLine::State {
   }
 
   template <class T>
-  void watch(const std::string& name, const T& value) {
+  void add_setting(const std::string& name, const T& value) {
     settings[name] = [&value] { return fmt::format("{}", value); };
   }
 
@@ -85,21 +85,21 @@ CommandLine::~CommandLine() = default;
 
 void CommandLine::flag(const std::string& name, std::int64_t& value, Range<std::int64_t> range,
                        const std::string& help) {
-  state_->watch(name, value);
+  state_->add_setting(name, value);
   state_->add(name, "N", help, value < range.least ? "" : std::to_string(value),
               [=, &value](const std::string& text) { value = number_in(range, name, text); });
 }
 
 void CommandLine::flag(const std::string& name, double& value, Range<double> range,
                        const std::string& help) {
-  state_->watch(name, value);
+  state_->add_setting(name, value);
   state_->add(name, "X", help, value < range.least ? "" : fmt::format("{}", value),
               [=, &value](const std::string& text) { value = number_in(range, name, text); });
 }
 
 void CommandLine::flag(const std::string& name, std::string& value,
                        const std::vector<std::string>& choices, const std::string& help) {
-  state_->watch(name, value);
+  state_->add_setting(name, value);
   const std::string list = fmt::format("{}", fmt::join(choices, ", "));
   state_->add(name, choices.empty() ? "FILE" : "NAME", choices.empty() ? help : help + ": " + list,
               value, [=, &value](const std::string& text) {
@@ -115,7 +115,7 @@ void CommandLine::flag(const std::string& name, std::string& value,
 
 void CommandLine::flag(const std::string& name, std::vector<std::int64_t>& values,
                        Range<std::int64_t> range, const std::string& help) {
-  state_->watch(name, values);
+  state_->add_setting(name, values);
   state_->add(name, "N,N", help, "", [=, &values](const std::string& text) {
     std::istringstream list(text);
     for (std::string item; std::getline(list, item, ',');) {
@@ -125,7 +125,7 @@ void CommandLine::flag(const std::string& name, std::vector<std::int64_t>& value
 }
 
 void CommandLine::flag(const std::string& name, bool& value, const std::string& help) {
-  state_->watch(name, value);
+  state_->add_setting(name, value);
   state_->flags.add_options()(name.c_str(), po::bool_switch(&value), help.c_str());
 }
 
@@ -137,7 +137,7 @@ void CommandLine::size_flag(const std::string& name, std::uint64_t& bytes,
     return parsed.has_value();
   };
   custom_flag(name, "SIZE", set, "bytes from 1, such as 4096, 64K or 2M", help);
-  state_->watch(name, bytes);
+  state_->add_setting(name, bytes);
 }
 
 void CommandLine::custom_flag(const std::string& name, const std::string& value_name,

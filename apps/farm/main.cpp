@@ -28,7 +28,7 @@ class HelperProcesses {
     return helpers_.emplace_back(std::move(helper)).get();
   }
 
-  /// As `Keeper::finish`.
+  /// As `HelperProcess::finish`.
   std::string finish() {
     for (const auto& helper : helpers_) {
       if (std::string message = helper->finish(); !message.empty()) return message;

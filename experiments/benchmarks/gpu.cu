@@ -150,7 +150,7 @@ int main(int argc, char** argv) {
   std::int64_t rounds = 5;
   program.flag("problem", problem, {"integrate", "mandelbrot"}, "what is summed");
   program.flag("against", against, {"cub", "cpu"}, "the baseline");
-  program.flag("rounds", rounds, {1, 1000}, "of each contender");
+  program.flag("rounds", rounds, {1, 1000}, "of each variant");
 
   return program.run([&](rivno::Runtime& /*runtime*/) {
     const kernels::Kernel& kernel = kernels::choose("auto");

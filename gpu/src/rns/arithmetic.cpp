@@ -43,12 +43,12 @@ mpz_class dot(const Batch& a, const Batch& b) {
   const std::vector<detail::Modulus>& moduli = detail::BasisState::of(a.basis()).moduli;
   std::vector<std::uint32_t> residues(moduli.size());
   detail::vectorised([&](auto) {
-    constexpr std::size_t stretch = 1 << 16;
+    constexpr std::size_t chunk = 1 << 16;
     for (std::size_t m = 0; m < moduli.size(); ++m) {
       const std::span x = a.residues(m);
       const std::span y = b.residues(m);
-      for (std::size_t first = 0; first < x.size(); first += stretch) {
-        const std::size_t end = std::min(first + stretch, x.size());
+      for (std::size_t first = 0; first < x.size(); first += chunk) {
+        const std::size_t end = std::min(first + chunk, x.size());
         detail::ProductSum sum;
         for (std::size_t i = first; i < end; ++i) sum.add(x[i], y[i]);
         residues[m] = moduli[m].add(residues[m], sum.residue(moduli[m]));

@@ -31,10 +31,10 @@ Basis Basis::for_bits(std::uint64_t bits, std::uint32_t below) {
   // A bit for the sign, and a little for the rounding of the logarithms.
   double missing = static_cast<double>(bits) + 1.01;
   // Primes come to about a bit for every 0.7 numbers.
-  const auto stretch = static_cast<std::uint32_t>(std::min<std::uint64_t>(bits + 256, 1 << 18));
+  const auto window = static_cast<std::uint32_t>(std::min<std::uint64_t>(bits + 256, 1 << 18));
   std::vector<std::uint32_t> primes;
   for (std::uint32_t end = std::min(below, modulus_limit); end > 2;) {
-    const std::uint32_t begin = end - std::min(stretch, end - 2);
+    const std::uint32_t begin = end - std::min(window, end - 2);
     const std::vector<bool> is_composite = composites(begin, end);
     while (end > begin) {
       if (is_composite[--end - begin]) continue;

@@ -18,7 +18,7 @@
 
 namespace rivno::detail {
 
-/// A form whose executors are `GpuExecutor`s, one for each of up to `Executors` streams.
+/// A form whose executors are `GpuExecutor`s, one a stream, and at most `Executors` of them.
 template <class T, class GpuExecutor, std::size_t Executors = 2>
 struct FormWithExecutor {
   static constexpr bool exists = true;

@@ -1,6 +1,6 @@
 // Searches a tree on a whole GPU. Each warp goes depth first through a stack of its own, making 32
-// nodes a step whichever parents they have. Between rounds, warps stock a pool from the bottoms of
-// their stacks, and a warp that runs out takes from the pool. Stocking and taking never overlap.
+// nodes a step whichever parents they have. Between rounds, warps fill a pool from the bottoms of
+// their stacks, and a warp that runs out takes from the pool. Filling and taking never overlap.
 #pragma once
 
 #include <cooperative_groups.h>
@@ -52,7 +52,7 @@ struct MaybeSum {
   bool present = false;
 };
 
-/// One warp's dealings with the pool. Every warp holds the same view of it between rounds.
+/// One warp's access to the pool. Every warp holds the same view of it between rounds.
 template <class Node>
 class PoolView {
  public:
@@ -83,7 +83,7 @@ class PoolView {
   }
 
   /// Once all warps have ended the round.
-  __device__ void stock(WarpStack<Node>& stack, unsigned hungry, bool is_last_round) {
+  __device__ void replenish(WarpStack<Node>& stack, unsigned hungry, bool is_last_round) {
     hungry_ = hungry;
     // Warps that found it empty have pushed the head past the tail.
     head_ = std::min<std::uint64_t>(field_.state->head, tail_);
@@ -103,9 +103,9 @@ class PoolView {
     }
   }
 
-  /// For one thread, beside `stock`, which reads the same from the head before and after.
+  /// For one thread, beside `replenish`, which reads the same from the head before and after.
   __device__ void mend_head() const { field_.state->head = head_; }
-  /// Once all warps have stocked it.
+  /// Once all warps have replenished it.
   __device__ void look() { tail_ = field_.state->tail; }
 
   static constexpr unsigned most_given = 128;
@@ -155,7 +155,7 @@ __global__ void __launch_bounds__(search_threads)
     grid.sync();
 
     const bool is_last = state.time_is_up != 0;
-    pool.stock(stack, state.hungry_warps[round % 2], is_last);
+    pool.replenish(stack, state.hungry_warps[round % 2], is_last);
     if (leads) {
       pool.mend_head();
       state.hungry_warps[1 - round % 2] = 0;
