@@ -16,7 +16,7 @@ using List = std::vector<std::int64_t>;
 
 constexpr std::int64_t sum_below(std::int64_t end) { return end * (end - 1) / 2; }
 
-/// Each way in which a rank's threads can share the duties.
+/// Each way in which a rank's threads can share computing and communication.
 inline std::vector<rivno::Options> setups(rivno::Balance balance) {
   return {{.balance = balance, .threads = 1},
           {.balance = balance, .threads = 3},

@@ -14,18 +14,18 @@ void dawdle(int milliseconds) {
   std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
 }
 
-struct Chores {
-  std::function<void()> chore = [] {};
+struct Actions {
+  std::function<void()> action = [] {};
 
-  [[nodiscard]] int compute(rivno::Interval /*piece*/) const { return chore(), 0; }
+  [[nodiscard]] int compute(rivno::Interval /*piece*/) const { return action(), 0; }
   static int merge(int left, int /*right*/) { return left; }
 };
 
 void stay(rivno::Runtime& runtime, const std::string& name, rivno::Interval ranks) {
   if (name == "before-run") dawdle(300);
-  if (name == "in-run" || name == "before-run") runtime.run(Chores{}, ranks);
-  if (name == "on-future") runtime.submit(Chores{}, ranks).get();
-  if (name == "in-piece") runtime.run(Chores{[] { dawdle(3'600'000); }}, ranks);
+  if (name == "in-run" || name == "before-run") runtime.run(Actions{}, ranks);
+  if (name == "on-future") runtime.submit(Actions{}, ranks).get();
+  if (name == "in-piece") runtime.run(Actions{[] { dawdle(3'600'000); }}, ranks);
   if (name == "in-barrier" || name == "uncaught") MPI_Barrier(MPI_COMM_WORLD);
 }
 
@@ -33,14 +33,14 @@ void play(int argc, char** argv, const std::string& name) {
   rivno::Runtime runtime(argc, argv, {.balance = rivno::Balance::none, .threads = 1});
   const rivno::Interval ranks{0, runtime.ranks()};
   const bool is_last = runtime.rank() == runtime.ranks() - 1;
-  runtime.run(Chores{}, ranks);
+  runtime.run(Actions{}, ranks);
   if (name == "same-error") {
     // The last rank gets its Error long before the others.
-    const auto chore = [&] {
+    const auto action = [&] {
       dawdle(is_last ? 200 : beyond_grace_milliseconds);
       throw std::domain_error("shared trouble");
     };
-    runtime.run(Chores{chore}, ranks);
+    runtime.run(Actions{action}, ranks);
   }
   if (name == "same-exception") throw std::domain_error("shared trouble");
   if (!is_last) return stay(runtime, name, ranks);

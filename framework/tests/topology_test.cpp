@@ -82,9 +82,9 @@ TEST(Topology, GivesACommunicatorWhoseNeighboursAreItsLinks) {
   if (rank > 0) expected.push_back(rank - 1);
   if (rank + 1 < support::world_ranks()) expected.push_back(rank + 1);
   expected.resize(3, -1);
-  std::vector<int> heard(3, -1);
-  MPI_Neighbor_allgather(&rank, 1, MPI_INT, heard.data(), 1, MPI_INT, graph);
-  EXPECT_EQ(heard, expected);
+  std::vector<int> received(3, -1);
+  MPI_Neighbor_allgather(&rank, 1, MPI_INT, received.data(), 1, MPI_INT, graph);
+  EXPECT_EQ(received, expected);
   MPI_Comm_free(&graph);
 }
 

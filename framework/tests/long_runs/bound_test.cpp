@@ -22,7 +22,7 @@ TEST(Bound, LeadsToTheOptimumInBothDirectionsUnderEveryStrategy) {
   }
 }
 
-// The last item improves the bound once every rank is inside a piece, and each waits to hear of it.
+// The last item improves the bound once every rank is inside a piece, and each waits to see it.
 struct Listeners {
   const support::SharedCounter& inside;
 

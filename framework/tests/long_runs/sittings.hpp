@@ -1,4 +1,4 @@
-// Runs a program in sittings, each of which a time limit cuts short and the next resumes.
+// Runs a program as several launches, or sittings. A time limit ends each, and the next resumes it.
 #pragma once
 
 #include <unistd.h>

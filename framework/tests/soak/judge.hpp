@@ -1,4 +1,4 @@
-// Makes a call, and holds what comes of it against its trial.
+// Makes a call, and checks its outcome against its trial.
 #pragma once
 
 #include "calls.hpp"

@@ -36,7 +36,7 @@ struct Peak {
     if (!is_worth_it(items, context)) return 0;
     const int best = highest(items);
     const bool improves = context.improve(sign * best);
-    // The others hear of the bound well before its solution is in a result.
+    // The other ranks get the bound well before its solution is in a result.
     for (std::int64_t item = items.begin; item < items.end; ++item) tree.trial.visit(item);
     return improves ? best : 0;
   }
