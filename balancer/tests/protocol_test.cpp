@@ -14,8 +14,8 @@ using testing::SizeIs;
 
 std::vector<Plan> allowed_plans() {
   std::vector<Plan> plans;
-  for (const Balance balance :
-       {Balance::all_topo, Balance::all, Balance::single_split, Balance::single, Balance::none}) {
+  for (std::size_t strategy = 0; strategy < strategies.size(); ++strategy) {
+    const auto balance = static_cast<Balance>(strategy);
     for (const Presplit presplit : {Presplit::equal, Presplit::mixed}) {
       for (const Distribute rule : {Distribute::block, Distribute::cyclic, Distribute::weighted}) {
         if (!objection({balance, presplit, rule})) plans.push_back({balance, presplit, rule});
