@@ -263,7 +263,7 @@ TEST(DataDigest, EndsWhereEveryElementRefersToTheWhole) {
 }
 
 template <class Derived>
-struct Mixin {
+struct Mixin {  // NOLINT(bugprone-crtp-constructor-accessibility): as users write it
  protected:
   ~Mixin() = default;
 };
@@ -288,11 +288,11 @@ TEST(DataDigest, CompilesForAwkwardAggregates) {
   EXPECT_THAT(difference(Watching{{}, {}, 1}, Watching{{}, {}, 2}), HasSubstr("member size"));
 }
 
-struct Cell {
+struct Igniting {
   double heat;
   std::optional<double> ignition;
 };
-static_assert(!detail::may_hide_pointer<Cell>() &&
+static_assert(!detail::may_hide_pointer<Igniting>() &&
               detail::may_hide_pointer<Wrapped<std::mt19937*>>());
 
 }  // namespace

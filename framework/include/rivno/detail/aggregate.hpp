@@ -48,12 +48,14 @@ struct AnyMember {
   template <class U>
   operator U&() const&;
 };
+/// The deleted conversion makes a constructor that takes anything ambiguous. That keeps the probe
+/// out of such a member, and Clang from instantiating the constructor with it.
 struct UnnamedMember {
+  template <class U>
+  operator U() && = delete;
   template <Unnamed U>
-  operator U() const;
+  operator U() &&;
 };
-/// A member that takes this has a constructor that takes anything.
-struct NoMember {};
 
 /// No constant, or the compiler would instantiate a member's constexpr constructor with it.
 template <class Probe>
@@ -71,9 +73,11 @@ struct BaseDefinition {
 };
 template <class T, std::size_t I>
 struct BaseMember {
+  template <class U, std::enable_if_t<!std::is_base_of_v<U, T>, int> = 0>
+  operator U() && = delete;
   template <class U, class = std::enable_if_t<std::is_base_of_v<U, T> && !std::is_same_v<U, T>>,
             std::size_t = sizeof(BaseDefinition<T, I, U>)>
-  operator U() const;
+  operator U() &&;
 };
 template <class T, std::size_t I>
 using BaseOf = typename decltype(base_of(BaseKey<T, I>{}))::type;
@@ -203,9 +207,7 @@ struct AggregateLayout {
 template <class T, std::size_t Braces, class Probe, std::size_t... Before, std::size_t... After>
 constexpr bool singles_out(std::index_sequence<Before...> /*before*/,
                            std::index_sequence<After...> /*after*/) {
-  using Leading = void (*)(AnyMember<Before>...);
-  return Initialises<T, Leading, Braces, Probe, AnyMember<After>...> &&
-         !Initialises<T, Leading, Braces, NoMember, AnyMember<After>...>;
+  return Initialises<T, void (*)(AnyMember<Before>...), Braces, Probe, AnyMember<After>...>;
 }
 
 /// Whether `Probe` singles out the member at that place. Other probes fill the first `Leading`.

@@ -8,6 +8,7 @@
 namespace rivno::detail {
 
 template <class Function, class Pixel>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes copies.
 __global__ void paint(const Function pixel, std::int64_t first, unsigned count, Pixel* tile) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < count) tile[i] = pixel(first + i);
