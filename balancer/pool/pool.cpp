@@ -159,7 +159,7 @@ bool Pool::refill(int worker, int* lender) {
     if (shape.slots[worker].weight > 0) set_state(slot, State::idle);
     return false;
   }
-  // Not idle while it looks, or the rank would seem hungry with a loan in this worker's hands.
+  // Not idle while it looks, or the rank would seem hungry while this worker holds a loan.
   set_state(slot, State::searching);
   Loan loan;
   if (inbox_pieces_ > 0) {

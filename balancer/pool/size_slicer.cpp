@@ -38,7 +38,7 @@ void SizeSlicer::take(Piece piece) {
   if (limits_.batch_pieces > 1 && items_ < limit_) {
     items_ += pool_.pop_more(worker_, limit_ - items_, limits_.batch_pieces, batch);
   }
-  // With a piece in hand, so that a lender never gives away its last.
+  // Only now that it holds a piece, so that a victim never gives away its last.
   host_.poll(false);
 }
 

@@ -34,7 +34,7 @@ class SizeSlicer : public Slicer {
  protected:
   /// True if the worker is too slow for what is left, and has left its stack to the others.
   bool gives_up();
-  /// With a piece in hand: sets how many items to take on.
+  /// Once it holds a piece: sets how many items to take on.
   void set_limit() { limit_ = grain_.limit(pool_.fair_items(worker_, items_left_)); }
   /// Makes a batch of it.
   void take(Piece piece);

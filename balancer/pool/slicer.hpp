@@ -45,7 +45,7 @@ class Slicer {
   /// it.
   void descend(Piece& piece, std::uint64_t most_items);
 
-  /// The pieces in hand, from left to right.
+  /// The pieces of the current slice, from left to right.
   std::vector<Piece> batch;
   /// Takes a result, which may be empty, for each piece of the batch, and clears both.
   void fold_results(std::vector<Opaque>& results);

@@ -121,8 +121,7 @@ void JobProtocol::advance(double now, bool may_ask) {
   for (auto& [home, partials] : merge_table_.take_outgoing()) {
     outbox_.post(Kind::results, home).partials = std::move(partials);
   }
-  // An offer rather than a loan, because most rank that has registered a lifelines have found other
-  // work by now.
+  // An offer rather than a loan, because most of those ranks have found other work by now.
   if (!lifeline_thieves_.empty() && pool_.has_spare()) {
     for (const int thief : lifeline_thieves_) outbox_.post(Kind::offer, thief);
     lifeline_thieves_.clear();

@@ -22,9 +22,9 @@ class JobProtocol {
   void prepare(Message& message) const;
   void receive(Message message);
 
-  /// Asks for work, offers work and repays loans, as the stock and the merge table now call for.
+  /// Asks for work, offers work and sends results, as the pool and the merge table now call for.
   void advance(double now, bool may_ask = true);
-  /// Whether it has asked for work, and still hopes to hear.
+  /// Whether it has asked for work, and still waits for the answer.
   [[nodiscard]] bool awaits_answer(double now) const { return !stopping() && thief_.awaits(now); }
 
   // Without a message or a change in the merge table, `advance` acts only for these two, or news.

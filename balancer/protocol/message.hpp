@@ -32,8 +32,8 @@ enum class Kind : std::uint8_t {
   steal,     ///< "Lend me work", with `speed`. Answered by `loan` or `refusal`.
   loan,      ///< Carries `loan`.
   refusal,   ///< "I have none to spare."
-  lifeline,  ///< To a lifeline: "Tell me when you have work."
-  offer,     ///< To a rank that has registered a lifeline, once: "I have work now."
+  lifeline,  ///< "Tell me when you have work."
+  offer,     ///< The one answer to `lifeline`: "I have work now."
   results,   ///< Carries `partials`, and any `cost_samples`, to the home of a cut.
   failure,   ///< Carries `failure` to rank 0, which alone decides a job's outcome.
   finish,    ///< Down the spanning tree, with `result` or `failure`.

@@ -15,7 +15,7 @@ class StealBudget {
   /// `idle` says that a worker has nothing to do in any job.
   explicit StealBudget(bool idle) : left_(idle ? most_at_once : 0) {}
 
-  /// A job that may not steal round keeps its place in its steal round, so one that has gone quiet
+  /// A job that may not ask keeps its place in its steal round, so one that has gone quiet
   /// stays quiet while the rank lives on other jobs.
   void advance(JobProtocol& job, double now) {
     job.advance(now, left_ > 0);

@@ -71,7 +71,7 @@ void Thief::steal_round(double now, Outbox& outbox) {
   quiet_until_ = now + quiet_seconds_;
 }
 
-// A group that always asks at home first shares out its last work down to crumbs, again after each
+// A group that always asks at home first shares out its last work in tiny parts, again after each
 // loan from outside. So every second steal round starts one ring further out, every fourth two, and
 // so on.
 int Thief::next_ring(int tries) {

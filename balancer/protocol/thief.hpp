@@ -16,7 +16,7 @@ class Thief {
 
   void advance(bool hungry, double now, Outbox& outbox);
 
-  /// When a rank that stays hungry and hears nothing next asks, after `advance` at `now`.
+  /// When a rank that stays hungry and gets no message next asks, after `advance` at `now`.
   [[nodiscard]] double next_try(double now) const;
 
   [[nodiscard]] bool awaits(double now) const { return now < patient_until_; }

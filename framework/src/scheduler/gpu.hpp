@@ -8,8 +8,8 @@
 
 namespace rivno::detail {
 
-/// Each executor has a worker, which sleeps through its
-/// launch, so that with two the next launch is queued, and copies run, while a kernel does.
+/// Each executor has a worker, which sleeps through its launch, so that with two the next launch is
+/// queued, and copies run, while a kernel does.
 class Gpu {
  public:
   Gpu(int its_number, GpuOffer its_offer) : number(its_number), offer(std::move(its_offer)) {}

@@ -58,7 +58,7 @@ void JobChannel::fail() { fail(current_failure(job_.spec.rank)); }
 
 void JobChannel::fail(Failure failure) {
   const Lock lock(engine_.mutex_);
-  // It may have failed before it could start, and must still hear the outcome.
+  // It may have failed before it could start, and must still receive the outcome.
   connect();
   protocol_.fail(std::move(failure));
   publish();

@@ -39,8 +39,8 @@ class ProgressEngine {
   /// No worker has a piece of any job.
   [[nodiscard]] bool all_idle();
   /// An idle worker polls now and then, so the progress thread need not.
-  void set_watched(bool watched) { watched_ = watched; }
-  [[nodiscard]] bool watched() const { return watched_; }
+  void set_idle_poller(bool has_one) { has_idle_poller_ = has_one; }
+  [[nodiscard]] bool has_idle_poller() const { return has_idle_poller_; }
   [[nodiscard]] bool is_transferring() const { return transferring_; }
   [[nodiscard]] double last_worker_poll() const { return last_worker_poll_; }
 
@@ -73,7 +73,7 @@ class ProgressEngine {
   alignas(64) EventCount worker_event_;
   EventCount progress_event_;
   alignas(64) std::atomic<double> last_worker_poll_ = 0;
-  std::atomic<bool> watched_ = false;
+  std::atomic<bool> has_idle_poller_ = false;
   std::atomic<int> idle_workers_ = 0;
   alignas(64) std::atomic<bool> transferring_ = false;
 };

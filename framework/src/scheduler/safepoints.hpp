@@ -10,7 +10,7 @@ namespace rivno::detail {
 
 class WorkerResults;
 
-/// A worker holds its lock whenever it has work of the job in hand, but for its safepoints: the
+/// A worker holds its lock whenever it is in the job, but for its safepoints: the
 /// times in which it computes or splits. What it then has stays as it is, and a snapshot may read
 /// it.
 class Safepoints {

@@ -111,7 +111,8 @@ void Scheduler::make_progress(const Until& done, bool on_calling_thread) {
   double rest_seconds = waiting::shortest_progress_thread_nap_seconds;
   for (EventCount::Key key = event.key(); !done(); key = event.key()) {
     const bool workers_poll =
-        engine.watched() || now_seconds() - engine.last_worker_poll() < waiting::fresh_poll_seconds;
+        engine.has_idle_poller() ||
+        now_seconds() - engine.last_worker_poll() < waiting::fresh_poll_seconds;
     const bool news = !workers_poll && engine.poll();
     if (on_calling_thread && !in_batch_ && consume_rows()) continue;
     if (workers_poll) {

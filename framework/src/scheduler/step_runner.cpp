@@ -20,7 +20,7 @@ class StepRunner final : public SliceRunner {
     std::optional<Piece> next = slicer_.next_piece();
     if (!next) return false;
     const std::uint64_t steps = slicer_.budget();
-    // Only the leaf in hand is then kept from thieves.
+    // Only the current leaf is then kept from thieves.
     if (steps == 1) slicer_.descend(*next, 0);
     slicer_.begin_walk(steps);
     for (; next; next = slicer_.next_piece()) {

@@ -32,7 +32,7 @@ void Worker::run(const Until& until, bool on_calling_thread) {
       worked = job->work(interruption, blocked > 1);
       blocked += job->is_blocked() ? 1 : 0;
     }
-    // In a short run the job's end is usually at hand, and worth no wait.
+    // In a short run the job's end has usually come already.
     if (!worked && index_ == 0 && polls_) engine_.try_poll(now_seconds());
     if (!worked && !interruption.has_come()) wait(interruption);
   }
@@ -61,21 +61,21 @@ void Worker::update_jobs(bool on_calling_thread) {
 void Worker::wait(const Interruption& interruption) {
   EventCount& event = engine_.worker_event();
   // One idle worker a rank wakes by itself to look for messages.
-  const bool keeps_watch = index_ == 0 && polls_;
+  const bool is_poller = index_ == 0 && polls_;
   const auto blocked = std::ranges::find_if(jobs_, &WorkerJob::is_blocked);
   const bool lacks_data = blocked != jobs_.end();
   const double began = now_seconds();
   Activity waiting = lacks_data ? &TimeAccount::data_wait_seconds : &TimeAccount::idle_seconds;
   counter_.pause(waiting, began);
   engine_.count_idle(+1);
-  if (keeps_watch) engine_.set_watched(true);
+  if (is_poller) engine_.set_idle_poller(true);
   if (!polls_) engine_.progress_event().notify();
 
   for (Backoff backoff(scheduler_.spin_seconds);;) {
     const EventCount::Key key = event.key();
-    if (polls_ && poll_while_waiting(waiting) && keeps_watch) backoff.reset();
+    if (polls_ && poll_while_waiting(waiting) && is_poller) backoff.reset();
     if (has_news(interruption)) break;
-    const bool transferring = keeps_watch && engine_.is_transferring();
+    const bool transferring = is_poller && engine_.is_transferring();
     if (!lacks_data && transferring != (waiting == &TimeAccount::communication_seconds)) {
       waiting = transferring ? &TimeAccount::communication_seconds : &TimeAccount::idle_seconds;
       counter_.pause(waiting, now_seconds());
@@ -85,12 +85,12 @@ void Worker::wait(const Interruption& interruption) {
     } else if (backoff.spinning(transferring)) {
       std::this_thread::yield();
     } else {
-      const bool naps = keeps_watch || std::ranges::any_of(jobs_, &WorkerJob::needs_watching);
+      const bool naps = is_poller || std::ranges::any_of(jobs_, &WorkerJob::needs_timed_wait);
       event.wait(key, naps ? backoff.nap_seconds() : EventCount::very_long_seconds);
     }
   }
 
-  if (keeps_watch) engine_.set_watched(false);
+  if (is_poller) engine_.set_idle_poller(false);
   engine_.count_idle(-1);
   const double ended = now_seconds();
   counter_.resume(ended);

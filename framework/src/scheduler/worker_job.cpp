@@ -159,7 +159,7 @@ void WorkerJob::count_wait(double began, double ended) {
   for (JobHook* const hook : job.spec.hooks) hook->on_data_wait(worker_, began, ended);
 }
 
-bool WorkerJob::needs_watching() const {
+bool WorkerJob::needs_timed_wait() const {
   return stays_ && handle_.job->pool.throughput().could_hold_up(worker_);
 }
 

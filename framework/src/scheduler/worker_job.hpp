@@ -47,7 +47,7 @@ class WorkerJob {
   /// While it is blocked.
   void count_wait(double began, double ended);
   /// Nothing is notified when the speeds change that make a worker stand aside.
-  [[nodiscard]] bool needs_watching() const;
+  [[nodiscard]] bool needs_timed_wait() const;
 
  private:
   class Visit;
