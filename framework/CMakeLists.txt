@@ -11,12 +11,10 @@ rivno_library(rivno rivno
   src/arrays/source.cpp
   src/base/background_thread.cpp
   src/base/cpu_time.cpp
-  src/base/digest.cpp
   src/base/hash.cpp
   src/base/large_buffer.cpp
   src/base/posix_file.cpp
   src/base/signals.cpp
-  src/c/callbacks.cpp
   src/c/entries.cpp
   src/c/foreign_cells.cpp
   src/c/foreign_reduction.cpp
@@ -39,19 +37,14 @@ rivno_library(rivno rivno
   src/checkpoint/matching.cpp
   src/checkpoint/run_checkpoint.cpp
   src/checkpoint/store.cpp
-  src/checkpoint/work_serializer.cpp
   src/config/core_share.cpp
-  src/config/flag_values.cpp
   src/config/flags.cpp
   src/config/named_files.cpp
   src/config/placement.cpp
-  src/config/topology.cpp
   src/data/buffer_cache.cpp
   src/data/data_transport.cpp
-  src/data/file_readers.cpp
   src/data/job_transfers.cpp
   src/data/piece_data.cpp
-  src/data/piece_needs.cpp
   src/data/task_order.cpp
   src/mpi/communicator.cpp
   src/mpi/exit_guard.cpp
@@ -64,12 +57,9 @@ rivno_library(rivno rivno
   src/profile/job_profiler.cpp
   src/profile/profiler.cpp
   src/profile/progress.cpp
-  src/profile/rank_profile.cpp
   src/profile/record_json.cpp
-  src/profile/region.cpp
   src/profile/report.cpp
   src/profile/run_detail.cpp
-  src/profile/run_record.cpp
   src/profile/shared_clock.cpp
   src/profile/stats.cpp
   src/profile/trace.cpp
@@ -111,7 +101,8 @@ rivno_library(rivno rivno
   src/work/cell_work.cpp
   src/work/guard.cpp
   src/work/row_stream.cpp
-  src/work/work.cpp)
+  src/work/work.cpp
+  src/work/work_serializer.cpp)
 
 target_sources(rivno PRIVATE $<TARGET_OBJECTS:rivno_files>)
 target_include_directories(rivno PRIVATE src "${PROJECT_SOURCE_DIR}")

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <rivno/context.hpp>
 #include <rivno/detail/guard.hpp>
 #include <rivno/needs.hpp>
@@ -12,10 +11,6 @@
 
 namespace rivno {
 namespace {
-
-const char* verb_of(detail::Access access) {
-  return std::array{"reads", "writes", "updates"}.at(static_cast<std::size_t>(access));
-}
 
 std::string describe_in(const detail::Source& source, const Box<2>& box) {
   return source.bounds[1].end == 1 && box[1] == source.bounds[1] ? detail::describe(box[0])

@@ -126,9 +126,8 @@ std::optional<std::pair<Need, Need>> find_conflict(std::span<const Need> some,
 }
 
 std::string describe(const Need& need) {
-  constexpr std::array verbs{"reads ", "writes ", "updates "};
-  return verbs.at(static_cast<std::size_t>(need.access)) +
-         (need.source->bounds[1].end == 1 ? describe(need.box[0]) : describe(need.box));
+  return fmt::format("{} {}", verb_of(need.access),
+                     need.source->bounds[1].end == 1 ? describe(need.box[0]) : describe(need.box));
 }
 
 Patch part_of(const Patch& patch, const Box<2>& box, std::size_t element_bytes) {

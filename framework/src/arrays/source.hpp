@@ -21,20 +21,20 @@ struct Source : std::enable_shared_from_this<Source> {
   [[nodiscard]] std::uint64_t own_bytes(const Box<2>& box) const;
   /// Of a box that this rank holds whole.
   [[nodiscard]] Patch own_patch(const Box<2>& box) const;
-  /// Of a spread array: what this rank holds of `box`, where it keeps it.
+  /// Of a distributed array: what this rank holds of `box`, where it keeps it.
   [[nodiscard]] Runs own_runs(const Box<2>& box) const;
   /// What `holder` has of `box`, in the same order, within a patch that contains the box.
   [[nodiscard]] Runs runs_in(const Patch& patch, const Box<2>& box, Holder holder) const;
   /// Of a file. Returns why it could not, if it could not.
   [[nodiscard]] std::string read(Interval range, std::byte* to) const;
 
-  /// Of a spread array: the same on all its Runtime's ranks.
+  /// Of a distributed array: the same on all its Runtime's ranks.
   std::uint64_t id = 0;
   std::size_t element_bytes = 1;
-  /// Only a spread array has one.
+  /// Only a distributed array has one.
   const Shape* element = nullptr;
   Box<2> bounds;
-  /// Only a spread array has one.
+  /// Only a distributed array has one.
   std::optional<Partition> partition;
   std::optional<Holder> self;
   /// This rank's elements, numbered by their places.
@@ -58,6 +58,9 @@ bool contains(const Box<2>& outer, const Box<2>& inner);
 /// The first two needs that overlap, where either writes.
 std::optional<std::pair<Need, Need>> find_conflict(std::span<const Need> some,
                                                    std::span<const Need> others);
+inline const char* verb_of(Access access) {
+  return std::array{"reads", "writes", "updates"}.at(static_cast<std::size_t>(access));
+}
 /// Such as "writes [3, 5)".
 std::string describe(const Need& need);
 Patch part_of(const Patch& patch, const Box<2>& box, std::size_t element_bytes);

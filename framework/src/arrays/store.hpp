@@ -1,4 +1,4 @@
-// A Runtime's spread arrays, by the numbers that other ranks ask for them with.
+// A Runtime's distributed arrays, by the numbers that other ranks ask for them with.
 #pragma once
 
 #include <map>

@@ -10,7 +10,7 @@ BackgroundThread::BackgroundThread(std::function<void()> task, std::uint64_t sta
   pthread_attr_init(&attributes);
   if (stack_bytes > 0) pthread_attr_setstacksize(&attributes, stack_bytes);
   const auto enter = [](void* self) -> void* {
-    static_cast<BackgroundThread*>(self)->live();
+    static_cast<BackgroundThread*>(self)->run_loop();
     return nullptr;
   };
   const int error = pthread_create(&thread_, &attributes, enter, this);
@@ -29,7 +29,7 @@ void BackgroundThread::send() {
   event_.notify();
 }
 
-void BackgroundThread::live() {
+void BackgroundThread::run_loop() {
   while (true) {
     const EventCount::Key key = event_.key();
     if (stopping_) return;

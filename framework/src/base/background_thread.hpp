@@ -1,4 +1,4 @@
-// A thread of the Runtime's own, which sleeps between errands.
+// A thread of the Runtime's own, which sleeps until its task is due.
 #pragma once
 
 #include <pthread.h>
@@ -15,15 +15,13 @@ class BackgroundThread {
  public:
   /// Runs `task` after each `send`. `stack_bytes` is 0 for the default.
   BackgroundThread(std::function<void()> task, std::uint64_t stack_bytes);
-  BackgroundThread(const BackgroundThread&) = delete;
-  BackgroundThread& operator=(const BackgroundThread&) = delete;
   ~BackgroundThread();
 
-  /// Costs no system call while the last errand is still running.
+  /// Costs no system call while the task is still running.
   void send();
 
  private:
-  void live();
+  void run_loop();
 
   std::function<void()> task_;
   std::atomic<bool> sent_ = false;

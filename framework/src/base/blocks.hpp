@@ -16,6 +16,12 @@ using ByteView = std::span<const std::byte>;
 /// CRC-64/XZ.
 using Checksum = boost::crc_optimal<64, 0x42f0e1eba9ea3693, ~0ULL, ~0ULL, true, true>;
 
+inline std::uint64_t checksum_of(ByteView bytes) {
+  Checksum sum;
+  sum.process_bytes(bytes.data(), bytes.size());
+  return sum.checksum();
+}
+
 inline void write_block(Writer& writer, ByteView block) {
   writer(std::uint64_t{block.size()});
   writer.write(block.data(), block.size());
@@ -31,6 +37,12 @@ T read_value(Reader& reader) {
 /// Throws std::length_error for a length that is more than the reader has left.
 inline ByteView read_block(Reader& reader) {
   return reader.take(read_value<std::uint64_t>(reader));
+}
+
+/// Cereal would trust the length.
+inline Bytes read_bytes(Reader& reader) {
+  const ByteView block = read_block(reader);
+  return {block.begin(), block.end()};
 }
 
 /// After a user's `load`.

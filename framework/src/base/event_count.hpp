@@ -1,4 +1,4 @@
-// Wakes sleeping threads. Ringing costs no system call while nobody sleeps.
+// Wakes sleeping threads. Notifying costs no system call while nobody sleeps.
 #pragma once
 
 #include <atomic>
@@ -9,7 +9,7 @@
 
 namespace rivno::detail {
 
-/// Take a ticket, test the condition, then wait with that ticket: no ring in between is lost.
+/// Take a key, test the condition, then wait with that key: no `notify` in between is lost.
 class EventCount {
  public:
   using Key = std::uint64_t;
@@ -20,7 +20,7 @@ class EventCount {
   void notify() {
     ++count_;
     if (sleepers_ == 0) return;
-    // A sleeper that has tested its ticket is asleep by the time the mutex is free.
+    // A sleeper that has tested its key is asleep by the time the mutex is free.
     mutex_.lock();
     mutex_.unlock();
     woken_.notify_all();

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
 #include <filesystem>
 #include <rivno/detail/opaque.hpp>
@@ -16,12 +17,10 @@ struct FileRange {
 };
 
 /// Its functions throw std::system_error.
-class PosixFile {
+class PosixFile : boost::noncopyable {
  public:
   /// `flags` are those of `open`.
   PosixFile(const std::filesystem::path& path, int flags);
-  PosixFile(const PosixFile&) = delete;
-  PosixFile& operator=(const PosixFile&) = delete;
   ~PosixFile();
 
   [[nodiscard]] struct stat status() const;

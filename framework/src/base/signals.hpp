@@ -4,14 +4,14 @@
 namespace rivno::detail {
 
 /// Handles them for as long as any such object lives, and then puts the old handlers back.
-class SignalWatch {
+class SignalHandlers {
  public:
-  SignalWatch();
-  SignalWatch(const SignalWatch&) = delete;
-  SignalWatch& operator=(const SignalWatch&) = delete;
-  ~SignalWatch();
+  SignalHandlers();
+  SignalHandlers(const SignalHandlers&) = delete;
+  SignalHandlers& operator=(const SignalHandlers&) = delete;
+  ~SignalHandlers();
 
-  [[nodiscard]] static bool has_heard();
+  [[nodiscard]] static bool was_signalled();
 };
 
 /// For a thread that writes files, which a signal would interrupt.

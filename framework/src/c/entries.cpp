@@ -7,7 +7,6 @@
 #include <rivno/detail/guard.hpp>
 #include <rivno/error.hpp>
 
-#include "config/flag_values.hpp"
 #include "config/flags.hpp"
 #include "foreign_cells.hpp"
 #include "foreign_reduction.hpp"

@@ -89,7 +89,8 @@ void ForeignCells::load(Reader& reader, const Block& block, Side /*side*/) const
 void ForeignCells::apply(const Block& block) const {
   const CallbackScope scope(foreign_.mask);
   std::byte* const cells = bytes_of(block).data();
-  // A body may allocate a part of its cell, which would then go home as an address on this rank.
+  // A body may allocate a part of its cell, which would then go back to its owner as an address on
+  // this rank.
   Bytes before;
   if (block.cells.memory && !has_searched_.exchange(true))
     before.assign(cells, cells + loop_.cell_bytes);

@@ -1,14 +1,62 @@
-// What the loops of C and Fortran programs have in common.
+// What the loops of C and Fortran programs have in common, and how their callbacks run and fail.
 #pragma once
 
 #include <fmt/core.h>
 
+#include <boost/core/noncopyable.hpp>
+#include <cfenv>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
-#include "callbacks.hpp"
-
 namespace rivno::detail {
+
+/// Masks floating-point traps while it lasts, also in the threads that start meanwhile. Fortran
+/// programs often turn them on, and Rivno's own estimates divide by zero and use infinities.
+class TrapMask : boost::noncopyable {
+ public:
+  TrapMask() { std::feholdexcept(&program_); }
+  ~TrapMask() { std::fesetenv(&program_); }
+
+  [[nodiscard]] const std::fenv_t& program() const { return program_; }
+
+ private:
+  std::fenv_t program_{};
+};
+
+/// While it lasts, this thread has the program's traps and rounding, and `rivno_fail` reports to
+/// it.
+class CallbackScope : boost::noncopyable {
+ public:
+  explicit CallbackScope(const TrapMask& mask) {
+    std::fegetenv(&own_);
+    std::fesetenv(&mask.program());
+    current_ = this;
+  }
+  ~CallbackScope() {
+    current_ = nullptr;
+    std::fesetenv(&own_);
+  }
+
+  /// This thread's, or null.
+  static CallbackScope* current() { return current_; }
+
+  /// Only the first text is kept.
+  void fail(const char* text) {
+    if (!text_) text_ = text;
+  }
+  /// Of a callback that has just returned `status`.
+  [[nodiscard]] bool has_failed(int status) const { return status != 0 || text_.has_value(); }
+  [[noreturn]] void raise(const std::string& who, const std::string& where, int status) const {
+    throw std::runtime_error(fmt::format("{} failed {}: {}", who, where,
+                                         text_.value_or(fmt::format("it returned {}", status))));
+  }
+
+ private:
+  static inline thread_local CallbackScope* current_ = nullptr;
+  std::fenv_t own_{};
+  std::optional<std::string> text_;
+};
 
 /// What differs for a call that comes through the Fortran module.
 struct Dialect {

@@ -183,10 +183,8 @@ void ForeignReduction::require_identity(const Bytes& total) const {
     if (was == before.end()) return;
     throw std::invalid_argument(fmt::format(
         "{} cannot run: with a merge, its total must start as the identity, but "
-        "merging that into a "
-        "total changes element {} from {} to {}; start from the identity, and merge "
-        "the first value "
-        "in afterwards",
+        "merging that into a total changes element {} from {} to {}; start from the identity, "
+        "and merge the first value in afterwards",
         foreign_.label, was - before.begin() + foreign_.dialect.first_index, *was, *is));
   });
 }

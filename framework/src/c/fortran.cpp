@@ -74,7 +74,8 @@ int rivno_gfortran_element_type(const DescriptorHead* array) {
 }
 
 /// For a failed call with no `stat`. Ranks outside the communicator know nothing of it, so only an
-/// abort ends the job. Rank 0 speaks; another rank does only if rank 0's abort has not come.
+/// abort ends the job. Rank 0 prints the message; another rank does only if rank 0's abort has not
+/// come.
 [[noreturn]] void rivno_fortran_abort(int rank) {
   if (rank > 0) std::this_thread::sleep_for(std::chrono::seconds(5));
   std::fprintf(stderr, "rivno: %s\n", rivno_message());

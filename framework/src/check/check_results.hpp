@@ -41,7 +41,7 @@ enum class Tested : std::uint8_t {
 };
 
 struct Coverage {
-  void entry(Tested what) { tested |= 1U << static_cast<unsigned>(what); }
+  void mark(Tested what) { tested |= 1U << static_cast<unsigned>(what); }
   [[nodiscard]] bool has(Tested what) const {
     return (tested >> static_cast<unsigned>(what) & 1U) != 0;
   }

@@ -15,7 +15,7 @@
 
 namespace rivno::detail {
 
-/// Safe for all threads. Every rank's is told the same, and rank 0's speaks.
+/// Safe for all threads. Every rank's gets the same calls, and only rank 0's prints.
 class Checker {
  public:
   /// Collective. Throws Error on every rank where the record cannot be read, or written.

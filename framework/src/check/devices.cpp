@@ -1,6 +1,7 @@
-#include "devices.hpp"
-
+// The same pieces on the CPU and on a GPU.
 #include <stdexcept>
+
+#include "laws.hpp"
 
 namespace rivno::detail {
 namespace {

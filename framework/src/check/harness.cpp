@@ -8,7 +8,7 @@
 #include <rivno/detail/row_stream.hpp>
 
 #include "arrays/source.hpp"
-#include "base/blocks.hpp"
+#include "work/work_serializer.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -182,28 +182,10 @@ PieceOutput Harness::on_executor(Executor& executor, const Piece& piece,
   return {std::move(result), sandbox.outputs()};
 }
 
-Bytes Harness::pack(const Opaque& result) const {
-  Bytes bytes;
-  Writer writer(bytes);
-  work.save_result(writer, result);
-  return bytes;
-}
-
-Opaque Harness::unpack(const Bytes& bytes) const {
-  Reader reader(bytes);
-  Opaque result = work.load_result(reader);
-  require_all_read(reader);
-  return result;
-}
-
 Piece Harness::sent_copy(const Piece& piece) const {
-  Bytes bytes;
-  Writer writer(bytes);
-  work.save_piece(writer, piece.value);
-  Reader reader(bytes);
-  Piece copy{work.load_piece(reader), piece.path, piece.size, piece.right_order, piece.leaf};
-  require_all_read(reader);
-  return copy;
+  const WorkSerializer serializer(work);
+  return {serializer.unpack(serializer.pack(piece.value, false), false), piece.path, piece.size,
+          piece.right_order, piece.leaf};
 }
 
 Tolerance Harness::tolerance_for(const Piece& piece, const std::vector<Piece>& others) {
@@ -230,7 +212,7 @@ std::optional<Difference> Harness::difference(const Piece& piece, const PieceOut
   // Looking through every large result would halve the number of samples.
   if (found || coverage.pieces < 16) {
     has_floats_ |= has_mark(first, Mark::real, 4) || has_mark(first, Mark::guess, 4);
-    if (has_mark(first, Mark::unseen)) coverage.entry(Tested::partly);
+    if (has_mark(first, Mark::unseen)) coverage.mark(Tested::partly);
   }
   if (found && found->is_in_real && has_floats_ && has_more_leaves(piece, most_items())) {
     throw Unjudged{"its pieces are too large for the rounding of a float"};

@@ -69,9 +69,7 @@ class Harness {
                           const std::function<Opaque()>& launch);
   [[nodiscard]] std::vector<Need> needs_of(const Piece& piece) const;
 
-  [[nodiscard]] Bytes pack(const Opaque& result) const;
-  /// These two throw where loading does not take exactly what saving gave.
-  [[nodiscard]] Opaque unpack(const Bytes& bytes) const;
+  /// Throws where loading does not take exactly what saving gave.
   [[nodiscard]] Piece sent_copy(const Piece& piece) const;
 
   /// Of two things that were made of `piece`: in their results, or else in their outputs. Where

@@ -6,6 +6,7 @@
 #include <rivno/detail/guard.hpp>
 
 #include "arrays/source.hpp"
+#include "work/work_serializer.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -54,7 +55,7 @@ class Trial {
 
  private:
   void begin(Tested what, const char* law) {
-    harness_.coverage.entry(what);
+    harness_.coverage.mark(what);
     law_ = law;
   }
   [[noreturn]] void violation(std::string evidence) const {
@@ -81,7 +82,7 @@ class Trial {
                : "";
   }
 
-  [[nodiscard]] ValueTree add_parts(const std::vector<Piece>& parts) const {
+  [[nodiscard]] ValueTree tree_of_parts(const std::vector<Piece>& parts) const {
     ValueTreeBuilder builder;
     Writer writer(builder);
     builder.enter(Viewer::Nest::group, nullptr, nullptr);
@@ -93,7 +94,7 @@ class Trial {
   void try_repeats() {
     begin(Tested::repeats, "splitting a piece again must give the same parts");
     if (const auto found =
-            difference_of(add_parts(parts_), add_parts(harness_.parts_of(piece_)), {})) {
+            difference_of(tree_of_parts(parts_), tree_of_parts(harness_.parts_of(piece_)), {})) {
       violation(evidence_of(*found, "first", "again"));
     }
     law_ = "computing a piece again must give the same result";
@@ -138,7 +139,7 @@ class Trial {
   void try_travel() {
     begin(Tested::travels, "a result must survive serialisation");
     const Opaque& sent = whole_.result;
-    const Opaque loaded = harness_.unpack(harness_.pack(sent));
+    const Opaque loaded = serializer_.unpack(serializer_.pack(sent, true), true);
     const auto find = [&](bool with_members) {
       return difference_of(tree_of_result(work_, sent, with_members),
                            tree_of_result(work_, loaded, with_members), {});
@@ -166,9 +167,11 @@ class Trial {
   }
 
   Operand operand_of(const PieceOutput& made) const {
-    return {harness_.pack(made.result), made.score};
+    return {serializer_.pack(made.result, true), made.score};
   }
-  [[nodiscard]] Opaque load(const Operand& operand) const { return harness_.unpack(operand.bytes); }
+  [[nodiscard]] Opaque load(const Operand& operand) const {
+    return serializer_.unpack(operand.bytes, true);
+  }
   [[nodiscard]] Opaque fold(std::span<const Operand> operands) const {
     Opaque sum;
     for (const Operand& operand : operands) sum = work_.merge(std::move(sum), load(operand));
@@ -257,6 +260,7 @@ class Trial {
 
   Harness& harness_;
   const Work& work_;
+  WorkSerializer serializer_{work_};
   const Piece& piece_;
   PieceOutput whole_;
   std::vector<Piece> parts_;

@@ -1,12 +1,16 @@
-// What every task must obey, tried on one piece.
+// What every task must obey, tried on sampled pieces.
 #pragma once
 
-#include "harness.hpp"
+#include "sampling.hpp"
 
 namespace rivno::detail {
 
 /// The first law that the piece breaks. Those that others rest on come first.
 std::optional<Violation> broken_law(Harness& harness, const Piece& piece);
+
+/// The same pieces on the CPU and on a GPU. The offer's first executor is used on the calling
+/// thread, and is of no use afterwards.
+CheckResults compare_devices(Harness& harness, SamplingPlan plan, GpuOffer& offer);
 
 inline constexpr std::size_t most_compared_samples = 64;
 

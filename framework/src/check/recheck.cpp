@@ -138,8 +138,7 @@ std::string Recheck::refusal() const {
       "ranks hold different data: in reduce, {} gives {} on rank {} and {} on rank {}. An item may "
       "run on any rank, so all must have the data that it reads. Share rank 0's with "
       "runtime.from_root, or pass it to runtime.transform as the inputs; if ranks differ on "
-      "purpose, set "
-      "RunOptions::fingerprint",
+      "purpose, set RunOptions::fingerprint",
       work_.name_items(piece_of_sample(work_, sample), {}), found.one, sample.rank, found.other,
       dispute_.rank);
 }

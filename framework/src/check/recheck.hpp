@@ -13,7 +13,7 @@ namespace rivno::detail {
 
 class Recheck final : public JobHook {
  public:
-  /// Rank 0 calls `on_refusal` before any rank hears of the refusal.
+  /// Rank 0 calls `on_refusal` before any rank learns of the refusal.
   Recheck(const Work& work, int rank, double tolerance, MakeRecompute make_recompute,
           std::function<void()> on_refusal);
 

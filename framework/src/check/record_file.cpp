@@ -1,14 +1,16 @@
 #include "record_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <cstring>
-#include <fstream>
 #include <rivno/error.hpp>
 
 #include "base/blocks.hpp"
+#include "base/posix_file.hpp"
+#include "files/paths.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -18,20 +20,8 @@ constexpr std::uint32_t record_version = 1;
 // The budgets of all runs, with their names, come to less.
 constexpr std::uintmax_t most_record_bytes = 128 << 20;
 
-Error file_trouble(std::string_view verb) {
-  return Error(fmt::format("cannot be {}: {}", verb, std::strerror(errno)));
-}
-
 std::filesystem::path draft_of(const std::filesystem::path& path) {
   return fmt::format("{}.rivno-draft-{}", path.string(), getpid());
-}
-
-Bytes first_bytes(const std::filesystem::path& path, std::size_t count) {
-  Bytes bytes(count);
-  std::ifstream in(path, std::ios::binary);
-  if (!in.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
-    throw file_trouble("read");
-  return bytes;
 }
 
 std::uintmax_t regular_size(const std::filesystem::path& path) {
@@ -47,12 +37,6 @@ bool starts_as_record(ByteView file) {
                                      std::min(file.size(), record_magic.size())) == 0;
 }
 
-std::uint64_t checksum_of(ByteView bytes) {
-  Checksum sum;
-  sum.process_bytes(bytes.data(), bytes.size());
-  return sum.checksum();
-}
-
 // Cereal would trust a length, and a bool's byte.
 RecordedRun read_recorded_run(Reader& reader) {
   RecordedRun run;
@@ -60,14 +44,9 @@ RecordedRun read_recorded_run(Reader& reader) {
   std::uint64_t entries = 0;
   for (reader(run.problem, entries); entries > 0; --entries) {
     LogEntry& entry = run.entries.emplace_back();
-    std::uint8_t is_abridged = 0;
-    reader(entry.path, entry.items, entry.of, is_abridged);
-    entry.is_abridged = is_abridged != 0;
-    const ByteView value = read_block(reader);
-    entry.value.assign(value.begin(), value.end());
-    Token token;
-    for (Tokens tokens(value); tokens.next(token);) {
-    }
+    reader(entry.path, entry.items, entry.of);
+    entry.is_abridged = read_value<std::uint8_t>(reader) != 0;
+    entry.value = read_value_tree(reader);
   }
   return run;
 }
@@ -84,7 +63,7 @@ std::size_t Recording::budget_bytes(std::uint64_t run) {
 Bytes load_record_file(const std::filesystem::path& path) {
   const std::uintmax_t size = regular_size(path);
   if (size > most_record_bytes) throw Error("is not a Rivno record: it is too large for one");
-  return first_bytes(path, size);
+  return PosixFile(path, O_RDONLY).read({0, size});
 }
 
 Recording parse_recording(ByteView file) {
@@ -108,8 +87,7 @@ Recording parse_recording(ByteView file) {
   try {
     reader(recording.all_runs);
     while (reader.bytes_left() > 0) {
-      std::uint64_t number = 0;
-      reader(number);
+      const auto number = read_value<std::uint64_t>(reader);
       recording.runs[number] = read_recorded_run(reader);
     }
   } catch (const std::length_error&) {
@@ -122,12 +100,12 @@ void claim_record_file(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored)) {
     const std::uintmax_t size = std::min<std::uintmax_t>(regular_size(path), record_magic.size());
-    if (!starts_as_record(first_bytes(path, size))) {
+    if (!starts_as_record(PosixFile(path, O_RDONLY).read({0, size}))) {
       throw Error("would replace a file that is not a Rivno record");
     }
   }
-  if (!std::ofstream(draft_of(path))) throw file_trouble("written");
-  std::filesystem::remove(draft_of(path), ignored);
+  if (const auto cause = why_unwritable(draft_of(path)))
+    throw Error("cannot be written: " + *cause);
 }
 
 void save_recording(const Recording& recording, const std::filesystem::path& path) {
@@ -139,14 +117,16 @@ void save_recording(const Recording& recording, const std::filesystem::path& pat
     writer(number, run.name, run.problem, run.entries);
   writer(checksum_of(file));
   const std::filesystem::path draft = draft_of(path);
-  std::ofstream out(draft, std::ios::binary);
-  out.write(reinterpret_cast<const char*>(file.data()), std::ssize(file));
-  out.close();
-  if (out && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  unlink(draft.c_str());
-  errno = cause;
-  throw file_trouble("written");
+  try {
+    const PosixFile out(draft, O_WRONLY | O_CREAT | O_TRUNC);
+    out.write(0, file);
+    // Some file systems report a full disk only now.
+    out.sync();
+    std::filesystem::rename(draft, path);
+  } catch (const std::system_error& error) {
+    unlink(draft.c_str());
+    throw Error("cannot be written: " + error.code().message());
+  }
 }
 
 }  // namespace rivno::detail

@@ -66,7 +66,7 @@ struct Recording {
   /// Later runs are counted, and not kept.
   static constexpr std::uint64_t most_runs = 1 << 16;
   static constexpr std::size_t most_name_bytes = 100;
-  /// For a run's notes. It falls from run to run, so that the sum is bounded.
+  /// For a run's entries. It falls from run to run, so that the sum is bounded.
   static std::size_t budget_bytes(std::uint64_t run);
 
   std::uint64_t all_runs = 0;
@@ -74,7 +74,8 @@ struct Recording {
   std::map<std::uint64_t, RecordedRun> runs;
 };
 
-// These throw Error with what is wrong with the file, as the rest of a sentence.
+// These throw Error with what is wrong with the file, as the rest of a sentence. A failed read
+// throws std::system_error.
 Bytes load_record_file(const std::filesystem::path& path);
 Recording parse_recording(std::span<const std::byte> file);
 /// Before the program's runs: the file is an old record or absent, and can be written.

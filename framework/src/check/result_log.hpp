@@ -11,7 +11,7 @@
 
 namespace rivno::detail {
 
-/// Keeps the notes of the largest pieces that fit `budget_bytes`.
+/// Keeps the entries of the largest pieces that fit `budget_bytes`.
 void trim_entries(std::vector<LogEntry>& entries, std::size_t budget_bytes);
 
 /// Safe for all threads.
@@ -22,7 +22,7 @@ class ResultLog {
   /// It compares. The run outlasts it.
   ResultLog(const RecordedRun& run, double tolerance);
 
-  /// `make` gives the note's value, and is called only if that is wanted. So is `name`, which
+  /// `make` gives the entry's value, and is called only if that is wanted. So is `name`, which
   /// describes the piece, and may be empty.
   void add(LogEntry entry, const std::function<ValueTree()>& make,
            const std::function<std::string()>& name = {});

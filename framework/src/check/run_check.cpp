@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "devices.hpp"
 #include "laws.hpp"
 #include "work/all_reduce.hpp"
 
@@ -76,9 +75,9 @@ Work* RunCheck::before(Work& work, std::string name,
     own.results = examine(own.samples);
     return own;
   };
-  task_ = gather_reports(make_report, work, checker_.options.check_tolerance, 0);
-  task_->stamp_value(work.fingerprint);
-  return task_.get();
+  job_ = gather_reports(make_report, work, checker_.options.check_tolerance, 0);
+  job_->stamp_value(work.fingerprint);
+  return job_.get();
 }
 
 CheckResults RunCheck::examine(std::vector<Sample>& samples) {
@@ -115,12 +114,6 @@ CheckResults RunCheck::examine(std::vector<Sample>& samples) {
   return results;
 }
 
-void RunCheck::conclude_examination(const CheckResults& results) {
-  if (results.coverage.pieces > 0) return checker_.note_pass(type_name_, name_, results.coverage);
-  checker_.note_passed_over(check_flag(), name_,
-                            results.obstacle.empty() ? "no GPU can run it" : results.obstacle);
-}
-
 RecordedRun RunCheck::identity() const {
   const Options& options = checker_.options;
   Digest parameters = work_->parameters();
@@ -143,7 +136,7 @@ Work& RunCheck::work_to_run() {
     return pass_over("a record holds only the first 65536 runs");
   recorded_ = identity();
   if (options.compare.empty()) {
-    // It stays without notes unless the run ends well.
+    // It stays without entries unless the run ends well.
     checker_.record(number_.run, recorded_);
     log_.emplace(Recording::budget_bytes(number_.run));
   } else if (const RecordedRun* old = checker_.recorded(number_.run, recorded_)) {
@@ -156,22 +149,22 @@ Work& RunCheck::work_to_run() {
                               "with a bound they depend on timing, so only the final bound counts");
     return *work_;
   }
-  return watched_.emplace(*work_, *log_);
+  return logged_.emplace(*work_, *log_);
 }
 
 Work* RunCheck::after(Opaque& result) {
   if (std::exchange(has_run_, true) || !log_) return nullptr;
   LogEntry root;
-  if (watched_) result = watched_->unwrap(std::move(result), root.items);
+  if (logged_) result = logged_->unwrap(std::move(result), root.items);
   if (work_->shared.is_stopped()) {
     checker_.note_passed_over(record_flag(), name_, "the run was cut short");
     return nullptr;
   }
-  if (!watched_) root.of = LogEntry::Of::bound;
+  if (!logged_) root.of = LogEntry::Of::bound;
   const auto make_report = [this, root, &result] {
     if (checker_.rank == 0) {
       log_->add(root, [&] {
-        if (watched_) return tree_of_result(*work_, result);
+        if (logged_) return tree_of_result(*work_, result);
         ValueTreeBuilder builder;
         Writer{builder}(work_->shared.bound());
         return std::move(builder.tree);
@@ -179,16 +172,19 @@ Work* RunCheck::after(Opaque& result) {
     }
     return CheckReport{log_->take_results(*work_), log_->take_entries()};
   };
-  task_ = gather_reports(make_report, *work_, 0, Recording::budget_bytes(number_.run));
-  return task_.get();
+  job_ = gather_reports(make_report, *work_, 0, Recording::budget_bytes(number_.run));
+  return job_.get();
 }
 
 void RunCheck::conclude(Opaque result) {
-  task_.reset();
+  job_.reset();
   auto& [results, entries, samples] = result.as<CheckReport>();
   if (results.violation) checker_.fail(name_, number_.run, *results.violation);
-  if (!has_run_) {
-    conclude_examination(results);
+  if (!has_run_ && results.coverage.pieces > 0) {
+    checker_.note_pass(type_name_, name_, results.coverage);
+  } else if (!has_run_) {
+    checker_.note_passed_over(check_flag(), name_,
+                              results.obstacle.empty() ? "no GPU can run it" : results.obstacle);
   } else if (checker_.options.compare.empty()) {
     recorded_.entries = std::move(entries);
     checker_.record(number_.run, std::move(recorded_));

@@ -36,7 +36,6 @@ class RunCheck {
   /// `samples` gets pieces to compare with other ranks'.
   [[nodiscard]] CheckResults examine(std::vector<Sample>& samples);
   [[nodiscard]] RecordedRun identity() const;
-  void conclude_examination(const CheckResults& results);
   [[nodiscard]] std::string_view check_flag() const;
   [[nodiscard]] std::string_view record_flag() const;
 
@@ -49,8 +48,8 @@ class RunCheck {
   std::list<Gpu> gpus_;
   RecordedRun recorded_;
   std::optional<ResultLog> log_;
-  std::optional<LoggedWork> watched_;
-  std::unique_ptr<Work> task_;
+  std::optional<LoggedWork> logged_;
+  std::unique_ptr<Work> job_;
   bool has_run_ = false;
 };
 

@@ -44,16 +44,16 @@ std::deque<Piece> way_down(const Harness& harness, std::uint64_t sample, std::ui
   }
 }
 
-class Surveyor {
+class Sampler {
  public:
-  Surveyor(Harness& harness, const SamplingPlan& plan, const Examiner& examine)
+  Sampler(Harness& harness, const SamplingPlan& plan, const Examiner& examine)
       : harness_(harness), plan_(plan), examine_(examine) {}
 
   CheckResults run() {
     // A rank passes over the pieces whose data it lacks, so then all go through the same ones.
     const bool shares = !harness_.work.has_needs;
     for (std::uint64_t i = 0; i < most_samples && !outcome_.violation; ++i) {
-      if (is_late() && (!insists() || i >= 4)) break;
+      if (is_late() && (!needs_more() || i >= 4)) break;
       const std::uint64_t sample =
           shares && i >= common_samples
               ? common_samples + (i - common_samples) * plan_.ranks + plan_.rank
@@ -69,7 +69,7 @@ class Surveyor {
  private:
   [[nodiscard]] bool is_late() const { return timer_.seconds() > plan_.seconds; }
   /// However slow the items, one piece of three of them is tried.
-  [[nodiscard]] bool insists() const { return most_leaves_tried_ < 3; }
+  [[nodiscard]] bool needs_more() const { return most_leaves_tried_ < 3; }
 
   // What an operator throws on a piece, it will throw in the run, where it is reported as usual.
   void attempt(const std::function<void()>& step) {
@@ -90,7 +90,7 @@ class Surveyor {
       const auto [entry, is_new] = was_tried_.try_emplace(piece->path.text(), false);
       if (entry->second) continue;
       if (!is_leaf && (plan_.leaves_only || !(is_new || goes_high))) return;
-      const std::uint64_t leaves = is_leaf ? 1 : afford(*piece, goes_high);
+      const std::uint64_t leaves = is_leaf ? 1 : quick_slices(*piece, goes_high);
       if (leaves == 0) return;
       if (std::optional<Violation> violation = examine_(*piece)) {
         return shrink(*piece, std::move(*violation));
@@ -105,10 +105,10 @@ class Surveyor {
 
   /// In how many slices the piece has proved quick, or 0. A part's time says little of its
   /// sibling's, and `compute` cannot be interrupted, so slices start from one item.
-  std::uint64_t afford(const Piece& piece, bool goes_high) {
+  std::uint64_t quick_slices(const Piece& piece, bool goes_high) {
     const bool sized = harness_.work.sized;
     const std::uint64_t few = sized ? 4 : 16;
-    if (insists() && !harness_.has_more_leaves(piece, few)) return count_leaves(piece);
+    if (needs_more() && !harness_.has_more_leaves(piece, few)) return count_leaves(piece);
     const std::uint64_t most =
         std::min(harness_.most_items(), sized ? UINT64_MAX : plan_.most_leaves);
     if (is_late() || piece.size > most) return 0;
@@ -158,7 +158,7 @@ class Surveyor {
 }  // namespace
 
 CheckResults check_samples(Harness& harness, const SamplingPlan& plan, const Examiner& examine) {
-  return Surveyor(harness, plan, examine).run();
+  return Sampler(harness, plan, examine).run();
 }
 
 std::vector<Piece> scattered_leaves(const Harness& harness) {

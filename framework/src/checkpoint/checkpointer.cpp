@@ -7,12 +7,12 @@
 #include "base/cpu_time.hpp"
 #include "mpi/failure.hpp"
 #include "scheduler/job.hpp"
-#include "work_serializer.hpp"
+#include "work/work_serializer.hpp"
 
 namespace rivno::detail {
 namespace {
 
-// A signal handler cannot ring an event.
+// A signal handler cannot notify an event count, so the thread polls.
 constexpr double checkpointer_nap_seconds = 10e-3;
 // For a rank that has not come to the job yet, or does not look for messages.
 constexpr double round_patience_seconds = 5;
@@ -21,7 +21,7 @@ constexpr double last_grace_seconds = 2;
 
 Failure suspension() { return {"the program ends on a signal", Failure::Kind::suspended}; }
 
-void tell_of_signal(JobProtocol& protocol) { protocol.learn({.signalled = true}); }
+void announce_signal(JobProtocol& protocol) { protocol.learn({.signalled = true}); }
 
 }  // namespace
 
@@ -51,12 +51,12 @@ Checkpointer::~Checkpointer() {
   for (auto key = event_.key(); stopping_; key = event_.key()) event_.wait(key, 1e-3);
 }
 
-void Checkpointer::enlist(const std::shared_ptr<SavedJob>& saved, Job& job) {
+void Checkpointer::add_job(const std::shared_ptr<SavedJob>& saved, Job& job) {
   if (suspended_) throw suspension();
   saved->on_gpus = job.spec.has_gpus;
   saved->gate = job.gate;
   saved->job = &job;
-  if (is_signalled()) job.channel.with_protocol(tell_of_signal);
+  if (is_signalled()) job.channel.with_protocol(announce_signal);
   const std::lock_guard lock(mutex_);
   jobs_.push_back(saved);
 }
@@ -99,8 +99,8 @@ void Checkpointer::give_snapshot(SavedJob& saved) {
 void Checkpointer::run() {
   block_signals_here();
   for (auto key = event_.key(); !stopping_; key = event_.key()) {
-    if (SignalWatch::has_heard())
-      visit([](SavedJob& saved) { saved.job->channel.with_protocol(tell_of_signal); });
+    if (SignalHandlers::was_signalled())
+      visit([](SavedJob& saved) { saved.job->channel.with_protocol(announce_signal); });
     visit([this](SavedJob& saved) { give_snapshot(saved); });
     store_snapshots();
     if (is_rank_0_) coordinate(now_seconds());

@@ -41,7 +41,7 @@ class Checkpointer {
     const std::uint64_t run;
     /// Its caller takes a partial result, and so lives on to save it.
     const bool takes_partial;
-    // These three are set by `enlist`.
+    // These three are set by `add_job`.
     bool on_gpus = false;
     std::shared_ptr<Gate> gate;
     /// Only from inside the gate.
@@ -53,7 +53,7 @@ class Checkpointer {
   };
 
   /// For a job that is about to start. Throws Failure once the program is to end.
-  void enlist(const std::shared_ptr<SavedJob>& saved, Job& job);
+  void add_job(const std::shared_ptr<SavedJob>& saved, Job& job);
   /// It goes to rank 0 with each snapshot.
   void note_witness(SavedJob& saved, Bytes witness);
   // These two are called under the progress engine's lock.
@@ -71,13 +71,15 @@ class Checkpointer {
   /// Moves on the limits that are in one state. Returns how many, and whether any needs the disk.
   std::pair<int, bool> advance_limits(Limit from, Limit to);
   void suspend(bool saved);
-  [[nodiscard]] bool is_signalled() const { return told_of_signal_ || SignalWatch::has_heard(); }
+  [[nodiscard]] bool is_signalled() const {
+    return told_of_signal_ || SignalHandlers::was_signalled();
+  }
 
   const bool is_rank_0_;
   const Options& options_;
   const double began_ = now_seconds();
   /// Before the journal, since reading a checkpoint can take a while.
-  SignalWatch signals_;
+  SignalHandlers signals_;
   Journal journal_;
   Matcher matcher_;
   TimeShare hashing_;

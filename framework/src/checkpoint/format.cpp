@@ -22,12 +22,6 @@ double read_score(Reader& reader) {
   return score;
 }
 
-// Cereal would trust the length.
-Bytes read_bytes(Reader& reader) {
-  const ByteView block = read_block(reader);
-  return {block.begin(), block.end()};
-}
-
 template <class... Values>
 Bytes encode_values(const Values&... values) {
   Bytes contents;
@@ -53,9 +47,7 @@ SavedResult read_result(Reader& reader) {
 }
 
 SavedFailure read_failure(Reader& reader) {
-  SavedFailure saved;
-  saved.failure = {read_text(reader), read_choice(reader, Failure::Kind::stopped)};
-  return saved;
+  return {{read_text(reader), read_choice(reader, Failure::Kind::stopped)}};
 }
 
 SavedBlock read_rows(Reader& reader) {
@@ -68,19 +60,12 @@ SavedBlock read_rows(Reader& reader) {
   return {items, rows};
 }
 
-void write_packed_pieces(Writer& writer, const std::vector<PackedPiece>& pieces) {
-  writer(std::uint64_t{pieces.size()});
-  for (const PackedPiece& piece : pieces) {
-    writer(piece.done, piece.right_order);
-    if (!piece.done) writer(piece.leaf, piece.path, piece.size, piece.priority);
-    write_block(writer, piece.value);
-  }
-}
-
-std::vector<PackedPiece> read_packed_pieces(Reader& reader) {
-  std::vector<PackedPiece> pieces;
+Remains read_remains(Reader& reader) {
+  Remains remains;
+  remains.on_gpus = read_choice(reader, true);
+  remains.snapshot.best_done = read_score(reader);
   for (auto count = read_value<std::uint64_t>(reader); count > 0; --count) {
-    PackedPiece& piece = pieces.emplace_back();
+    PackedPiece& piece = remains.snapshot.pieces.emplace_back();
     piece.done = read_choice(reader, true);
     reader(piece.right_order);
     if (!piece.done) {
@@ -90,14 +75,6 @@ std::vector<PackedPiece> read_packed_pieces(Reader& reader) {
     }
     piece.value = read_bytes(reader);
   }
-  return pieces;
-}
-
-Remains read_remains(Reader& reader) {
-  Remains remains;
-  remains.on_gpus = read_choice(reader, true);
-  remains.snapshot.best_done = read_score(reader);
-  remains.snapshot.pieces = read_packed_pieces(reader);
   require_well_formed(!remains.snapshot.pieces.empty());
   return remains;
 }
@@ -169,8 +146,13 @@ SavedBlock decode_rows(ByteView contents) {
 Bytes encode(const Remains& remains) {
   Bytes contents;
   Writer writer(contents);
-  writer(remains.on_gpus, remains.snapshot.best_done);
-  write_packed_pieces(writer, remains.snapshot.pieces);
+  writer(remains.on_gpus, remains.snapshot.best_done,
+         std::uint64_t{remains.snapshot.pieces.size()});
+  for (const PackedPiece& piece : remains.snapshot.pieces) {
+    writer(piece.done, piece.right_order);
+    if (!piece.done) writer(piece.leaf, piece.path, piece.size, piece.priority);
+    write_block(writer, piece.value);
+  }
   write_block(writer, remains.snapshot.witness);
   return contents;
 }
@@ -188,12 +170,8 @@ Bytes encode(const Sample& witness) {
 
 Sample decode_witness(ByteView contents) {
   Reader reader(contents);
-  Sample witness{read_value<SplitPath>(reader), read_value<std::uint64_t>(reader),
-                 read_bytes(reader), read_bytes(reader)};
-  Token token;
-  for (Tokens tokens(witness.result); tokens.next(token);) {
-  }
-  return witness;
+  return {read_value<SplitPath>(reader), read_value<std::uint64_t>(reader), read_bytes(reader),
+          read_value_tree(reader)};
 }
 
 ByteView take_version_1(RecordKind kind, Reader& reader) {

@@ -62,7 +62,7 @@ struct SavedFailure {
   Failure failure;
   double time_limit = unknown_time_limit;
   /// How many rows the sink had had. Version 1 saved only those.
-  std::optional<std::uint64_t> rows_passed;
+  std::optional<std::uint64_t> rows_passed{};
 };
 
 struct SavedBlock {

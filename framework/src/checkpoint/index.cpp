@@ -77,10 +77,8 @@ CheckpointIndex read_version_1(const Bytes& file) {
   index.header.program_ended = read_value<std::uint8_t>(reader) != 0;
   require_well_formed(reader.bytes_left() == 0);
 
-  Checksum sum;
-  sum.process_bytes(body.data(), body.size());
   Reader tail(ByteView(file).subspan(body.size()));
-  if (sum.checksum() != read_value<std::uint64_t>(tail))
+  if (checksum_of(body) != read_value<std::uint64_t>(tail))
     throw damaged("its checksum does not match");
   return index;
 }

@@ -237,7 +237,7 @@ std::vector<Piece> RunCheckpoint::remains(bool on_gpus) {
 
 void RunCheckpoint::before_start(Job& job, InitialWork& initial) {
   initial.resumed = remains(job.spec.has_gpus);
-  checkpointer_.enlist(saved_job_, job);
+  checkpointer_.add_job(saved_job_, job);
 }
 
 void RunCheckpoint::on_change(JobProtocol& protocol) {

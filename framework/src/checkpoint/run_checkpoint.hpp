@@ -7,7 +7,7 @@
 
 #include "checkpointer.hpp"
 #include "scheduler/hooks.hpp"
-#include "work_serializer.hpp"
+#include "work/work_serializer.hpp"
 
 namespace rivno::detail {
 

@@ -2,6 +2,7 @@
 // are durable and the header covers them, so a crash at any moment leaves a whole checkpoint.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -11,12 +12,10 @@
 namespace rivno::detail {
 
 /// `read` is safe for all threads, and the rest for one at a time.
-class CheckpointStore {
+class CheckpointStore : boost::noncopyable {
  public:
   /// Throws Error where the path cannot be written, is in use, or holds what must not be replaced.
   CheckpointStore(const std::string& path, bool resume);
-  CheckpointStore(const CheckpointStore&) = delete;
-  CheckpointStore& operator=(const CheckpointStore&) = delete;
   ~CheckpointStore();
 
   /// What the program goes on from.

@@ -3,20 +3,55 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/program_options.hpp>
+#include <charconv>
+#include <cstdlib>
 #include <fstream>
 #include <functional>
+#include <ranges>
 #include <rivno/error.hpp>
 #include <set>
 #include <sstream>
 
-#include "flag_values.hpp"
+#include "balancer/policy/choice_text.hpp"
 
 namespace rivno {
 namespace detail {
 namespace {
 
 namespace po = boost::program_options;
+
+// In the order of the enumerators.
+constexpr std::array<std::string_view, 5> backend_names{"auto", "tbb", "cuda", "hybrid", "serial"};
+constexpr std::array<std::string_view, 3> check_names{"none", "laws", "devices"};
+
+constexpr int most_threads = 4096;
+
+// Each parser returns nothing for a bad value.
+std::optional<double> parse_real(std::string_view text) {
+  double value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  return error == std::errc{} && end == last ? std::optional(value) : std::nullopt;
+}
+
+std::optional<bool> parse_switch(std::string_view text) {
+  const std::string word = boost::to_lower_copy(std::string(text));
+  if (word == "1" || word == "true" || word == "on" || word == "yes") return true;
+  if (word == "0" || word == "false" || word == "off" || word == "no") return false;
+  return std::nullopt;
+}
+
+std::optional<double> parse_seconds(std::string_view text) {
+  const std::optional<double> seconds = parse_real(text);
+  return seconds > 0 && seconds <= 1e9 ? seconds : std::nullopt;
+}
+
+std::optional<double> parse_tolerance(std::string_view text) {
+  const std::optional<double> share = parse_real(text);
+  return share >= 0 && share < 1 ? share : std::nullopt;
+}
 
 struct Flag {
   std::string name;
@@ -220,39 +255,20 @@ std::vector<std::string> arguments_of_process() {
 }
 
 Options apply_flags(Options options, const std::vector<std::string>& flags) {
-  // Every value is optional here, so that the one message for a bad one comes from `set`.
-  po::options_description description;
-  for (const Flag& flag : all_flags()) {
-    description.add_options()(flag.name.c_str(), po::value<std::string>()->implicit_value(""));
-  }
-  const auto style =
-      po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
-  auto parsed = po::command_line_parser(flags)
-                    .options(description)
-                    .style(style)
-                    .allow_unregistered()
-                    .run()
-                    .options;
-  // From the last, so that a value that is overridden is never judged.
-  std::ranges::reverse(parsed);
   std::set<const Flag*> given;
-  for (const po::option& option : parsed) {
-    const Flag* flag = find_flag(option.string_key);
-    if (flag == nullptr) throw Error("there is no flag --" + option.string_key);
+  // From the last, so that a value that is overridden is never checked.
+  for (const std::string& word : std::views::reverse(flags)) {
+    const std::size_t equals = std::min(word.find('='), word.size());
+    const Flag* flag = find_flag(std::string_view(word).substr(2, equals - 2));
+    if (flag == nullptr) throw Error("there is no flag " + word.substr(0, equals));
+    if (!given.insert(flag).second) continue;
     const std::string implied = flag->value_name.empty() ? "true" : "";
-    if (given.insert(flag).second) {
-      set(options, *flag, option.value.empty() ? implied : option.value.front(), "");
-    }
+    set(options, *flag, equals < word.size() ? word.substr(equals + 1) : implied, "");
   }
-  const auto flag_of_variable = [](const std::string& variable) {
-    const auto found = std::ranges::find(all_flags(), variable, &Flag::variable);
-    return found == all_flags().end() ? "" : found->name;
-  };
-
-  for (const po::option& option : po::parse_environment(description, flag_of_variable).options) {
-    const Flag* flag = find_flag(option.string_key);
-    if (!given.contains(flag) && !option.value.front().empty()) {
-      set(options, *flag, option.value.front(), " (from " + flag->variable() + ")");
+  for (const Flag& flag : all_flags()) {
+    const char* const value = std::getenv(flag.variable().c_str());
+    if (value != nullptr && *value != '\0' && !given.contains(&flag)) {
+      set(options, flag, value, " (from " + flag.variable() + ")");
     }
   }
   if (!options.record.empty() || !options.compare.empty()) options.reproducible = true;

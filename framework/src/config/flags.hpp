@@ -10,6 +10,9 @@
 
 namespace rivno::detail {
 
+inline constexpr std::uint64_t least_stack_bytes = 256 << 10;
+inline constexpr std::uint64_t most_stack_bytes = std::uint64_t{64} << 30;
+
 /// Removes Rivno's flags from `argv`, and returns each as `--name=value` or, for a switch or a
 /// missing value, `--name`.
 std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags);
@@ -17,7 +20,8 @@ std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags);
 /// For a program that has not passed its arguments on: those that are not Rivno's flags.
 std::vector<std::string> arguments_of_process();
 
-/// `options`, overridden by the RIVNO_ variables and then by `flags`. Throws Error on a bad value.
+/// `options`, overridden by the RIVNO_ variables and then by `flags`, each of which starts with
+/// `--`. Throws Error on a bad value.
 Options apply_flags(Options options, const std::vector<std::string>& flags);
 
 /// Throws Error for a value out of range, or a combination that makes no sense.

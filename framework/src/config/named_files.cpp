@@ -12,33 +12,38 @@
 #include "files/paths.hpp"
 
 namespace rivno::detail {
+namespace {
+
+struct FileFlag {
+  const char* name;
+  std::string Options::* path;
+  bool is_written = true;
+};
+
+constexpr auto file_flags = std::to_array<FileFlag>({{"checkpoint", &Options::checkpoint},
+                                                     {"topology", &Options::topology, false},
+                                                     {"report", &Options::report},
+                                                     {"trace", &Options::trace},
+                                                     {"record", &Options::record},
+                                                     {"compare", &Options::compare, false}});
+
+}  // namespace
 
 void refuse_shared_files(const Options& options) {
-  const auto files =
-      std::to_array<std::pair<const char*, std::string>>({{"checkpoint", options.checkpoint},
-                                                          {"topology", options.topology},
-                                                          {"report", options.report},
-                                                          {"trace", options.trace},
-                                                          {"record", options.record},
-                                                          {"compare", options.compare}});
-  std::size_t earlier = 0;
-  for (const auto& [flag, name] : files) {
-    for (const auto& [other_flag, other] : std::span(files).first(earlier++)) {
-      if (is_same_file(name, other)) {
-        throw Error(fmt::format("--{}: '{}' is also the file of --{}", flag, name, other_flag));
-      }
+  for (std::size_t earlier = 0; const FileFlag& flag : file_flags) {
+    const std::string& name = options.*flag.path;
+    for (const FileFlag& other : std::span(file_flags).first(earlier++)) {
+      if (!is_same_file(name, options.*other.path)) continue;
+      throw Error(fmt::format("--{}: '{}' is also the file of --{}", flag.name, name, other.name));
     }
   }
 }
 
 void spare_own_files(const Options& options, const Options& defaults,
                      const std::vector<std::string>& own_arguments) {
-  for (const auto& [flag, field] : {std::pair{"checkpoint", &Options::checkpoint},
-                                    {"report", &Options::report},
-                                    {"trace", &Options::trace},
-                                    {"record", &Options::record}}) {
+  for (const auto& [flag, field, is_written] : file_flags) {
     const std::string& name = options.*field;
-    if (name == defaults.*field) continue;
+    if (!is_written || name == defaults.*field) continue;
     for (const std::string& word : own_arguments) {
       if (is_same_file(name, word) || is_same_file(name, word.substr(word.find('=') + 1))) {
         throw Error(
@@ -52,8 +57,8 @@ void spare_own_files(const Options& options, const Options& defaults,
 
 void number_files(Options& options, const Options& defaults, int first_world_rank) {
   if (first_world_rank == 0) return;
-  for (const auto field : {&Options::checkpoint, &Options::report, &Options::trace,
-                           &Options::record, &Options::compare}) {
+  for (const auto& [flag, field, is_written] : file_flags) {
+    if (field == &Options::topology) continue;
     std::filesystem::path path = options.*field;
     std::error_code ignored;
     if (options.*field == defaults.*field || std::filesystem::is_other(path, ignored)) continue;

@@ -3,13 +3,17 @@
 #include <hwloc.h>
 
 #include <memory>
+#include <rivno/error.hpp>
+#include <rivno/topology.hpp>
 #include <string_view>
 
 #include "core_share.hpp"
+#include "files/topology_file.hpp"
+#include "mpi/broadcast.hpp"
 #include "mpi/launcher.hpp"
-#include "topology.hpp"
 
-namespace rivno::detail {
+namespace rivno {
+namespace detail {
 namespace {
 
 // What each rank tells all the others.
@@ -59,6 +63,17 @@ Site own_site(const Communicator& comm) {
   return site;
 }
 
+/// Collective. Rank 0 reads its `path`, and where that is bad it throws Error on every rank.
+NetworkTopology share_topology(const Communicator& comm, const std::string& path) {
+  std::vector<std::string> hosts;
+  for (const auto& name : comm.all_gather(processor_name())) hosts.emplace_back(name.data());
+
+  NetworkTopology network;
+  const auto read = [&] { network = read_topology(path, hosts); };
+  make_and_broadcast(comm, read, network.links, network.switches);
+  return network;
+}
+
 }  // namespace
 
 Placement discover_placement(const Communicator& comm, const Options& options) {
@@ -101,4 +116,29 @@ Placement discover_placement(const Communicator& comm, const Options& options) {
   return placement;
 }
 
-}  // namespace rivno::detail
+}  // namespace detail
+
+MPI_Comm graph_communicator(MPI_Comm communicator, const std::string& path) {
+  if (!detail::is_mpi_running() || communicator == MPI_COMM_NULL) {
+    throw Error("graph_communicator needs a communicator, between MPI_Init and MPI_Finalize");
+  }
+  const auto comm = detail::Communicator::duplicate(communicator);
+  const detail::Links links = detail::share_topology(comm, path).links;
+  if (links.empty()) {
+    throw Error("graph_communicator needs a net.json: a topology.conf has no links between ranks");
+  }
+  std::vector<int> own = links[comm.rank()];
+  const auto degree = static_cast<int>(own.size());
+  // MPI may refuse a null pointer even for an empty list.
+  own.push_back(MPI_PROC_NULL);
+  MPI_Comm graph = MPI_COMM_NULL;
+  // On the caller's communicator, whose error handler it inherits.
+  if (MPI_Dist_graph_create_adjacent(communicator, degree, own.data(), MPI_UNWEIGHTED, degree,
+                                     own.data(), MPI_UNWEIGHTED, MPI_INFO_NULL, 0,
+                                     &graph) != MPI_SUCCESS) {
+    throw Error("MPI could not make the graph communicator");
+  }
+  return graph;
+}
+
+}  // namespace rivno

@@ -23,7 +23,7 @@ struct TransferTotals {
   std::atomic<std::uint64_t> peak_bytes = 0;
 };
 
-/// Its memory and its error stay as they are while it is on its way, or landed and pinned.
+/// Its memory and its error stay as they are while it is on its way, or has arrived and is pinned.
 struct Buffer {
   [[nodiscard]] Patch patch() const { return {memory.get(), box, box[1].end - box[1].begin}; }
 
@@ -66,7 +66,7 @@ class BufferCache {
   SharedBuffer order(SharedBuffer buffer);
   void expect(std::span<const std::pair<BufferId, double>> times, int worker);
   bool have_arrived(std::span<const BufferId> ids);
-  /// Pins the buffers if it can, and keeps `pinned` up to date. True once all have landed.
+  /// Pins the buffers if it can, and keeps `pinned` up to date. True once all have arrived.
   bool try_pin(std::span<const BufferId> ids, bool& pinned);
   void unpin(std::span<const BufferId> ids);
   /// One more pin on a pinned buffer, for as long as the result lasts, which may outlast the buffer
@@ -81,7 +81,7 @@ class BufferCache {
   /// Whether `take(false)` would give anything by then.
   [[nodiscard]] bool has_fetch_by(double when) const { return has_fetch_ || next_due_ <= when; }
   [[nodiscard]] double next_due() const { return next_due_; }
-  /// Rung when a file is to be read, or `next_due` has come nearer.
+  /// Notified when a file is to be read, or `next_due` has come nearer.
   EventCount& reader_event() { return reader_event_; }
 
   /// Memory for another rank's output, until `unstage`. Null where there is no room yet.
@@ -105,7 +105,7 @@ class BufferCache {
   std::deque<SharedBuffer> reads_;
   std::vector<std::shared_ptr<TransferTotals>> accounts_;
   std::uint64_t staged_bytes_ = 0;
-  /// A claim has failed for want of memory since the last unpin.
+  /// A pin has failed for want of memory since the last unpin.
   bool starved_ = false;
   std::atomic<bool> has_fetch_ = false;
   std::atomic<double> next_due_;

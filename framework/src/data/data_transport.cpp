@@ -26,16 +26,16 @@ void DataTransport::offer(JobId job, WriteBack write_back) {
 }
 
 bool DataTransport::poll(double now) {
-  bool news = false;
+  bool any_arrived = false;
   for (int i = 0; i < 64; ++i) {
     const std::optional<Arrival> arrival = transport_->receive();
     if (!arrival) break;
     DataMessage message;
     std::memcpy(&message, arrival->packet->data(), sizeof message);
-    hear(arrival->from, message);
-    news = true;
+    handle(arrival->from, message);
+    any_arrived = true;
   }
-  news |= reap();
+  any_arrived |= reap();
   for (auto& [id, job] : jobs_) {
     while (!job.offers.empty() &&
            collect(job, job.offers.front().first, job.offers.front().second)) {
@@ -50,7 +50,7 @@ bool DataTransport::poll(double now) {
     peer = peer->second.posted == 0 && peer->second.unposted.empty() ? peers_.erase(peer)
                                                                      : std::next(peer);
   }
-  return news;
+  return any_arrived;
 }
 
 // Tags are used again, so no pull is posted until all of these have been dealt with.
@@ -72,7 +72,7 @@ void DataTransport::post(int to, const DataMessage& message) {
   transport_->send(to, std::make_shared<Bytes>(bytes.begin(), bytes.end()));
 }
 
-// Transfers from one rank share its link by turns, so with many at once the first would land no
+// Transfers from one rank share its link by turns, so with many at once the first would arrive no
 // sooner than the last.
 void DataTransport::ask(int from, Peer& peer) {
   constexpr std::uint64_t enough_bytes = 1 << 20;
@@ -109,7 +109,7 @@ void DataTransport::fetch(const SharedBuffer& buffer) {
   };
   const auto count = std::make_shared<Count>();
   const auto count_down = [this, id, buffer, count](bool came) {
-    // One that lands after its job would seem to have taken all the time between two jobs.
+    // One that arrives after its job would seem to have taken all the time between two jobs.
     count->whole &= came && jobs_.contains(id);
     if (--count->left == 0) count->whole ? cache_.complete(*buffer) : cache_.retry_later(*buffer);
   };
@@ -134,7 +134,7 @@ void DataTransport::fetch(const SharedBuffer& buffer) {
   count_down(true);
 }
 
-void DataTransport::hear(int from, const DataMessage& message) {
+void DataTransport::handle(int from, const DataMessage& message) {
   const auto job = jobs_.find(message.job);
   const bool open = job != jobs_.end();
   if (message.kind == DataMessage::Kind::offer) {

@@ -86,7 +86,7 @@ class DataTransport {
   void post(int to, const DataMessage& message);
   void fetch(const SharedBuffer& buffer);
   void ask(int from, Peer& peer);
-  void hear(int from, const DataMessage& message);
+  void handle(int from, const DataMessage& message);
   Payload answer(JobState& job, const DataMessage& message);
   bool collect(JobState& job, int from, const DataMessage& offer);
   [[nodiscard]] SharedSource array_of(JobState& job, const DataMessage& message) const;

@@ -2,15 +2,61 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iterator>
 #include <rivno/error.hpp>
 
+#include "balancer/partition/owner_computes.hpp"
 #include "base/clock.hpp"
 #include "piece_data.hpp"
-#include "piece_needs.hpp"
 #include "scheduler/job.hpp"
 
 namespace rivno::detail {
+namespace {
+
+/// By the first distributed array that the piece changes, or else the first that it reads.
+Holdings holdings_of(const Work& work, const Piece& piece) {
+  std::vector<Need> needs;
+  work.list_needs(piece, needs);
+  std::erase_if(needs, [](const Need& need) { return !need.source->partition; });
+  Holdings holdings;
+  if (needs.empty()) return holdings;
+  const Need& anchor = *std::ranges::min_element(
+      needs, {}, [](const Need& need) { return need.access == Access::read; });
+  const Partition& partition = *anchor.source->partition;
+  for (const Holder holder : partition.holders_of(anchor.box)) {
+    holdings[holder.rank] = static_cast<double>(partition.places(holder, anchor.box).size());
+  }
+  return holdings;
+}
+
+/// Throws Error where the two smallest pieces at the middle of the root need the same element, and
+/// one of them writes it.
+void refuse_overlapping_pieces(const Work& work, const Piece& root) {
+  constexpr int most_depth = 64;
+  std::array<std::vector<Need>, 2> needs;
+  std::vector<Piece> halves;
+  work.list_needs(root, needs[0]);
+  if (!find_conflict(needs[0], needs[0]) || !work.try_split(root, halves)) return;
+
+  std::vector<Piece> parts;
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (int depth = 0; work.try_split(halves[side], parts); ++depth) {
+      if (depth == most_depth) return;
+      halves[side] = std::move(side == 0 ? parts.back() : parts.front());
+    }
+    needs.at(side).clear();
+    work.list_needs(halves[side], needs.at(side));
+  }
+  if (const auto both = find_conflict(needs[0], needs[1])) {
+    throw Error(fmt::format(
+        "one piece {} and the next {} of the same array, but no piece may use what another writes; "
+        "give each piece its own range, or return what they share as the task's result",
+        describe(both->first), describe(both->second)));
+  }
+}
+
+}  // namespace
 
 void JobTransfers::before_start(Job& job, InitialWork& initial) {
   if (work_.is_internal()) return;
@@ -50,9 +96,9 @@ bool JobTransfers::on_poll(JobProtocol& protocol, double now, bool /*is_oldest*/
     throw Error("another rank needs an array that this rank has destroyed");
   }
   // Each open job is polled in one turn, and the first serves them all.
-  const bool news = std::exchange(service_.polled_at, now) != now && service_.poll(now);
+  const bool any_arrived = std::exchange(service_.polled_at, now) != now && service_.poll(now);
   for (PartialResult& partial : take_written()) protocol.merge_table().settle(std::move(partial));
-  return news;
+  return any_arrived;
 }
 
 std::vector<PartialResult> JobTransfers::take_written() {

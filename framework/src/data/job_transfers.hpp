@@ -1,4 +1,4 @@
-// One job's data on this rank: the buffers that it orders, and its output on the way home.
+// One job's data on this rank: the buffers that it orders, and its output on the way to the owners.
 #pragma once
 
 #include <deque>

@@ -1,5 +1,5 @@
-// A worker's hold on the data of its pieces: it orders their buffers, pins those of the piece that
-// it is at, and sends that piece's output home.
+// A worker's access to the data of its pieces: it orders their buffers, pins those of its current
+// piece, and sends that piece's output to the owners.
 #pragma once
 
 #include "job_transfers.hpp"
@@ -58,7 +58,7 @@ class PieceData final : public WorkerData {
   BufferCache& cache_;
   std::vector<Need> listed_;
 
-  // Of the piece that the worker is at.
+  // Of the worker's current piece.
   std::shared_ptr<const Buffers> buffer_set_;
   bool pinned_ = false;
   bool arrived_ = false;

@@ -32,8 +32,6 @@ struct DataService {
   /// A lone rank must call no MPI, since its program may be doing so on another thread.
   bool poll(double now) { return addresses.size() > 1 && transport.poll(now); }
 
-  std::unique_ptr<Transport> leave() { return transport.leave(); }
-
   const Options& options;
   const std::vector<Address>& addresses;
   int rank;

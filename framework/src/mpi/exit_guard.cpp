@@ -90,7 +90,7 @@ RunInProgress::~RunInProgress() { --runs_in_progress; }
 
 InOperator::InOperator(const Work* work, const Piece* piece)
     : work_(work), piece_(piece), outer_(std::exchange(innermost_operator, this)) {
-  [[maybe_unused]] thread_local const ThreadExit watch;
+  [[maybe_unused]] thread_local const ThreadExit on_exit_of_thread;
   running_items = {};
 }
 

@@ -2,6 +2,7 @@
 // alone, it often ends the job with no result, no message and status 0.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <rivno/detail/work.hpp>
 
 namespace rivno::detail {
@@ -16,20 +17,16 @@ void fail_if_exit_ends_run();
 void allow_exit();
 
 /// While one lasts, the process is in the middle of a run.
-class RunInProgress {
+class RunInProgress : boost::noncopyable {
  public:
   RunInProgress();
-  RunInProgress(const RunInProgress&) = delete;
-  RunInProgress& operator=(const RunInProgress&) = delete;
   ~RunInProgress();
 };
 
 /// While one lasts, this thread computes the piece. With none, it may call any operator.
-class InOperator {
+class InOperator : boost::noncopyable {
  public:
   explicit InOperator(const Work* work = nullptr, const Piece* piece = nullptr);
-  InOperator(const InOperator&) = delete;
-  InOperator& operator=(const InOperator&) = delete;
   ~InOperator();
 
   /// Such as "in item 70".

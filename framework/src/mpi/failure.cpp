@@ -46,7 +46,7 @@ void raise(const Failure& failure) {
   if (failure.kind == Failure::Kind::suspended) {
     allow_exit();
     // A launcher may repeat its signal, which must not kill a job that is ending in good order.
-    const SignalWatch to_the_end;
+    const SignalHandlers to_the_end;
     // Other ranks may be in an MPI call of the program's, and never come to finalise.
     std::thread([] {
       std::this_thread::sleep_for(std::chrono::seconds(5));

@@ -6,8 +6,8 @@ namespace rivno::detail {
 namespace {
 
 // Calls `post(address, count, type)`.
-template <class WorkerSlot>
-void describe_runs(const Runs& runs, const WorkerSlot& post) {
+template <class Post>
+void describe_runs(const Runs& runs, const Post& post) {
   if (runs.empty()) return post(nullptr, 0, MPI_BYTE);
   std::byte* const first = runs.front().data();
   if (runs.size() == 1) return post(first, static_cast<int>(runs.front().size()), MPI_BYTE);

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -23,11 +24,9 @@ struct Payload {
 
 /// A payload is sent only to a receive that has been posted, so none is ever left unmatched. One
 /// thread at a time.
-class Payloads {
+class Payloads : boost::noncopyable {
  public:
   Payloads(MPI_Comm comm, int first_tag) : comm_(comm), first_tag_(first_tag) {}
-  Payloads(const Payloads&) = delete;
-  Payloads& operator=(const Payloads&) = delete;
   /// Ends the receives that nobody answered.
   ~Payloads();
 

@@ -26,18 +26,18 @@ namespace {
 
 // How long a rank that an exception of its own unwinds waits for the others: first in its Runtime's
 // destructor, and again when it comes to finalise MPI.
-constexpr double company_seconds = 1;
+constexpr double peer_wait_seconds = 1;
 constexpr double grace_seconds = 5;
 
 struct Retired {
   std::unique_ptr<Transport> transport;
   /// An exception destroyed its Runtime, and the other ranks kept theirs.
-  bool deserted = false;
+  bool left_alone = false;
 };
 
 struct Process {
   std::recursive_mutex mutex;
-  /// In the order of their making, which ranks agree on, since a farewell may wait for other ranks.
+  /// In the order of their making, which ranks agree on, since a shutdown may wait for other ranks.
   std::map<std::uint64_t, std::function<void()>> sessions;
   std::uint64_t sessions_made = 0;
   std::vector<Retired> draining;
@@ -86,30 +86,31 @@ void abort_job() {
   abort_world(1);
 }
 
-void wind_up() {
+void shut_down_sessions() {
   const std::lock_guard lock(process().mutex);
-  for (const auto& [session, farewell] : process().sessions) {
-    if (farewell) farewell();
+  for (const auto& [session, shutdown] : process().sessions) {
+    if (shutdown) shutdown();
   }
   for (const Backoff backoff(200e-6); !process().drain(); backoff.pause()) {
     // They may be waiting for this rank in an MPI call of the program's, where no packet reaches.
-    const bool deserted = std::ranges::any_of(process().draining, &Retired::deserted);
-    if (deserted && backoff.waited_seconds() > grace_seconds) abort_job();
+    const bool left_alone = std::ranges::any_of(process().draining, &Retired::left_alone);
+    if (left_alone && backoff.waited_seconds() > grace_seconds) abort_job();
   }
 }
 
 // All ranks may give up their Runtime at about the same time, as when each throws alike.
-void wait_for_company() {
-  for (const Backoff backoff(200e-6); backoff.waited_seconds() < company_seconds; backoff.pause()) {
+void wait_for_peers() {
+  for (const Backoff backoff(200e-6); backoff.waited_seconds() < peer_wait_seconds;
+       backoff.pause()) {
     if (process().drain()) return;
   }
-  for (Retired& old : process().draining) old.deserted = true;
+  for (Retired& old : process().draining) old.left_alone = true;
 }
 
 // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, while MPI still works.
 void hook_finalize() {
   const auto on_delete = [](MPI_Comm, int, void*, void*) {
-    wind_up();
+    shut_down_sessions();
     return int{MPI_SUCCESS};
   };
   int key = MPI_KEYVAL_INVALID;
@@ -145,7 +146,7 @@ MpiSession::MpiSession() {
 MpiSession::~MpiSession() {
   const std::lock_guard lock(process().mutex);
   process().sessions.erase(number_);
-  if (is_unwinding_alone() && !is_finalized()) wait_for_company();
+  if (is_unwinding_alone() && !is_finalized()) wait_for_peers();
   if (!process().sessions.empty() || !process().owns_mpi) return;
   if (std::uncaught_exceptions() == 0) {
     finalize_now();
@@ -163,7 +164,7 @@ MpiSession::~MpiSession() {
 void MpiSession::finalize_now() {
   const std::lock_guard lock(process().mutex);
   if (is_finalized()) return;
-  wind_up();
+  shut_down_sessions();
   if (process().several_hosts) let_connections_settle();
   MPI_Finalize();
 }
@@ -176,15 +177,15 @@ void MpiSession::end_job(int status) {
   }
   std::cout.flush();
   std::fflush(nullptr);
-  wind_up();
+  shut_down_sessions();
   // One rank's abort is enough.
   abort_world(status, rank_in_world() == 0 ? 200 : 2000);
   std::_Exit(status);
 }
 
-void MpiSession::before_finalize(std::function<void()> farewell) const {
+void MpiSession::before_finalize(std::function<void()> shutdown) const {
   const std::lock_guard lock(process().mutex);
-  process().sessions[number_] = std::move(farewell);
+  process().sessions[number_] = std::move(shutdown);
 }
 
 void MpiSession::retire(std::unique_ptr<Transport> transport) {

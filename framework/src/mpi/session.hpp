@@ -1,6 +1,7 @@
 // MPI's lifetime, whether Rivno or the program owns it.
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -13,17 +14,15 @@ namespace rivno::detail {
 ///
 /// A rank that an exception of its own unwinds cannot count on the others to follow. It finalises
 /// only at exit, and aborts the job if they still have their Runtime a few seconds later.
-class MpiSession {
+class MpiSession : boost::noncopyable {
  public:
   MpiSession();
-  MpiSession(const MpiSession&) = delete;
-  MpiSession& operator=(const MpiSession&) = delete;
   ~MpiSession();
 
-  /// `farewell` is called if the program finalises MPI while this session lives.
-  void before_finalize(std::function<void()> farewell) const;
+  /// `shutdown` is called if the program finalises MPI while this session lives.
+  void before_finalize(std::function<void()> shutdown) const;
 
-  /// Collective, for a process that is about to exit. Every session says its farewell and MPI is
+  /// Collective, for a process that is about to exit. Every session is shut down and MPI is
   /// finalised, whoever initialised it. Does nothing if MPI is already finalised.
   static void finalize_now();
 

@@ -60,9 +60,7 @@ void Transport::send(int to, const Packet& packet) {
 }
 
 std::optional<Arrival> Transport::receive() {
-  for (auto transfer = outgoing_.begin(); transfer != outgoing_.end();) {
-    transfer = transfer->finished() ? outgoing_.erase(transfer) : std::next(transfer);
-  }
+  outgoing_.remove_if([](Transfer& transfer) { return transfer.finished(); });
   while (true) {
     int arrived = 0;
     MPI_Status status;

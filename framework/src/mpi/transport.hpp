@@ -25,8 +25,6 @@ class Transport {
  public:
   /// MPI counts in `int`, so a long packet travels in parts of `part_bytes`.
   explicit Transport(Communicator comm, std::size_t part_bytes = 1 << 28);
-  Transport(const Transport&) = delete;
-  Transport& operator=(const Transport&) = delete;
   /// Only once `drained`.
   ~Transport();
 

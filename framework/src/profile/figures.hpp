@@ -1,5 +1,4 @@
-// What follows from workers' accounts: their sum, the efficiencies, and the time on a quiet
-// machine.
+// What follows from a run's record: sums, efficiencies, and the time on a quiet machine.
 #pragma once
 
 #include <rivno/run_record.hpp>
@@ -30,6 +29,24 @@ class Figures {
   double workers_ = 0;
   double most_useful_seconds_ = 0;
 };
+
+/// The sum of a field over all ranks.
+template <class T>
+T total(const RunRecord& run, T RunRecord::Rank::* field) {
+  T sum{};
+  for (const RunRecord::Rank& rank : run.per_rank) sum += rank.*field;
+  return sum;
+}
+
+inline double items_of(const RunRecord& run, bool gpus_only) {
+  double items = 0;
+  for (const RunRecord::Rank& rank : run.per_rank) {
+    for (const RunRecord::Device& device : rank.devices) {
+      if (!gpus_only || device.name != "cpu") items += static_cast<double>(device.items);
+    }
+  }
+  return items;
+}
 
 /// Worker by worker.
 void add_accounts(std::vector<TimeAccount>& sums, const std::vector<TimeAccount>& more,

@@ -1,6 +1,7 @@
 #include "job_profiler.hpp"
 
 #include <algorithm>
+#include <rivno/detail/archive.hpp>
 
 #include "scheduler/job.hpp"
 
@@ -92,7 +93,7 @@ void JobProfiler::on_close(RankRecord& record) {
     profile.tracks.emplace_back(track_of(*shape_, worker), part.track.take());
     for (const Arrow& arrow : part.steals.take()) profile.arrows.push_back(arrow);
   }
-  record.profile = profile.packed();
+  Writer{record.profile}(profile);
 }
 
 }  // namespace rivno::detail

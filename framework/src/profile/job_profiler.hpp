@@ -1,4 +1,4 @@
-// Takes the notes of one job on one rank, under `--stats`, `--report` or `--trace`.
+// Profiles one job on one rank, under `--stats`, `--report` or `--trace`.
 #pragma once
 
 #include <vector>

@@ -1,8 +1,21 @@
 #include "profiler.hpp"
 
+#include <rivno/region.hpp>
+
 #include "base/clock.hpp"
 
-namespace rivno::detail {
+namespace rivno {
+
+Region::Region(std::shared_ptr<detail::Profiler> profiler, std::string name)
+    : profiler_(std::move(profiler)),
+      name_(std::move(name)),
+      began_(profiler_ ? detail::now_seconds() : 0) {}
+
+Region::~Region() {
+  if (profiler_) profiler_->note_region(name_, began_);
+}
+
+namespace detail {
 
 Profiler::Profiler(const Options& options, int rank, double origin, const TraceLimits& limits)
     : traces_(!options.trace.empty()),
@@ -53,4 +66,5 @@ RankProfile Profiler::take() {
   return profile;
 }
 
-}  // namespace rivno::detail
+}  // namespace detail
+}  // namespace rivno

@@ -1,4 +1,4 @@
-// Takes a rank's notes, under `--stats`, `--report` or `--trace`.
+// Collects a rank's regions and trace events, under `--stats`, `--report` or `--trace`.
 #pragma once
 
 #include <atomic>

@@ -2,6 +2,7 @@
 // is left to gather when a Runtime ends, which ranks need not do together.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -24,7 +25,15 @@ struct LongPiece {
 };
 
 /// Keeps the few longest, from the longest down.
-void keep_if_long(std::vector<LongPiece>& longest, const LongPiece& piece);
+inline void keep_if_long(std::vector<LongPiece>& longest, const LongPiece& piece) {
+  constexpr std::size_t most_long_pieces = 16;
+  if (longest.size() == most_long_pieces) {
+    if (piece.seconds <= longest.back().seconds) return;
+    longest.pop_back();
+  }
+  longest.insert(
+      std::ranges::upper_bound(longest, piece.seconds, std::greater{}, &LongPiece::seconds), piece);
+}
 
 struct RegionTotal {
   std::uint64_t count = 0;
@@ -49,8 +58,10 @@ inline std::uint64_t hash_of_name(const std::string& name) {
 }
 
 struct RankProfile {
-  [[nodiscard]] Bytes packed() const;
-  static RankProfile unpacked(const Bytes& bytes);
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(costs, longest, loans, regions, tracks, arrows);
+  }
 
   // Of the job whose record this is.
   std::vector<Cost> costs;
@@ -58,7 +69,7 @@ struct RankProfile {
   /// By the lender's rank.
   std::map<int, std::uint64_t> loans;
 
-  // Since the rank's last notes.
+  // Since the rank's last profile.
   std::map<std::string, RegionTotal> regions;
   std::vector<std::pair<TrackId, std::vector<Slice>>> tracks;
   std::vector<Arrow> arrows;

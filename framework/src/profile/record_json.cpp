@@ -4,7 +4,6 @@
 
 #include "balancer/core/activity.hpp"
 #include "figures.hpp"
-#include "record_totals.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -80,3 +79,5 @@ Json as_json(const RunRecord& run) {
 }
 
 }  // namespace rivno::detail
+
+std::string rivno::RunRecord::json() const { return detail::dump(detail::as_json(*this), -1); }

@@ -7,13 +7,13 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <rivno/detail/archive.hpp>
 #include <rivno/error.hpp>
 
 #include "balancer/policy/choice_text.hpp"
 #include "base/clock.hpp"
 #include "base/wording.hpp"
 #include "files/paths.hpp"
-#include "stats.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -68,7 +68,8 @@ void Report::add_profiles(const std::string& name, bool sized,
   const std::lock_guard lock(mutex_);
   for (const RankRecord& record : records) {
     if (record.profile.empty()) continue;
-    const RankProfile profile = RankProfile::unpacked(record.profile);
+    RankProfile profile;
+    Reader{record.profile}(profile);
     if (trace_) trace_->learn_name(name);
     add_of_rank(record.rank, profile);
     if (report_path_.empty()) continue;

@@ -1,4 +1,4 @@
-// Gathers the program's runs and the ranks' notes, for `--stats`, `--report` and `--trace`.
+// Gathers the program's runs and the ranks' profiles, for `--stats`, `--report` and `--trace`.
 #pragma once
 
 #include <map>
@@ -16,6 +16,9 @@
 #include "trace.hpp"
 
 namespace rivno::detail {
+
+/// A run's table for `--stats`.
+std::string stats_of(const RunRecord& run);
 
 /// On rank 0 only. Safe for all threads.
 class Report {

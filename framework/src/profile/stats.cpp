@@ -1,5 +1,4 @@
-#include "stats.hpp"
-
+// The text of `--stats`.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +7,7 @@
 #include "balancer/core/activity.hpp"
 #include "base/wording.hpp"
 #include "figures.hpp"
-#include "record_totals.hpp"
+#include "report.hpp"
 
 namespace rivno::detail {
 namespace {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "profile/figures.hpp"
-#include "profile/record_totals.hpp"
 
 namespace rivno::detail {
 namespace {

@@ -116,7 +116,7 @@ void Engine::leave() {
   checkpointer_.reset();
   const auto why = calls_->is_suspended() ? Failure::Kind::suspended : Failure::Kind::error;
   MpiSession::retire(scheduler_->engine.leave(calls_->next_call(), why));
-  MpiSession::retire(data_->leave());
+  MpiSession::retire(data_->transport.leave());
   data_.reset();
   scheduler_.reset();
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <rivno/detail/task_data.hpp>
 
 #include "compare.hpp"
@@ -15,29 +14,20 @@ namespace {
 
 using Form = MemberDigest::Form;
 
-template <class T>
-void append(Bytes& bytes, const T& value) {
-  const auto* const first = reinterpret_cast<const std::byte*>(&value);
-  bytes.insert(bytes.end(), first, first + sizeof value);
-}
-
 void append_members(Bytes& bytes, const std::vector<MemberDigest>& members) {
-  const std::size_t start = bytes.size();
-  bytes.reserve(start + 64 * members.size());
-  append(bytes, std::uint64_t{0});
+  Bytes block;
+  block.reserve(64 * members.size());
+  Writer writer(block);
   for (const MemberDigest& member : members) {
-    append(bytes, member.form);
-    append(bytes, member.value);
+    writer(member.form, member.value);
     if (member.form < Form::container) continue;
-    append(bytes, member.length);
+    writer(member.length);
     for (const RealsDigest& reals : member.reals) {
-      append(bytes, std::array{reals.count, reals.hash, reals.block_length,
-                               std::uint64_t{reals.block_sums.size()}});
-      for (const double sum : reals.block_sums) append(bytes, sum);
+      writer(reals.count, reals.hash, reals.block_length, reals.block_sums);
     }
   }
-  const std::uint64_t length = bytes.size() - start - sizeof length;
-  std::memcpy(&bytes[start], &length, sizeof length);
+  Writer outer(bytes);
+  write_block(outer, block);
 }
 
 std::vector<MemberDigest> read_members(Reader& blocks) {

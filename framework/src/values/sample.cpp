@@ -1,5 +1,7 @@
 #include "sample.hpp"
 
+#include "work/work_serializer.hpp"
+
 namespace rivno::detail {
 
 ValueTree tree_of_result(const Work& work, const Opaque& result, bool with_members) {
@@ -10,11 +12,8 @@ ValueTree tree_of_result(const Work& work, const Opaque& result, bool with_membe
 }
 
 Sample sample_of(const Work& work, const Piece& piece, const Opaque& result) {
-  Sample sample{piece.path, piece.size, {}, shorten(tree_of_result(work, result))};
-  Writer writer(sample.piece);
-  work.save_piece(writer, piece.value);
-  sample.piece.shrink_to_fit();
-  return sample;
+  return {piece.path, piece.size, WorkSerializer(work).pack(piece.value, false),
+          shorten(tree_of_result(work, result))};
 }
 
 Piece piece_of_sample(const Work& work, const Sample& sample) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "base/blocks.hpp"
 #include "base/hash.hpp"
 
 namespace rivno::detail {
@@ -27,7 +28,7 @@ void note_field(FieldList& list, const Shape& shape, bool is_base) {
 }
 
 std::span<const std::byte> Tokens::take(std::size_t bytes) {
-  if (bytes > rest_.size()) throw std::length_error("an outline is cut short");
+  if (bytes > rest_.size()) throw std::length_error("a value tree is cut short");
   return std::exchange(rest_, rest_.subspan(bytes)).first(bytes);
 }
 
@@ -38,7 +39,7 @@ bool Tokens::next(Token& token) {
     token = {mark_};
     if (mark_ < Mark::letter) return true;
     width_ = static_cast<std::size_t>(take(1).front());
-    if (!is_possible(mark_, width_)) throw std::length_error("an outline is malformed");
+    if (!is_possible(mark_, width_)) throw std::length_error("a value tree is malformed");
     std::uint32_t count = 0;
     std::memcpy(&count, take(sizeof count).data(), sizeof count);
     if (mark_ == Mark::letter) {
@@ -50,6 +51,14 @@ bool Tokens::next(Token& token) {
   --left_in_run_;
   token = {mark_, take(width_)};
   return true;
+}
+
+ValueTree read_value_tree(Reader& reader) {
+  ValueTree tree = read_bytes(reader);
+  Token token;
+  for (Tokens tokens(tree); tokens.next(token);) {
+  }
+  return tree;
 }
 
 void ValueTreeBuilder::enter(Nest nest, const void* value, const Shape* members) {

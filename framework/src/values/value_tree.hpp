@@ -1,5 +1,5 @@
 // A value as nested numbers of known kinds. It has no padding, and the entries of an unordered
-// container are sorted, so equal values of any type that can travel have like value trees.
+// container are sorted, so equal values of any type that can travel have equal value trees.
 #pragma once
 
 #include <cstdint>
@@ -49,6 +49,9 @@ class Tokens {
   std::size_t width_ = 0;
   std::size_t left_in_run_ = 0;
 };
+
+/// From a file. Throws std::length_error where it is malformed.
+ValueTree read_value_tree(Reader& reader);
 
 struct Field {
   const Shape* shape;

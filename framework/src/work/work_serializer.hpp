@@ -1,9 +1,10 @@
-// Turns a job's own pieces and results into a snapshot's, and back.
+// Turns a job's own pieces and results into bytes or a snapshot, and back.
 #pragma once
 
 #include <rivno/detail/work.hpp>
 
-#include "format.hpp"
+#include "balancer/protocol/message.hpp"
+#include "base/blocks.hpp"
 
 namespace rivno::detail {
 
@@ -12,6 +13,7 @@ class WorkSerializer final : public Serializer {
   explicit WorkSerializer(const Work& work) : work_(work) {}
 
   [[nodiscard]] Bytes pack(const Opaque& value, bool is_result) const override;
+  /// Throws where loading does not take exactly what saving gave.
   [[nodiscard]] Opaque unpack(ByteView bytes, bool is_result) const;
 
   /// Without `with_results`, pieces that are done have no value.
