@@ -26,8 +26,8 @@ inline void read_checkpoint(std::string_view bytes) {
     try {
       header.cover(view.subspan(header_bytes));
       std::ranges::copy(encode(header), file.begin());
-    } catch (
-        const std::length_error&) {  // NOLINT(bugprone-empty-catch): the reader must refuse it.
+    } catch (const std::length_error&) {  // NOLINT(bugprone-empty-catch)
+      // The reader must refuse it.
     }
   }
 

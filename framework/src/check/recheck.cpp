@@ -64,7 +64,7 @@ Work* Recheck::next_job(double run_seconds) {
                                        });
     case Stage::recompute:
       return open<std::optional<Dispute>>([this] { return find_dispute(); },
-                                          [](auto& first, auto&& later) {
+                                          [](auto& first, std::optional<Dispute>&& later) {
                                             if (!first) first = std::move(later);
                                           });
     case Stage::confirm:
