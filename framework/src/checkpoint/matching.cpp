@@ -42,7 +42,7 @@ std::optional<std::string> Matcher::difference_in_inputs(const SavedRun& saved, 
       return evidence;
   }
 
-  const std::optional<std::string> change = change_of_inputs(*old.inputs, *now.inputs);
+  std::optional<std::string> change = change_of_inputs(*old.inputs, *now.inputs);
   const bool is_due = change || !saved.has_ended() || time_.has_room() || !is_trusted(now.task);
   if (!saved.witness || !is_due) return change;
 

@@ -11,8 +11,8 @@ std::optional<std::vector<Need>> needs_of(const Submission& submission) {
   try {
     std::vector<Need> needs;
     if (submission.list_needs(needs)) return needs;
-  } catch (
-      ...) {  // NOLINT(bugprone-empty-catch): it throws again in the job, for every rank to see.
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // It throws again in the job, for every rank to see.
   }
   return std::nullopt;
 }

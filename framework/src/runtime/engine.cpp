@@ -75,6 +75,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   data_ =
       std::make_unique<DataService>(std::move(for_data), options_, scheduler_->placement.addresses,
                                     rank_, scheduler_->engine.worker_event(), on_transfer);
+  // NOLINTNEXTLINE(modernize-make-unique): it is an aggregate that cannot be moved.
   services_.reset(new Services{options_,
                                *scheduler_,
                                *data_,

@@ -36,6 +36,7 @@ void RowStream::absorb(Opaque result) {
 
 std::vector<Piece> RowStream::missing_pieces() const {
   std::vector<Piece> pieces;
+  pieces.reserve(missing_.size());
   for (const Interval items : missing_) pieces.push_back(piece_of_items(items));
   return pieces;
 }
