@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 
+#include <memory>
 #include <rivno/detail/large_buffer.hpp>
 
 namespace rivno::detail {
