@@ -8,7 +8,7 @@ foreach(ranks 1 2 3)
 endforeach()
 rivno_mpi_test(long-runs-8-plain-init 8 long-run-tests --plain-init)
 
-rivno_test_program(resumable resumable.cpp)
+rivno_test_program(resumable no_locks.cpp resumable.cpp)
 target_link_libraries(resumable PRIVATE rivno::rivno)
 rivno_test(signals "${CMAKE_CURRENT_SOURCE_DIR}/check_signals.sh" "${MPIEXEC_EXECUTABLE}"
            $<TARGET_FILE:resumable> "${CMAKE_CURRENT_SOURCE_DIR}/version-1.checkpoint")

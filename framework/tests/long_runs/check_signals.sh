@@ -41,6 +41,11 @@ for case in term:3:2 int:0:3 usr1:2:1 batch:3:2 stuck:3:2 stuck:0:2; do
   resume "$case" "$after"
 done
 
+NO_LOCKS=1 launch 2
+expect_result "a file system without locks"
+[[ $(grep -c "cannot be locked" "$scratch/err") == 1 ]] || fail "it did not say once that there is no lock"
+rm "$file"
+
 # The launcher itself gets the signal, and has only one rank to pass it to.
 TRICK=endless "$mpiexec" -n 1 "$program" --checkpoint="$file" \
   >"$scratch/out" 2>"$scratch/err" </dev/null &

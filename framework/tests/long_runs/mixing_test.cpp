@@ -112,6 +112,38 @@ TEST_F(Mixing, OfAHiddenParameterIsFoundByTheWitness) {
   }
 }
 
+TEST_F(Mixing, OfAHiddenParameterIsFoundWhereRankZeroFinishedNoPiece) {
+  if (support::world_ranks() == 1) GTEST_SKIP() << "it needs another rank";
+  std::atomic<Index> early_items = 0;
+  double limit = 0.1;
+  const auto program = [&](Runtime& runtime) {
+    using Clock = std::chrono::steady_clock;
+    const auto early = Clock::now() + std::chrono::duration<double>(limit / 2);
+    const auto item = [&](Index) {
+      support::nap(1e-3);
+      if (Clock::now() < early) ++early_items;
+      return hidden_factor;
+    };
+    rivno::RunOptions options;
+    options.idle_ranks = {0};
+    options.time_limit = limit;
+    try {
+      runtime.reduce({0, 1 << 30}, Index{0}, item, {}, options);
+    } catch (const rivno::Stopped&) {
+      return;
+    }
+    ADD_FAILURE() << "the run was not cut short";
+  };
+  hidden_factor = 1;
+  while (support::world_sum(early_items >= 3) == 0) {
+    limit *= 2;
+    path_.write("");
+    ASSERT_EQ(launch(program), "");
+  }
+  hidden_factor = 5;
+  EXPECT_THAT(launch(program), HasSubstr("a parameter or an input has changed"));
+}
+
 TEST_F(Mixing, IsNotFearedFromANewOutputNameOrATimestamp) {
   hidden_factor = 1;
   for (const int time : {1, 2}) {

@@ -22,13 +22,13 @@ launch() {
 
 for sample in "$(dirname "$0")"/*/*.checkpoint; do
   cp "$sample" "$scratch/saved"
-  launch 3 "$sample" --checkpoint="$scratch/saved" --resume
+  launch 3 "$sample" 0.005 --checkpoint="$scratch/saved" --resume
   # A new row makes the runs after it start afresh.
   most=199
   [[ $sample != */outcomes.* ]] || most=202
   ((computed > 0 && computed <= most)) || { echo "$sample left $computed items" && exit 1; }
   # The file is now in today's format.
-  launch 1 "$sample" --checkpoint="$scratch/saved" --resume
+  launch 1 "$sample" 0.005 --checkpoint="$scratch/saved" --resume
   ((computed <= 50)) || { echo "$sample left $computed items a second time" && exit 1; }
 done
 
