@@ -34,8 +34,9 @@ std::optional<std::string> Matcher::difference_in_inputs(const SavedRun& saved, 
   }
   if (run.data.is_fingerprint()) return std::nullopt;
 
-  // Its results may have been saved before the ranks were found to hold different data.
-  if (saved.remains && !saved.has_ended()) {
+  // Rank 0 may have no witness, and results may have been saved before the ranks were found to hold
+  // different data.
+  if (saved.remains) {
     const Bytes witness = decode_remains(journal_.read(*saved.remains)).snapshot.witness;
     std::string evidence;
     if (!witness.empty() && try_witness(decode_witness(witness), run, evidence) == Match::different)

@@ -42,6 +42,8 @@ Work* RunCheckpoint::begin(Work& work, DataDigest& data, MakeRecompute make_reco
   data_ = &data;
   make_recompute_ = std::move(make_recompute);
   work.is_saved = true;
+  if (!journal_.is_on_this_rank() && std::ranges::count(work.idle_ranks, 0) > 0)
+    takes_samples_ = allows_witness();
   std::vector<Need> needs;
   if (work.has_needs) work.list_needs(work.root(), needs);
   refuse_saved_writes(work, needs);
@@ -78,6 +80,11 @@ Identity RunCheckpoint::identity() const {
           {{items, journal_.hash_of_arguments(), hash_of_root_values_, data_->bytes()}}};
 }
 
+// With a bound, what a piece gives depends on when it runs.
+bool RunCheckpoint::allows_witness() const {
+  return !data_->is_fingerprint() && !work_->shared.has_bound();
+}
+
 void RunCheckpoint::start_saving() {
   if (TimeShare& hashing = checkpointer_.hashing(); hashing.has_room()) {
     const double began = now_seconds();
@@ -85,8 +92,7 @@ void RunCheckpoint::start_saving() {
     hashing.spend(now_seconds() - began);
   }
   journal_.note_identity(run_, identity(), true);
-  // With a bound, what a piece gives depends on when it runs.
-  takes_samples_ = !data_->is_fingerprint() && !work_->shared.has_bound();
+  takes_samples_ = allows_witness();
   if (RowStream* const stream = work_->row_stream()) {
     stream->on_arrival = [this](const RowBlock& block) { save_rows(block); };
   }

@@ -63,6 +63,7 @@ class RunCheckpoint final : public JobHook {
   /// The pieces to start from; empty for the root.
   std::vector<Piece> remains(bool on_gpus);
   [[nodiscard]] Identity identity() const;
+  [[nodiscard]] bool allows_witness() const;
   void start_saving();
   Saved look_up();
   /// True if there is a difference, and the user has said to go on all the same.
