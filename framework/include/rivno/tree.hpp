@@ -2,10 +2,17 @@
 #pragma once
 
 #include <cstddef>
+#include <rivno/detail/small_node_stack.hpp>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace rivno {
+
+namespace detail {
+template <class Node, class Stack>
+class StackChildren;
+}
 
 /// The most nodes that a tree's `visit_batch` is given at once.
 inline constexpr std::size_t most_batch_nodes = 32;
@@ -14,14 +21,44 @@ inline constexpr std::size_t most_batch_nodes = 32;
 template <class Node>
 class Children {
  public:
-  explicit Children(std::vector<Node>& nodes) : nodes_(nodes) {}
+  explicit Children(std::vector<Node>& nodes) : nodes_(&nodes) {}
   Children(const Children&) = delete;
   Children& operator=(const Children&) = delete;
 
-  void push(Node child) { nodes_.push_back(std::move(child)); }
+  [[gnu::always_inline]] void push(Node child) {
+    if constexpr (!detail::SmallNode<Node>) {
+      nodes_->push_back(std::move(child));
+    } else if (nodes_ != nullptr) {
+      append(*nodes_, child);
+    } else {
+      if (held_.has_last) held_.top = held_.stack->push_at(held_.top, held_.last);
+      held_.last = child;
+      held_.has_last = true;
+    }
+  }
 
  private:
-  std::vector<Node>& nodes_;
+  template <class, class>
+  friend class detail::StackChildren;
+
+  // Where the tree's `children` is inlined into a walk, these are all registers.
+  struct Held {
+    detail::SmallNodeStack<Node>* stack = nullptr;
+    Node* top = nullptr;
+    Node last = Node();
+    bool has_last = false;
+  };
+  struct Nothing {};
+
+  Children(detail::SmallNodeStack<Node>& stack, Node* top) : held_{&stack, top} {}
+
+  // No walk comes this way. Inlined, it would make the tree's `children` too large to inline.
+  [[gnu::noinline]] static void append(std::vector<Node>& nodes, Node child) {
+    nodes.push_back(child);
+  }
+
+  std::vector<Node>* nodes_ = nullptr;
+  std::conditional_t<detail::SmallNode<Node>, Held, Nothing> held_;
 };
 
 }  // namespace rivno

@@ -5,6 +5,7 @@
 #include <rivno/detail/guard.hpp>
 #include <rivno/detail/members.hpp>
 #include <rivno/detail/search_traits.hpp>
+#include <rivno/detail/stack_children.hpp>
 #include <rivno/detail/travel.hpp>
 #include <rivno/tree.hpp>
 #include <span>
@@ -96,10 +97,16 @@ template <class T, class Node>
 struct TreeCalls {
   using R = TreeResult<T, Node>;
 
-  [[gnu::always_inline]] void children(const Node& node, std::vector<Node>& nodes,
-                                       [[maybe_unused]] const Context& context) const {
+  template <class Stack>
+  [[gnu::always_inline]] void children(const Node& node, Stack& stack,
+                                       const Context& context) const {
+    StackChildren<Node, Stack> out(stack);
+    push_children(node, out, context);
+    out.finish();
+  }
+  [[gnu::always_inline]] void push_children(const Node& node, Children<Node>& out,
+                                            [[maybe_unused]] const Context& context) const {
     if constexpr (ListsChildren<T, Node>) {
-      Children<Node> out(nodes);
       // Not through `guarded`, which the compiler keeps as a call of its own for each node.
       try {
         if constexpr (ListsChildrenWith<T, Node, const Context>) {
@@ -112,16 +119,19 @@ struct TreeCalls {
       }
     } else {
       const std::uint32_t count = guarded("child_count", [&] { return tree.child_count(node); });
-      for (std::uint32_t index = 0; index < count; ++index) nodes.push_back(child(node, index));
+      for (std::uint32_t index = 0; index < count; ++index) out.push(child(node, index));
     }
   }
   [[nodiscard]] Node child(const Node& node, std::uint32_t index) const {
     return guarded("child", [&] { return tree.child(node, index); });
   }
-  [[nodiscard]] R visit_batch(const std::vector<Node>& batch, std::vector<Node>& nodes) const {
-    Children<Node> out(nodes);
-    return guarded("visit_batch",
-                   [&] { return tree.visit_batch(std::span<const Node>(batch), out); });
+  [[nodiscard]] R visit_batch(const std::vector<Node>& batch, NodeStack<Node>& stack) const {
+    StackChildren<Node> out(stack);
+    R sum = guarded("visit_batch", [&] {
+      return tree.visit_batch(std::span<const Node>(batch), static_cast<Children<Node>&>(out));
+    });
+    out.finish();
+    return sum;
   }
   [[nodiscard]] R value(const Node& node) const {
     return guarded("value", [&]() -> R { return tree.value(node); });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <rivno/detail/small_node_walk.hpp>
 #include <rivno/detail/task_traits.hpp>
 #include <rivno/detail/tree_traits.hpp>
 #include <rivno/detail/typed_work.hpp>
@@ -29,7 +30,7 @@ class TreeExecutor final : public Executor {
   // job needs them, and that does not come this way.
   void walk(std::span<const Piece> pieces, StepCounter& counter, Opaque& total,
             std::vector<Piece>& rest) override {
-    std::vector<Node> stack = std::move(stack_);
+    NodeStack<Node> stack = std::move(stack_);
     const TreeCalls<T, Node> calls = calls_;
     for (std::size_t i = pieces.size(); i-- > 0;) {
       stack.push_back(pieces[i].value.as<Node>());
@@ -40,8 +41,12 @@ class TreeExecutor final : public Executor {
     if (total) sum = calls.merge(std::move(total.as<R>()), std::move(sum));
     while (counter.step(steps) && !stack.empty() &&
            !(GuidedTree<T, Node> && shared().is_stopped())) {
-      R value = visit(calls, stack, steps);
-      sum = calls.merge(std::move(sum), std::move(value));
+      if constexpr (WalksSmallNodes<T, Node>) {
+        steps = walk_small_nodes(calls, context(), stack, counter.allowance(), sum);
+      } else {
+        R value = visit(calls, stack, steps);
+        sum = calls.merge(std::move(sum), std::move(value));
+      }
     }
     total = Opaque::of(std::move(sum));
     for (; !stack.empty(); stack.pop_back()) {
@@ -53,12 +58,12 @@ class TreeExecutor final : public Executor {
  private:
   // Puts children in place of the top node, or of the top `steps` nodes where the tree takes them
   // in batches. Either way the walk is depth first, which bounds the stack.
-  [[gnu::always_inline]] R visit(const TreeCalls<T, Node>& calls, std::vector<Node>& stack,
+  [[gnu::always_inline]] R visit(const TreeCalls<T, Node>& calls, NodeStack<Node>& stack,
                                  std::int64_t& steps) {
     if constexpr (VisitsBatches<T, Node>) {
       steps = static_cast<std::int64_t>(std::min(stack.size(), most_batch_nodes));
       batch_.assign(std::move_iterator(stack.end() - steps), std::move_iterator(stack.end()));
-      stack.erase(stack.end() - steps, stack.end());
+      for (std::int64_t i = 0; i < steps; ++i) stack.pop_back();
       return calls.visit_batch(batch_, stack);
     } else if constexpr (GuidedTree<T, Node>) {
       return visit_guided(calls, stack);
@@ -75,7 +80,7 @@ class TreeExecutor final : public Executor {
   }
 
   // The value comes first, since it may improve the bound that the children are pruned by.
-  R visit_guided(const TreeCalls<T, Node>& calls, std::vector<Node>& stack) {
+  R visit_guided(const TreeCalls<T, Node>& calls, NodeStack<Node>& stack) {
     const Node node = std::move(stack.back());
     stack.pop_back();
     R value = calls.value(node, context());
@@ -93,7 +98,7 @@ class TreeExecutor final : public Executor {
 
   TreeCalls<T, Node> calls_;
   /// Both are kept between walks for their capacity alone.
-  std::vector<Node> stack_;
+  NodeStack<Node> stack_;
   std::vector<Node> batch_;
 };
 
