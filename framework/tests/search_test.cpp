@@ -1,4 +1,6 @@
 // The tree-search adapter.
+#include <array>
+
 #include "support.hpp"
 
 namespace {
@@ -55,6 +57,136 @@ TEST(Search, HandsNodesOverInBatchesWhereTheTreeTakesThem) {
   const auto [nodes, in_batches] = runtime.search(Batched{}, 16);
   EXPECT_EQ(nodes, (1 << 17) - 1);
   EXPECT_GT(in_batches, 0);
+}
+
+// Nodes of several kinds, each of which holds a number.
+struct Boxed {
+  std::vector<std::int64_t> number;
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(number);
+  }
+};
+using Pair = std::pair<std::int64_t, int>;
+using Large = std::array<std::int64_t, 40>;
+static_assert(rivno::detail::SmallNode<Pair> && !rivno::detail::SmallNode<Large> &&
+              !rivno::detail::SmallNode<Boxed>);
+
+template <class Node>
+Node node_of(std::int64_t number) {
+  if constexpr (std::same_as<Node, Boxed>) {
+    return {{number}};
+  } else {
+    return {number, 7};
+  }
+}
+std::int64_t number_of(const Boxed& node) { return node.number.at(0); }
+std::int64_t number_of(const auto& node) { return std::get<1>(node) == 7 ? std::get<0>(node) : -1; }
+
+// The numbers below `nodes` as a heap, in which a node has `width` children.
+template <class Node>
+struct Heap {
+  std::int64_t nodes;
+  std::int64_t width;
+  std::int64_t throws_after = -1;
+
+  void children(const Node& node, rivno::Children<Node>& out) const {
+    for (std::int64_t i = 1; i <= width && width * number_of(node) + i < nodes; ++i) {
+      out.push(node_of<Node>(width * number_of(node) + i));
+      if (width * number_of(node) + i == throws_after) throw std::runtime_error("a bad child");
+    }
+  }
+  static std::int64_t value(const Node& node) { return number_of(node) * number_of(node); }
+  [[nodiscard]] std::int64_t sum() const { return (nodes - 1) * nodes * (2 * nodes - 1) / 6; }
+};
+
+template <class Node>
+void expect_each_node_once(rivno::Runtime& runtime) {
+  for (const std::int64_t width : {1, 2, 3, 64, 65, 300}) {
+    const Heap<Node> tree{100'000, width};
+    EXPECT_EQ(runtime.search(tree, node_of<Node>(0)), tree.sum()) << width;
+  }
+}
+
+TEST(Search, VisitsNodesOfAnyKindAndWidthOnce) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
+  expect_each_node_once<Pair>(runtime);
+  expect_each_node_once<Large>(runtime);
+  expect_each_node_once<Boxed>(runtime);
+}
+
+TEST(Search, BlamesChildrenThatThrowAfterAPush) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
+  support::expect_error(
+      [&] { return runtime.search(Heap<Pair>{100'000, 3, 70'001}, node_of<Pair>(0)); },
+      {"children", "a bad child"});
+  const Heap<Pair> sound{100'000, 3};
+  EXPECT_EQ(runtime.search(sound, node_of<Pair>(0)), sound.sum());
+}
+
+// Allows walks of `steps` steps, and ends them at any demand.
+class FixedSteps final : public rivno::detail::StepCounter {
+ public:
+  FixedSteps(const std::atomic<std::uint32_t>& demand, std::int64_t steps) : StepCounter(demand) {
+    allow(steps);
+  }
+  using StepCounter::steps_left;
+
+ private:
+  bool renew() override { return false; }
+};
+
+// The children of n are 100n + 1 to 100n + 100. Its value lists the nodes as they are visited.
+struct Listed : support::Joins, support::Commutes {
+  std::atomic<std::uint32_t>* demand;
+  int wanted_at;
+
+  void children(int node, rivno::Children<int>& out) const {
+    if (node == wanted_at) ++*demand;
+    for (int i = 1; node <= 100 && i <= 100; ++i) out.push(100 * node + i);
+  }
+  static std::vector<int> value(int node) { return {node}; }
+};
+
+// Compares one walk from the root with as many steps on a plain stack.
+void expect_walk(std::int64_t allowed, int wanted_at, std::int64_t steps) {
+  std::atomic<std::uint32_t> demand = 0;
+  const Listed tree{{}, {}, &demand, wanted_at};
+  rivno::detail::AtomicSharedState shared;
+  rivno::detail::TreeExecutor<Listed, int> executor(tree);
+  executor.attach(0, 0, shared);
+  FixedSteps counter(demand, allowed);
+  const rivno::detail::Piece root = rivno::detail::ranked_piece(tree, shared, 0);
+  rivno::detail::Opaque total;
+  std::vector<rivno::detail::Piece> rest;
+  executor.walk({&root, 1}, counter, total, rest);
+
+  std::vector<int> visited;
+  std::vector<int> stack{0};
+  rivno::Children<int> out(stack);
+  while (std::ssize(visited) < steps) {
+    visited.push_back(stack.back());
+    stack.pop_back();
+    tree.children(visited.back(), out);
+  }
+  std::vector<int> left;
+  for (const rivno::detail::Piece& piece : rest) left.push_back(piece.value.as<int>());
+  std::ranges::reverse(left);
+  EXPECT_EQ(total.as<std::vector<int>>(), visited);
+  EXPECT_EQ(left, stack);
+  EXPECT_EQ(counter.steps_left(), allowed - steps);
+}
+
+TEST(Search, AWalkMakesTheStepsThatItIsAllowedAndKeepsTheRest) {
+  for (const std::int64_t steps : {1, 2, 3, 102, 103, 10'100, 10'101})
+    expect_walk(steps, -1, steps);
+  expect_walk(1'000'000, -1, 10'101);
+}
+
+TEST(Search, AWalkEndsWithTheStepDuringWhichWorkWasWanted) {
+  expect_walk(1'000'000, 0, 1);
+  expect_walk(1'000'000, 99, 103);
+  expect_walk(1'000'000, 10'099, 4);
 }
 
 TEST(Search, Goes200000LevelsDeep) {
