@@ -5,6 +5,10 @@ foreach(name bound cells digest ending idle latency memory rows saving solver)
   target_link_libraries(bench-${name} PRIVATE rivno_apps_common rivno_workloads)
 endforeach()
 
+add_executable(bench-small-trees small_trees.cpp)
+rivno_own_target(bench-small-trees)
+target_link_libraries(bench-small-trees PRIVATE rivno_apps_common)
+
 add_executable(bench-link link.cpp)
 rivno_own_target(bench-link)
 target_link_libraries(bench-link PRIVATE rivno_apps_common rivno_profiles)
