@@ -10,7 +10,7 @@
 namespace rivno {
 
 namespace detail {
-template <class Node, class Stack>
+template <class Node>
 class StackChildren;
 }
 
@@ -38,7 +38,7 @@ class Children {
   }
 
  private:
-  template <class, class>
+  template <class>
   friend class detail::StackChildren;
 
   // Where the tree's `children` is inlined into a walk, these are all registers.
@@ -52,8 +52,17 @@ class Children {
 
   Children(detail::SmallNodeStack<Node>& stack, Node* top) : held_{&stack, top} {}
 
-  // No walk comes this way. Inlined, it would make the tree's `children` too large to inline.
-  [[gnu::noinline]] static void append(std::vector<Node>& nodes, Node child) {
+  // A `push_back` whose growth stays out of line. GCC would otherwise put all of that into the
+  // tree's `children`, which is then too large to be inlined into a walk.
+  [[gnu::flatten]] static void append(std::vector<Node>& nodes, const Node& child) {
+    if (nodes.end() != nodes.begin() + static_cast<std::ptrdiff_t>(nodes.capacity())) {
+      nodes.push_back(child);
+    } else {
+      // A copy, so that only this branch needs the child in memory.
+      append_to_full(nodes, Node(child));
+    }
+  }
+  [[gnu::noinline]] static void append_to_full(std::vector<Node>& nodes, const Node& child) {
     nodes.push_back(child);
   }
 

@@ -97,12 +97,17 @@ template <class T, class Node>
 struct TreeCalls {
   using R = TreeResult<T, Node>;
 
-  template <class Stack>
-  [[gnu::always_inline]] void children(const Node& node, Stack& stack,
+  [[gnu::always_inline]] void children(const Node& node, std::vector<Node>& nodes,
                                        const Context& context) const {
-    StackChildren<Node, Stack> out(stack);
+    Children<Node> out(nodes);
     push_children(node, out, context);
-    out.finish();
+  }
+  [[gnu::always_inline]] void children(const Node& node, SmallNodeStack<Node>& stack,
+                                       const Context& context) const {
+    StackChildren<Node> out(stack, stack.end());
+    push_children(node, out, context);
+    stack.set_end(out.top());
+    if (!out.empty()) stack.push_back(out.last());
   }
   [[gnu::always_inline]] void push_children(const Node& node, Children<Node>& out,
                                             [[maybe_unused]] const Context& context) const {
@@ -125,13 +130,10 @@ struct TreeCalls {
   [[nodiscard]] Node child(const Node& node, std::uint32_t index) const {
     return guarded("child", [&] { return tree.child(node, index); });
   }
-  [[nodiscard]] R visit_batch(const std::vector<Node>& batch, NodeStack<Node>& stack) const {
-    StackChildren<Node> out(stack);
-    R sum = guarded("visit_batch", [&] {
-      return tree.visit_batch(std::span<const Node>(batch), static_cast<Children<Node>&>(out));
-    });
-    out.finish();
-    return sum;
+  [[nodiscard]] R visit_batch(const std::vector<Node>& batch, std::vector<Node>& nodes) const {
+    Children<Node> out(nodes);
+    return guarded("visit_batch",
+                   [&] { return tree.visit_batch(std::span<const Node>(batch), out); });
   }
   [[nodiscard]] R value(const Node& node) const {
     return guarded("value", [&]() -> R { return tree.value(node); });

@@ -14,6 +14,8 @@ namespace rivno::detail {
 template <class T, class Node>
 class TreeExecutor final : public Executor {
   using R = TreeResult<T, Node>;
+  using Stack =
+      std::conditional_t<WalksSmallNodes<T, Node>, SmallNodeStack<Node>, std::vector<Node>>;
 
  public:
   explicit TreeExecutor(const T& tree) : calls_{tree} {}
@@ -30,7 +32,7 @@ class TreeExecutor final : public Executor {
   // job needs them, and that does not come this way.
   void walk(std::span<const Piece> pieces, StepCounter& counter, Opaque& total,
             std::vector<Piece>& rest) override {
-    NodeStack<Node> stack = std::move(stack_);
+    Stack stack = std::move(stack_);
     const TreeCalls<T, Node> calls = calls_;
     for (std::size_t i = pieces.size(); i-- > 0;) {
       stack.push_back(pieces[i].value.as<Node>());
@@ -58,12 +60,12 @@ class TreeExecutor final : public Executor {
  private:
   // Puts children in place of the top node, or of the top `steps` nodes where the tree takes them
   // in batches. Either way the walk is depth first, which bounds the stack.
-  [[gnu::always_inline]] R visit(const TreeCalls<T, Node>& calls, NodeStack<Node>& stack,
+  [[gnu::always_inline]] R visit(const TreeCalls<T, Node>& calls, Stack& stack,
                                  std::int64_t& steps) {
     if constexpr (VisitsBatches<T, Node>) {
       steps = static_cast<std::int64_t>(std::min(stack.size(), most_batch_nodes));
       batch_.assign(std::move_iterator(stack.end() - steps), std::move_iterator(stack.end()));
-      for (std::int64_t i = 0; i < steps; ++i) stack.pop_back();
+      stack.erase(stack.end() - steps, stack.end());
       return calls.visit_batch(batch_, stack);
     } else if constexpr (GuidedTree<T, Node>) {
       return visit_guided(calls, stack);
@@ -80,7 +82,7 @@ class TreeExecutor final : public Executor {
   }
 
   // The value comes first, since it may improve the bound that the children are pruned by.
-  R visit_guided(const TreeCalls<T, Node>& calls, NodeStack<Node>& stack) {
+  R visit_guided(const TreeCalls<T, Node>& calls, Stack& stack) {
     const Node node = std::move(stack.back());
     stack.pop_back();
     R value = calls.value(node, context());
@@ -98,7 +100,7 @@ class TreeExecutor final : public Executor {
 
   TreeCalls<T, Node> calls_;
   /// Both are kept between walks for their capacity alone.
-  NodeStack<Node> stack_;
+  Stack stack_;
   std::vector<Node> batch_;
 };
 
