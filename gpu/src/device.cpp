@@ -2,6 +2,7 @@
 
 #include <array>
 #include <rivno/gpu/detail/device.hpp>
+#include <set>
 
 #include "check.hpp"
 
@@ -16,7 +17,29 @@ struct OpenGpu {
 
   std::array<gpu::Stream, 2> streams;
   cudaDeviceProp properties{};
+  std::set<const void*> loaded_kernels;
 };
+
+/// False, with the offer's obstacle set, where the program has no code for the current device.
+bool load(const void* kernel, const cudaDeviceProp& gpu, GpuOffer& offer) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
+      status == cudaErrorUnsupportedPtxVersion) {
+    static_cast<void>(cudaGetLastError());
+    const std::string architecture = std::to_string(10 * gpu.major + gpu.minor);
+    offer.obstacle = std::string("the program has no code that runs on the ") + gpu.name + " (" +
+                     cudaGetErrorString(status) +
+                     "); build it with CMAKE_CUDA_ARCHITECTURES=" + architecture;
+    offer.deserves_warning = true;
+    return false;
+  }
+  check(status, status == cudaErrorInvalidResourceHandle
+                    ? "finding the task's kernel, which nvcc loses where a template of the "
+                      "program's own is deduced from a const lambda"
+                    : "loading a kernel");
+  return true;
+}
 
 }  // namespace
 
@@ -44,41 +67,17 @@ std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cach
   OpenGpu& open = *cache.as<std::unique_ptr<OpenGpu>>();
   open.streams.front().begin();
   const cudaDeviceProp& gpu = open.properties;
-  cudaFuncAttributes attributes{};
-  const cudaError_t status = kernel ? cudaFuncGetAttributes(&attributes, kernel) : cudaSuccess;
-  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
-      status == cudaErrorUnsupportedPtxVersion) {
-    static_cast<void>(cudaGetLastError());
-    const std::string architecture = std::to_string(10 * gpu.major + gpu.minor);
-    offer.obstacle = std::string("the program has no code that runs on the ") + gpu.name + " (" +
-                     cudaGetErrorString(status) +
-                     "); build it with CMAKE_CUDA_ARCHITECTURES=" + architecture;
-    offer.deserves_warning = true;
-    return {};
+  if (kernel != nullptr && !open.loaded_kernels.contains(kernel)) {
+    if (!load(kernel, gpu, offer)) return {};
+    open.loaded_kernels.insert(kernel);
   }
-  check(status, status == cudaErrorInvalidResourceHandle
-                    ? "finding the task's kernel, which nvcc loses where a template of the "
-                      "program's own is deduced from a const lambda"
-                    : "loading a kernel");
+  for (gpu::Stream& stream : open.streams) stream.begin_run();
   constexpr double threads_a_multiprocessor = 4;
   offer.name = gpu.name;
   offer.width = std::uint64_t(gpu.multiProcessorCount) * gpu.maxThreadsPerMultiProcessor /
                 open.streams.size();
   offer.weight = threads_a_multiprocessor * gpu.multiProcessorCount;
   return open.streams;
-}
-
-unsigned resident_blocks(const void* kernel, unsigned threads, int device) {
-  int multiprocessors = 0;
-  int blocks = 0;
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device),
-        "cudaDeviceGetAttribute");
-  check(
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(threads), 0),
-      "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-  if (blocks == 0)
-    throw std::runtime_error("the kernel needs more of a multiprocessor than there is");
-  return static_cast<unsigned>(blocks * multiprocessors);
 }
 
 std::shared_ptr<void> device_memory(std::size_t bytes) {

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <map>
 #include <rivno/gpu/detail/device.hpp>
 #include <rivno/gpu/stream.hpp>
 #include <vector>
@@ -11,6 +13,26 @@ namespace {
 
 // Only a copy to or from pinned memory runs beside a kernel. Longer ones go through it in parts.
 constexpr std::size_t pinned_bytes = 4 << 20;
+
+using Clock = std::chrono::steady_clock;
+
+// Waking from a sleep takes long enough to show in a short run. A long run soon uses this up, and
+// then leaves the core to the CPU's threads.
+constexpr std::chrono::milliseconds spin_of_a_run{5};
+
+/// Whether the stream became empty within `allowance`, from which the time is taken.
+bool spin_until_empty(cudaStream_t stream, Clock::duration& allowance) {
+  const Clock::time_point deadline = Clock::now() + allowance;
+  while (allowance > Clock::duration::zero()) {
+    const cudaError_t status = cudaStreamQuery(stream);
+    allowance = deadline - Clock::now();
+    if (status != cudaErrorNotReady) {
+      detail::check(status, "a kernel");
+      return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -27,6 +49,9 @@ struct Stream::State {
   std::vector<std::shared_ptr<void>> blocks;
   std::size_t capacity = 0;
   std::size_t used = 0;
+  std::shared_ptr<void> counter;
+  Clock::duration spin_left{};
+  std::map<const void*, unsigned> resident_blocks;
 };
 
 Stream::Stream(int device) : state_(std::make_unique<State>()) {
@@ -42,6 +67,8 @@ Stream::Stream(int device) : state_(std::make_unique<State>()) {
   void* pinned = nullptr;
   check(cudaMallocHost(&pinned, pinned_bytes), "cudaMallocHost");
   state_->pinned = {static_cast<std::byte*>(pinned), cudaFreeHost};
+  state_->counter = detail::device_memory(sizeof(unsigned));
+  check(cudaMemsetAsync(counter(), 0, sizeof(unsigned), stream), "cudaMemset");
   // Enough for most launches, which then never wait for an allocation.
   scratch<std::byte>(4 << 20);
 }
@@ -61,10 +88,38 @@ void Stream::begin() {
 
 void Stream::wait() {
   check(cudaGetLastError(), "a kernel launch");
-  check(cudaEventRecord(state_->finished.get(), handle()), "a kernel");
-  check(cudaEventSynchronize(state_->finished.get()), "a kernel");
+  if (!spin_until_empty(handle(), state_->spin_left)) {
+    check(cudaEventRecord(state_->finished.get(), handle()), "a kernel");
+    check(cudaEventSynchronize(state_->finished.get()), "a kernel");
+  }
   state_->pinned_used = 0;
 }
+
+void Stream::begin_run() { state_->spin_left = spin_of_a_run; }
+
+unsigned Stream::resident_blocks(const void* kernel, unsigned threads, std::size_t shared_bytes) {
+  unsigned& known = state_->resident_blocks[kernel];
+  if (known > 0) return known;
+  if (shared_bytes > 0) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(shared_bytes)),
+          "cudaFuncSetAttribute");
+  }
+  int multiprocessors = 0;
+  int blocks = 0;
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device()),
+        "cudaDeviceGetAttribute");
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(threads),
+                                                      shared_bytes),
+        "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  if (blocks == 0)
+    throw std::runtime_error("the kernel needs more of a multiprocessor than there is");
+  known = static_cast<unsigned>(blocks * multiprocessors);
+  return known;
+}
+
+unsigned* Stream::counter() const { return static_cast<unsigned*>(state_->counter.get()); }
+void* Stream::mapped_result() const { return state_->pinned.get(); }
 
 void* Stream::scratch_bytes(std::size_t count, std::size_t each) {
   constexpr std::size_t alignment = 256;

@@ -115,6 +115,16 @@ TEST_P(Forms, AReductionCountsWith64Bits) {
   EXPECT_EQ(runtime.run(sum, Interval{0, items}), std::uint64_t(items / 2) * (items - 1));
 }
 
+TEST_P(Forms, SumsOfEverySizeMayFollowEachOther) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam()});
+  const rivno::gpu::Reduction sum{std::uint64_t{0}, Index{}};
+  for (std::int64_t items = on_gpu() ? 300'000'007 : 30'007; items > 0; items /= 3) {
+    for (const Interval range : {Interval{-9, items - 9}, Interval{4, 4}}) {
+      EXPECT_EQ(runtime.run(sum, range), sum.compute(range));
+    }
+  }
+}
+
 TEST_P(Forms, AReproducibleSumHasTheSameBitsOnOneRankAsOnAll) {
   const rivno::gpu::Reduction sum{0.0, Wild{}};
   const Interval range{0, on_gpu() ? 3'000'000'001 : 300'001};

@@ -42,12 +42,25 @@ class Stream {
     fetch_bytes(std::as_writable_bytes(values), device_memory);
   }
 
-  /// Sleeps until what is queued has finished.
+  /// Returns when what is queued has finished. It spins for the first few milliseconds of a run's
+  /// waiting, and sleeps after that.
   void wait();
 
   /// Makes the device current on this thread and takes back the scratch memory. Rivno calls it
   /// before each `launch`.
   void begin();
+
+  // The rest is for Rivno.
+
+  /// Lets `wait` spin again.
+  void begin_run();
+  /// How many blocks of a kernel the device can run at once. The first call for a kernel grants it
+  /// that much dynamic shared memory, and later ones repeat the answer.
+  unsigned resident_blocks(const void* kernel, unsigned threads, std::size_t shared_bytes = 0);
+  /// A word of device memory that is 0, and that a kernel must leave at 0.
+  [[nodiscard]] unsigned* counter() const;
+  /// Host memory that a kernel can write its result to. The next copy overwrites it.
+  [[nodiscard]] void* mapped_result() const;
 
  private:
   void* scratch_bytes(std::size_t count, std::size_t each);

@@ -15,9 +15,6 @@ GpuList visible_gpus();
 /// obstacle set, where it has no code for `kernel`.
 std::span<gpu::Stream> open_streams(const void* kernel, int number, Opaque& cache, GpuOffer& offer);
 
-/// How many blocks of a kernel a device can run at once.
-unsigned resident_blocks(const void* kernel, unsigned threads, int device);
-
 /// On the current device. It frees itself.
 std::shared_ptr<void> device_memory(std::size_t bytes);
 

@@ -64,7 +64,7 @@ class SearchExecutor final : public Executor {
   void set_up() {
     stream_.begin();
     tree_.emplace(bound_to(stream_, calls_.tree));
-    sums_.resize(resident_blocks(kernel(), search_threads, stream_.device()));
+    sums_.resize(stream_.resident_blocks(kernel(), search_threads));
     field_.pool_size = std::bit_ceil(2 * most_in_a_round());
     field_.pool = stream_.scratch<SpanningTree>(field_.pool_size + warps() * stack_families);
     field_.stacks = field_.pool + field_.pool_size;
