@@ -41,6 +41,10 @@ if(RIVNO_HAS_CUDA)
   add_executable(bench-gpu gpu.cu)
   rivno_own_target(bench-gpu)
   target_link_libraries(bench-gpu PRIVATE rivno_apps_common rivno_kernels rivno::gpu)
+
+  add_executable(bench-gpu-steps gpu_steps.cu)
+  rivno_own_target(bench-gpu-steps)
+  target_link_libraries(bench-gpu-steps PRIVATE rivno_apps_common rivno::gpu)
 endif()
 
 add_executable(bench-baseline baselines/main.cpp baselines/methods.cpp baselines/problems.cpp)
