@@ -63,6 +63,36 @@ TEST_P(Forms, ASearchVisitsEveryNodeOnce) {
   }
 }
 
+/// The same tree, with nodes that are `Words` words larger.
+template <std::size_t Words>
+struct Padded {
+  struct Large {
+    Node node;
+    std::array<std::uint64_t, Words> words{};
+  };
+
+  [[nodiscard]] RIVNO_HOST_DEVICE std::uint32_t child_count(const Large& large) const {
+    return labels.child_count(large.node);
+  }
+  [[nodiscard]] RIVNO_HOST_DEVICE Large child(const Large& large, std::uint32_t index) const {
+    return {labels.child(large.node, index), large.words};
+  }
+  [[nodiscard]] RIVNO_HOST_DEVICE std::uint64_t value(const Large& large) const {
+    return large.node.label + large.words.back();
+  }
+
+  Labels labels;
+};
+
+// The first is the largest node with which warps dive.
+TEST_P(Forms, ASearchOfLargerNodesVisitsEachOnce) {
+  const Labels tree{on_gpu() ? 3000U : 100U, 6, on_gpu() ? 9U : 4U};
+  const std::uint64_t sum = sum_serially(tree);
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.backend = GetParam()});
+  EXPECT_EQ(runtime.search(Padded<1>{tree}, Padded<1>::Large{}), sum);
+  EXPECT_EQ(runtime.search(Padded<8>{tree}, Padded<8>::Large{}), sum);
+}
+
 TEST_P(Forms, TheCheckOfDevicesPassesARightTree) {
   if (!on_gpu()) return;
   const Labels tree{10, 4, 5};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <cstring>
 #include <optional>
 #include <rivno/detail/tree_traits.hpp>
 #include <rivno/detail/typed_work.hpp>
@@ -53,6 +54,10 @@ class SearchExecutor final : public Executor {
   }
 
  private:
+  /// The blocks' sums follow the state on the device, so that one wait and copy fetches both.
+  static constexpr std::size_t sums_offset =
+      std::bit_ceil(std::max(sizeof(SearchState), alignof(MaybeSum<R>)));
+
   [[nodiscard]] std::uint64_t warps() const { return sums_.size() * search_warps; }
   [[nodiscard]] std::uint64_t pooled() const { return state_.tail - state_.head; }
   [[nodiscard]] std::uint64_t open_families() const { return pooled() + state_.families_in_stacks; }
@@ -64,13 +69,15 @@ class SearchExecutor final : public Executor {
   void set_up() {
     stream_.begin();
     tree_.emplace(bound_to(stream_, calls_.tree));
-    sums_.resize(stream_.resident_blocks(kernel(), search_threads));
+    sums_.resize(stream_.resident_blocks(kernel(), search_threads, window_bytes<Node, R>));
     field_.pool_size = std::bit_ceil(2 * most_in_a_round());
     field_.pool = stream_.scratch<SpanningTree>(field_.pool_size + warps() * stack_families);
     field_.stacks = field_.pool + field_.pool_size;
-    field_.state = stream_.scratch<SearchState>(1);
+    report_.resize(sums_offset + sums_.size() * sizeof(MaybeSum<R>));
+    auto* const report = stream_.scratch<std::byte>(report_.size());
+    field_.state = reinterpret_cast<SearchState*>(report);
+    block_sums_ = reinterpret_cast<MaybeSum<R>*>(report + sums_offset);
     field_.ends = stream_.scratch<StackEnds>(warps());
-    block_sums_ = stream_.scratch<MaybeSum<R>>(sums_.size());
     cudaMemsetAsync(field_.ends, 0, warps() * sizeof(StackEnds), stream_.handle());
   }
 
@@ -114,12 +121,13 @@ class SearchExecutor final : public Executor {
     stream_.put<SearchState>(field_.state, {&state_, 1});
     std::array<void*, 3> arguments{&*tree_, &field_, static_cast<void*>(&block_sums_)};
     cudaLaunchCooperativeKernel(kernel(), static_cast<unsigned>(sums_.size()), search_threads,
-                                arguments.data(), 0, stream_.handle());
+                                arguments.data(), window_bytes<Node, R>, stream_.handle());
   }
 
   void collect() {
-    stream_.fetch<SearchState>({&state_, 1}, field_.state);
-    stream_.fetch<MaybeSum<R>>(sums_, block_sums_);
+    stream_.fetch<std::byte>(report_, reinterpret_cast<const std::byte*>(field_.state));
+    std::memcpy(&state_, report_.data(), sizeof state_);
+    std::memcpy(sums_.data(), &report_[sums_offset], report_.size() - sums_offset);
     for (const MaybeSum<R>& sum : sums_) {
       if (sum.present) add(sum.value);
     }
@@ -163,6 +171,7 @@ class SearchExecutor final : public Executor {
   std::shared_ptr<void> larger_pool_;
   MaybeSum<R>* block_sums_ = nullptr;
 
+  std::vector<std::byte> report_;
   SearchState state_;
   std::vector<MaybeSum<R>> sums_;
   std::optional<R> total_;

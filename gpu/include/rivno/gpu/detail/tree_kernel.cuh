@@ -1,6 +1,7 @@
 // Searches a tree on a whole GPU. Each warp goes depth first through a stack of its own, making 32
 // nodes a step whichever parents they have. Between rounds, warps fill a pool from the bottoms of
 // their stacks, and a warp that runs out takes from the pool. Filling and taking never overlap.
+// A step shares out children among the lanes. Where each lane can have a family, they dive instead.
 #pragma once
 
 #include <cooperative_groups.h>
@@ -13,6 +14,14 @@ namespace rivno::detail {
 
 inline constexpr unsigned search_threads = 512;
 inline constexpr unsigned search_warps = search_threads / warp_threads;
+
+/// The shared memory that a launch needs for dives. It is 0, and warps only step, where the windows
+/// and the final merge might not fit in the 64 KiB that every GPU has.
+template <class Node, class R>
+inline constexpr std::size_t window_bytes =
+    sizeof(Node) <= 24 && alignof(Node) <= 8 && sizeof(R) <= 128
+        ? search_warps * Window<Node>::families * sizeof(Siblings<Node>)
+        : 0;
 
 /// What the host and the device both see of a search, between launches.
 struct SearchState {
@@ -71,14 +80,14 @@ class PoolView {
     return size() + std::uint64_t{warps_} * most_given > field_.pool_size;
   }
 
-  /// During a round. False if the pool is empty.
-  __device__ bool refill(WarpStack<Node>& stack) const {
+  /// During a round. Calls `take(first, count)` for some of its families. False if it has none.
+  template <class Take>
+  __device__ bool draw(const Take& take) const {
     if (size() == 0) return false;
     const std::uint64_t count = std::clamp<std::uint64_t>(size() / warps_, 1, warp_threads);
     const std::uint64_t first = advance(field_.state->head, count);
     if (first >= tail_) return false;
-    stack.take(field_.pool, field_.pool_size, first,
-               unsigned(std::min<std::uint64_t>(count, tail_ - first)));
+    take(first, unsigned(std::min<std::uint64_t>(count, tail_ - first)));
     return true;
   }
 
@@ -134,20 +143,43 @@ __global__ void __launch_bounds__(search_threads)
 
   const auto grid = cooperative_groups::this_grid();
   const bool leads = grid.thread_rank() == 0;
-  const unsigned warp = blockIdx.x * search_warps + threadIdx.x / warp_threads;
+  const unsigned warp_in_block = same_in_warp(threadIdx.x / warp_threads);
+  const unsigned warp = blockIdx.x * search_warps + warp_in_block;
   const long long began = clock64();
   SearchState& state = *field.state;
   WarpStack<Node> stack(field.stacks + std::size_t{warp} * stack_families, field.ends[warp]);
+  extern __shared__ uint4 windows[];
+  Siblings<Node>* const window =
+      reinterpret_cast<Siblings<Node>*>(windows) + warp_in_block * Window<Node>::families;
   PoolView<Node> pool(field, gridDim.x * search_warps);
   MaybeSum<R> sum;
   unsigned long long nodes = 0;
+  const auto visit = [&](const Node& node) { sum.add(tree, tree.value(node)); };
+  // For a lane whose sum is present.
+  const auto visit_again = [&](const Node& node) {
+    sum.value = merge_values(tree, sum.value, R(tree.value(node)));
+  };
+  const auto take = [&](std::uint64_t first, unsigned count) {
+    nodes += stack.take(tree, visit, field.pool, field.pool_size, first, count);
+  };
   grid.sync();
 
   for (unsigned round = 0, round_cycles = least_round_cycles;; ++round) {
     const auto round_began = static_cast<unsigned>(clock());
-    while (stack.has_room() && (stack.size() > 0 || pool.refill(stack))) {
-      nodes += stack.step(tree, [&](const Node& node) { sum.add(tree, tree.value(node)); });
-      if (__any_sync(all_lanes, static_cast<unsigned>(clock()) - round_began > round_cycles)) break;
+    const auto time_is_up = [&] {
+      return __any_sync(all_lanes, static_cast<unsigned>(clock()) - round_began > round_cycles);
+    };
+    while (stack.has_room()) {
+      if (stack.size() == 0) {
+        if (!pool.draw(take)) break;
+        if (stack.size() == 0) continue;
+      }
+      if (window_bytes<Node, R> > 0 && stack.can_dive() && __all_sync(all_lanes, sum.present)) {
+        nodes += stack.dive(tree, visit_again, Window<Node>(window), time_is_up);
+      } else {
+        nodes += stack.step(tree, visit);
+      }
+      if (time_is_up()) break;
     }
     const int hungry = __syncthreads_count(lane_index() == 0 && stack.size() == 0);
     if (threadIdx.x == 0 && hungry > 0) atomicAdd(&state.hungry_warps[round % 2], hungry);
