@@ -32,7 +32,9 @@ std::size_t wanted_pieces(const Problem& problem, const Plan& plan, std::size_t 
   constexpr std::size_t enough_to_steal_from = 32;
   const bool thieves_spread = !problem.sized && problem.splits_on_any_thread &&
                               is_all_to_all(plan.balance) && plan.pieces == 0;
-  return thieves_spread ? std::min(planned, enough_to_steal_from) : planned;
+  if (!thieves_spread) return planned;
+  // Dealt out, most ranks would start on the least promising pieces, and with no bound yet.
+  return problem.prioritised ? 1 : std::min(planned, enough_to_steal_from);
 }
 
 }  // namespace
