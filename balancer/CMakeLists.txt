@@ -10,8 +10,10 @@ rivno_library(rivno_balancer balancer
   partition/layout.cpp
   partition/owner_computes.cpp
   partition/presplit.cpp
+  partition/shares.cpp
   policy/buffer_sizing.cpp
   policy/choice_text.cpp
+  policy/device_choice.cpp
   policy/fixed_cost.cpp
   policy/gpu_owners.cpp
   policy/grain.cpp

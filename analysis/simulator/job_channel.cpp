@@ -63,7 +63,7 @@ void JobChannel::settle(balancer::PartialResult partial) {
 
 void JobChannel::close(balancer::RankRecord record, double& clock) {
   if (cache_ != nullptr) cache_->add_to(record);
-  job_.close(std::move(record));
+  job_.close([&record] { return std::move(record); });
   flush(clock);
 }
 

@@ -31,7 +31,8 @@ void WorkStack::add(Loan loan) {
       std::ranges::stable_sort(range.pieces, {}, &Piece::priority);
     }
   }
-  ranges_.insert(ranges_.begin(), std::move_iterator(loan.begin()), std::move_iterator(loan.end()));
+  loan.insert(loan.end(), std::move_iterator(ranges_.begin()), std::move_iterator(ranges_.end()));
+  ranges_ = std::move(loan);
 }
 
 std::optional<Piece> WorkStack::pop() {
@@ -61,6 +62,8 @@ void WorkStack::push(std::span<Piece> parts, std::uint64_t held_right_order) {
 Cuts WorkStack::close() {
   const std::pair bounds{ranges_.back().left, ranges_.back().right};
   ranges_.pop_back();
+  // The owner frees its own memory far sooner than the thread that ends the job could.
+  if (ranges_.empty()) ranges_ = Loan();
   open_ = false;
   return bounds;
 }

@@ -128,12 +128,19 @@ void deal_to(const std::function<Assignment*(int)>& assignment_of, std::vector<P
   }
 }
 
+Cuts cuts_of_rank(int rank, int ranks) {
+  const auto owner = [](std::size_t index) { return static_cast<int>(index); };
+  return {first_cut(rank, ranks, owner), first_cut(rank + 1, ranks, owner)};
+}
+
 }  // namespace
 
 Cut first_cut(std::size_t index, std::size_t count, const std::function<int(std::size_t)>& owner) {
   const CutId id{0, index};
   if (index == 0 || index == count) return {id, 0, 0};
-  return {id, static_cast<std::uint64_t>(64 - std::countr_zero(index)), owner(index & (index - 1))};
+  const int zeros = std::countr_zero(index);
+  const std::size_t lowest_digit = std::size_t{3} << (zeros - zeros % 2);
+  return {id, static_cast<std::uint64_t>(64 - zeros), owner(index & ~lowest_digit)};
 }
 
 std::vector<int> able_ranks(std::span<const double> capacities) {
@@ -173,9 +180,7 @@ std::vector<Assignment> deal_all(std::vector<Piece> pieces, const Plan& plan, Me
 }
 
 Assignment own_assignment(std::vector<Piece> mine, int rank, int ranks) {
-  const auto owner = [](std::size_t index) { return static_cast<int>(index); };
-  const Cut left = first_cut(rank, ranks, owner);
-  const Cut right = first_cut(rank + 1, ranks, owner);
+  const auto [left, right] = cuts_of_rank(rank, ranks);
   Assignment assignment;
   if (mine.empty()) {
     assignment.done.push_back({left, right, {}});
@@ -184,6 +189,19 @@ Assignment own_assignment(std::vector<Piece> mine, int rank, int ranks) {
     assignment.work.push_back({left, right, std::move(mine)});
   }
   return assignment;
+}
+
+Assignment shared_assignment(std::vector<Share> shares, std::uint64_t items, MakeInterval make,
+                             int rank, int ranks) {
+  if (shares.empty()) return own_assignment({}, rank, ranks);
+  return {{},
+          {},
+          {},
+          std::move(shares),
+          cuts_of_rank(rank, ranks),
+          [items, make = std::move(make)](const Share& share) {
+            return pieces_of_share(share, items, make);
+          }};
 }
 
 }  // namespace rivno::detail

@@ -7,6 +7,7 @@
 
 #include "balancer/core/cut.hpp"
 #include "balancer/policy/plan.hpp"
+#include "shares.hpp"
 
 namespace rivno::detail {
 
@@ -17,10 +18,15 @@ struct Assignment {
   Loan reserve;
   /// A rank with no work has an empty partial result, so that no job ends until all are in it.
   std::vector<PartialResult> done;
+  /// One for each of the first workers. Together they lie between `edges`.
+  std::vector<Share> shares;
+  Cuts edges;
+  /// Any thread may call it, and several at once.
+  std::function<std::vector<Piece>(const Share&)> pieces_of;
 };
 
-/// The cut before range `index` of `count`. The initial partition's cuts close as a binomial
-/// tree, each on the owner of the leftmost range below it.
+/// The cut before range `index` of `count`. The initial partition's cuts close as a tree
+/// with four branches, each on the owner of the leftmost range below it.
 Cut first_cut(std::size_t index, std::size_t count, const std::function<int(std::size_t)>& owner);
 
 /// Those with any capacity.
@@ -39,5 +45,8 @@ std::vector<Assignment> deal_all(std::vector<Piece> pieces, const Plan& plan, Me
 
 /// The assignment where each rank brings its own root, if any, and they stand in rank order.
 Assignment own_assignment(std::vector<Piece> mine, int rank, int ranks);
+/// The same for a rank's shares of a common root of `items`.
+Assignment shared_assignment(std::vector<Share> shares, std::uint64_t items, MakeInterval make,
+                             int rank, int ranks);
 
 }  // namespace rivno::detail

@@ -70,6 +70,7 @@ Extent Extent::of(SplitPath path) {
 void CostSamples::add(CostSamples more) {
   costs.insert(costs.end(), more.costs.begin(), more.costs.end());
   worst_item_seconds = std::max(worst_item_seconds, more.worst_item_seconds);
+  seconds += more.seconds;
 }
 
 CostLog::CostLog(double all_workers) : parts_(std::clamp(2048 / all_workers, 1.0, 8.0)) {}

@@ -29,6 +29,8 @@ struct CostSamples {
   std::vector<Cost> costs;
   /// 0 where no piece was long enough to be timed well.
   double worst_item_seconds = 0;
+  /// In all the pieces.
+  double seconds = 0;
 };
 
 /// Sums one worker's pieces into a few costs.

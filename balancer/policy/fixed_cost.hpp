@@ -16,6 +16,9 @@ class FixedCost {
   /// The size for the next piece: `usual_items`, or now and then a very different one.
   [[nodiscard]] double probe(double usual_items);
 
+  /// A short run is over before probes would repay their cost.
+  void postpone_probes() { until_probe_ = 128; }
+
   /// It shows only once two sizes have been tried.
   [[nodiscard]] bool is_known() const { return pieces_ >= 2; }
   [[nodiscard]] double seconds() const;

@@ -14,7 +14,7 @@ constexpr double amortisation = 50;
 
 // A notable fixed cost lifts the cap on a piece to a worker's share over `fewest_parts`.
 constexpr double fewest_parts = 16;
-constexpr double trusted_parts = 12;
+constexpr double trusted_parts = 8;
 
 std::uint64_t whole_items(double items) {
   return static_cast<std::uint64_t>(std::clamp(items, 1.0, 0x1p63));
@@ -59,7 +59,7 @@ std::uint64_t GrainControl::limit(std::uint64_t items_left) {
   // thieves.
   if (has_fixed_leaves_) cap = std::min(cap, 3 * limits_.slice_seconds / last_item_seconds_);
   const double tail =
-      std::max(items_left_ / 2, std::max(limits_.brief_seconds, 4 * fixed) / last_item_seconds_);
+      std::max(items_left_ / 2, std::max(limits_.brief_seconds, 4 * fixed) / last_item_seconds());
   const double items =
       limits_.least_items > 1 ? next_items_ : fixed_.probe(std::min(next_items_, cap));
   return std::max(whole_items(std::min({items, cap, tail})), limits_.least_items);
@@ -103,10 +103,11 @@ void GrainControl::trust(double worst_item_seconds, int runs) {
   // The worst of all workers' items is several times a usual one, by interruptions alone.
   trusted_items_ = std::min(share_ / parts, 4 * fitting);
   next_items_ = std::max(1.0, std::min(trusted_items_, fitting));
+  trusted_item_seconds_ = worst_item_seconds;
 }
 
 void StepControl::record(std::uint64_t steps, double seconds) {
-  // A thief waits for the end of a slice, and trees live on quick steals.
+  // A thief waits for the end of a slice, and a tree search needs steals to be quick.
   constexpr double slice_seconds = 40e-6;
   const double fitting = static_cast<double>(steps) * slice_seconds / std::max(seconds, 1e-9);
   budget_ = std::min(2 * budget_, whole_items(std::min(fitting, 1e6)));

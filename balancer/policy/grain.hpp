@@ -27,10 +27,12 @@ struct GrainLimits {
 
 inline constexpr GrainLimits cpu_grain_limits{100e-6, 10e-6, 2, 1, 1024};
 
-/// Launches of milliseconds hide the cost of starting one and of its ragged end. `width` items fill
-/// an executor. A device that is `alone` in its job can keep nobody waiting.
+/// Launches this long hide the cost of starting one and of its ragged end.
+inline constexpr double gpu_slice_seconds = 10e-3;
+
+/// `width` items fill an executor. A device that is `alone` in its job can keep nobody waiting.
 constexpr GrainLimits gpu_grain_limits(std::uint64_t width, bool alone) {
-  return {10e-3, 1e-3, 8, width, alone ? 1.0 : 16.0};
+  return {gpu_slice_seconds, alone ? gpu_slice_seconds : 1e-3, 8, width, alone ? 1.0 : 16.0};
 }
 
 /// Guided self-scheduling (Polychronopoulos and Kuck) and factoring (Hummel, Schonberg and Flynn),
@@ -76,8 +78,12 @@ class GrainControl {
   /// and the cap on a piece is eased, twofold for each run.
   void trust(double worst_item_seconds, int runs);
 
-  /// Infinite until a piece has been recorded.
-  [[nodiscard]] double last_item_seconds() const { return last_item_seconds_; }
+  void postpone_probes() { fixed_.postpone_probes(); }
+
+  /// Infinite until a piece has been recorded, or an earlier run is trusted.
+  [[nodiscard]] double last_item_seconds() const {
+    return last_item_seconds_ < unknown ? last_item_seconds_ : trusted_item_seconds_;
+  }
   /// Among the pieces long enough to be timed well; 0 if there were none.
   [[nodiscard]] double worst_item_seconds() const { return worst_item_seconds_; }
 
@@ -93,6 +99,7 @@ class GrainControl {
   double last_item_seconds_ = unknown;
   double worst_item_seconds_ = 0;
   double trusted_items_ = 0;
+  double trusted_item_seconds_ = unknown;
   FixedCost fixed_;
 };
 

@@ -25,6 +25,8 @@ struct StealPlan {
   bool streamed = false;
   /// How many ranks this one asks at once. See `thief_breadth`.
   int breadth = 1;
+  /// How long a rank waits before its first request.
+  double delay_seconds = 0;
 };
 
 /// The user has chosen no pre-split and no distribution, and there is no single donor. Rivno may

@@ -1,4 +1,5 @@
-// The five strategies of `--balance`. All else that tells them apart reads this table.
+// The five strategies of `--balance`. The pre-split and the thieves take their rules from this
+// table.
 #pragma once
 
 #include <array>

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "balancer/policy/plan.hpp"
+#include "balancer/policy/short_run.hpp"
 
 namespace rivno::detail {
 
@@ -32,6 +33,10 @@ struct JobShape {
   bool has_gpus = false;
   /// Workers note where their time goes, for the next run's first distribution.
   bool learns_layout = false;
+  ShortRun short_run{};
+  /// Workers' reports travel with their results, so a job that succeeds ends with its outcome, and
+  /// no records come up.
+  bool reports_with_results = false;
 };
 
 }  // namespace rivno::detail

@@ -29,18 +29,31 @@ Pool::Pool(const Problem& its_problem, const JobShape& its_shape, Host& host)
       host_(host),
       throughput_(shape),
       began_(host.now()),
+      slots_(
+          shape.workers(),
+          [this](int worker) { return Slot(problem, cut_maker(problem, shape, 2 + 2 * worker)); }),
       inbox_(problem, cut_maker(problem, shape, 0)),
-      reserve_(problem, cut_maker(problem, shape, 1)) {
-  for (int worker = 0; worker < shape.workers(); ++worker) {
-    slots_.emplace_back(problem, cut_maker(problem, shape, 2 + 2 * worker));
-  }
-}
+      reserve_(problem, cut_maker(problem, shape, 1)) {}
 
 CutMaker Pool::spare_cut_maker(int worker) const {
   return cut_maker(problem, shape, 3 + 2 * worker);
 }
 
 void Pool::seed(Assignment& assignment) {
+  pieces_of_ = std::move(assignment.pieces_of);
+  shares_ = std::move(assignment.shares);
+  CutMaker cuts = cut_maker(problem, shape, 2 + 2 * shape.workers());
+  Cut left = assignment.edges.first;
+  for (std::size_t worker = 0; worker < shares_.size(); ++worker) {
+    cuts.begin_loan(Reach::local);
+    const Cut right = worker + 1 < shares_.size() ? cuts.make(0) : assignment.edges.second;
+    Slot& slot = slots_[worker];
+    slot.share = &shares_[worker];
+    slot.share_cuts = {std::exchange(left, right), right};
+    slot.items_left.store(1, relaxed);
+    slot.stealable_load.store(1, relaxed);
+  }
+  if (!shares_.empty()) return;
   accept(std::move(assignment.work));
   const std::lock_guard lock(reserve_.mutex);
   reserve_.stack.add(std::move(assignment.reserve));
@@ -154,6 +167,7 @@ double Pool::items_left() const {
 
 bool Pool::refill(int worker, int* lender) {
   Slot& slot = slots_[worker];
+  if (start_own_share(slot)) return true;
   if (!has_work_for(worker)) {
     // A worker that computes nothing does not make its rank hungry.
     if (shape.slots[worker].weight > 0) set_state(slot, State::idle);
@@ -181,7 +195,29 @@ bool Pool::refill(int worker, int* lender) {
   return true;
 }
 
+bool Pool::start_own_share(Slot& slot) {
+  if (shares_.empty()) return false;
+  const std::lock_guard lock(slot.mutex);
+  if (slot.share == nullptr) return false;
+  set_state(slot, State::working);
+  slot.stack.add(claim_share(slot));
+  // Its pace is unknown for a moment, and the share is not worth dividing before it is.
+  slot.item_seconds.store(0, relaxed);
+  slot.piece_began.store(host_.now(), relaxed);
+  publish(slot);
+  return true;
+}
+
+Loan Pool::claim_share(Slot& slot) {
+  Loan loan;
+  loan.push_back({slot.share_cuts.first, slot.share_cuts.second, pieces_of_(*slot.share)});
+  slot.share = nullptr;
+  return loan;
+}
+
 bool Pool::has_work_for(int worker) const {
+  const bool lacks_share = !shares_.empty() && worker >= std::ssize(shares_);
+  if (lacks_share && host_.now() - began_ < ShortRun::overdue_seconds) return false;
   return shape.slots[worker].weight > 0 && has_work() && !stands_aside(worker);
 }
 
@@ -273,10 +309,8 @@ void Pool::publish(Slot& slot) {
 
 void Pool::set_state(Slot& slot, State state) {
   if (slot.state == state) return;
-  if (state == State::idle) {
-    ++idle_;
-    ++demand_;
-  }
+  if (state == State::idle) ++idle_;
+  if (state == State::idle && !problem.sized) ++demand_;
   if (state == State::working) ++working_;
   if (slot.state == State::idle) --idle_;
   if (slot.state == State::working) --working_;
@@ -285,7 +319,9 @@ void Pool::set_state(Slot& slot, State state) {
 
 Loan Pool::take_share(Slot& slot, double share, Reach reach) {
   const std::lock_guard lock(slot.mutex);
-  Loan loan = slot.stack.take_share(share, reach, &slot == &inbox_ && all_busy());
+  Loan loan = slot.share != nullptr
+                  ? claim_share(slot)
+                  : slot.stack.take_share(share, reach, &slot == &inbox_ && all_busy());
   publish(slot);
   return loan;
 }
@@ -351,12 +387,21 @@ bool Pool::pays_to_lend(const Slot& slot) const {
          host_.now() - slot.piece_began.load(relaxed) > waiting::overdue_seconds;
 }
 
+bool Pool::pays_to_share(const Slot& slot) const {
+  if (!shape.short_run) return true;
+  const double spare_seconds =
+      double(slot.items_left.load(relaxed)) * slot.item_seconds.load(relaxed);
+  return spare_seconds > ShortRun::least_local_loan_seconds ||
+         host_.now() - slot.piece_began.load(relaxed) > ShortRun::overdue_seconds;
+}
+
 int Pool::most_loaded(Reach reach) const {
   int best = -1;
   int most = 0;
   for (int worker = 0; worker < shape.workers(); ++worker) {
     const int stealable_load = slots_[worker].stealable_load;
-    if (stealable_load > most && (reach == Reach::local || pays_to_lend(slots_[worker]))) {
+    if (stealable_load > most &&
+        (reach == Reach::local ? pays_to_share(slots_[worker]) : pays_to_lend(slots_[worker]))) {
       best = worker;
       most = stealable_load;
     }

@@ -4,12 +4,13 @@
 
 #include <atomic>
 #include <cstdint>
-#include <deque>
 #include <limits>
 #include <mutex>
 #include <optional>
 
+#include "balancer/core/adaptive_mutex.hpp"
 #include "balancer/core/work_stack.hpp"
+#include "balancer/core/worker_array.hpp"
 #include "balancer/partition/distribution.hpp"
 #include "balancer/policy/lending.hpp"
 #include "job_shape.hpp"
@@ -129,8 +130,11 @@ class Pool {
     /// itself and changes seldom, since idle workers watch it.
     alignas(64) std::atomic<int> stealable_load = 0;
 
-    alignas(64) std::mutex mutex;
+    alignas(64) AdaptiveMutex mutex;
     WorkStack stack;
+    /// Null but for a share whose pieces nobody has made yet. Whoever comes first takes all of it.
+    const Share* share = nullptr;
+    Cuts share_cuts;
     State state = State::searching;
     std::atomic<std::uint64_t> items_left = 0;
     std::atomic<std::uint64_t> items_done = 0;
@@ -142,6 +146,9 @@ class Pool {
   };
 
   void publish(Slot& slot);
+  /// Under the slot's lock.
+  Loan claim_share(Slot& slot);
+  bool start_own_share(Slot& slot);
   void set_state(Slot& slot, State state);
   [[nodiscard]] double share_for(Speed thief) const;
   [[nodiscard]] bool is_better_kept_from(Speed thief) const;
@@ -156,20 +163,23 @@ class Pool {
   [[nodiscard]] bool inbox_is_open() const;
   [[nodiscard]] double seconds_saved_an_item(const Slot& slot) const;
   [[nodiscard]] bool pays_to_lend(const Slot& slot) const;
+  [[nodiscard]] bool pays_to_share(const Slot& slot) const;
   [[nodiscard]] int most_loaded(Reach reach) const;
 
   Host& host_;
   ThroughputTable throughput_;
   double began_;
-  std::deque<Slot> slots_;
+  WorkerArray<Slot> slots_;
   Slot inbox_;
   Slot reserve_;
+  std::vector<Share> shares_;
+  std::function<std::vector<Piece>(const Share&)> pieces_of_;
   std::atomic<std::size_t> inbox_pieces_ = 0;
   std::atomic<std::uint64_t> handed_out_ = 0;
   std::atomic<double> byte_seconds_ = 0;
-  std::atomic<int> idle_ = 0;
-  std::atomic<int> working_ = 0;
   std::atomic<bool> busy_elsewhere_ = false;
+  alignas(64) std::atomic<int> idle_ = 0;
+  std::atomic<int> working_ = 0;
   alignas(64) mutable std::atomic<std::uint32_t> demand_ = 0;
 };
 

@@ -3,7 +3,7 @@
 namespace rivno::detail {
 
 void StepSlicer::begin_walk(std::uint64_t steps) {
-  hears_demand();
+  sees_demand();
   steps_.note_shown(host_.now());
   allow_steps(steps);
 }
@@ -14,7 +14,7 @@ void StepSlicer::allow_steps(std::uint64_t steps) {
   is_walking_ = true;
 }
 
-bool StepSlicer::hears_demand() {
+bool StepSlicer::sees_demand() {
   host_.poll(false);
   const bool wanted = take_demand();
   if (wanted) steps_.note_demand(host_.now());
@@ -27,7 +27,7 @@ bool StepSlicer::renew() {
   steps_.record(steps, seconds);
   pool_.throughput().record(worker_, steps, seconds, 0);
   is_walking_ = false;
-  if (!steps_.may_renew(steps_allowed_, host_.now()) || hears_demand() || host_.is_cut_short())
+  if (!steps_.may_renew(steps_allowed_, host_.now()) || sees_demand() || host_.is_cut_short())
     return false;
   allow_steps(steps_.budget());
   return true;

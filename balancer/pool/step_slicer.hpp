@@ -31,7 +31,7 @@ class StepSlicer final : public Slicer, public StepCounter {
 
  private:
   void allow_steps(std::uint64_t steps);
-  bool hears_demand();
+  bool sees_demand();
   bool renew() override;
 
   std::function<double(std::uint64_t)> end_lap_;

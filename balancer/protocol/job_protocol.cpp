@@ -174,7 +174,15 @@ void JobProtocol::fail(Failure failure) {
   }
 }
 
-void JobProtocol::close(RankRecord record) {
+void JobProtocol::complete(WorkerReport& report) const {
+  report.messages = outbox_.posted();
+  report.steals = steals_;
+}
+
+void JobProtocol::close(const std::function<RankRecord()>& make_record) {
+  if (pool_.shape.reports_with_results && !termination_.outcome().failure)
+    return termination_.skip_records();
+  RankRecord record = make_record();
   record.rank = topology_.rank;
   record.steals = steals_;
   // Counting the message that will carry this record.

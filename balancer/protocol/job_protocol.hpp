@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -65,8 +66,11 @@ class JobProtocol {
   void fail(Failure failure);
   void abandon(Failure failure) { termination_.abandon(std::move(failure)); }
 
-  /// To be called once, when the job is decided and this rank's workers have stopped.
-  void close(RankRecord record);
+  /// To be called once, when the job is decided and this rank's workers have stopped. `make_record`
+  /// is left alone where the workers' reports have gone with their results.
+  void close(const std::function<RankRecord()>& make_record);
+  /// Fills in the figures of the whole rank.
+  void complete(WorkerReport& report) const;
 
   /// Adds this rank's part to what its subtree has reported, tells the parent and returns the sum.
   JobProgress share_progress(JobProgress progress);

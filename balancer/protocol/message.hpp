@@ -34,7 +34,7 @@ enum class Kind : std::uint8_t {
   refusal,   ///< "I have none to spare."
   lifeline,  ///< "Tell me when you have work."
   offer,     ///< The one answer to `lifeline`: "I have work now."
-  results,   ///< Carries `partials`, and any `cost_samples`, to the home of a cut.
+  results,   ///< Carries `partials`, and any samples and reports, to the home of a cut.
   failure,   ///< Carries `failure` to rank 0, which alone decides a job's outcome.
   finish,    ///< Down the spanning tree, with `result` or `failure`.
   closed,    ///< Up the spanning tree, with the `records` of a subtree that has stopped.
@@ -90,6 +90,19 @@ struct RankRecord {
   Bytes profile{};
 };
 
+/// What a CPU worker has done in a job since its last report.
+struct WorkerReport {
+  int rank = 0;
+  int worker = 0;
+  double busy_seconds = 0;
+  std::uint64_t items = 0;
+  std::uint64_t pieces = 0;
+  // These two are of its whole rank, since the job began.
+  std::uint64_t messages = 0;
+  std::uint64_t steals = 0;
+  TimeAccount account{};
+};
+
 /// What some ranks have done so far.
 struct JobProgress {
   std::uint64_t items = 0;
@@ -104,6 +117,7 @@ struct Message {
   Loan loan;
   std::vector<PartialResult> partials;
   CostSamples cost_samples;
+  std::vector<WorkerReport> reports;
   std::shared_ptr<const Bytes> result;
   std::optional<Failure> failure;
   std::vector<RankRecord> records;

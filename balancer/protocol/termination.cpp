@@ -15,12 +15,12 @@ void Termination::announce(JobOutcome outcome, Outbox& outbox) {
 }
 
 void Termination::abandon(Failure failure) {
-  abandoned_ = true;
+  needs_no_records_ = true;
   if (!std::exchange(decided_, true)) outcome_.failure = std::move(failure);
 }
 
 void Termination::collect(std::vector<RankRecord> records, Outbox& outbox) {
-  if (abandoned_) return;
+  if (needs_no_records_) return;
   records_.insert(records_.end(), std::move_iterator(records.begin()),
                   std::move_iterator(records.end()));
   ++reports_;

@@ -27,12 +27,15 @@ class Termination {
   /// An outcome that each rank reaches alone, because a rank has left and the tree is broken.
   void abandon(Failure failure);
 
+  /// Ends a job that is decided, where no rank sends its record.
+  void skip_records() { needs_no_records_ = true; }
+
   /// Takes the records of a child's subtree, or this rank's own once its workers have stopped.
   void collect(std::vector<RankRecord> records, Outbox& outbox);
 
   [[nodiscard]] bool decided() const { return decided_; }
   [[nodiscard]] const JobOutcome& outcome() const { return outcome_; }
-  [[nodiscard]] bool over() const { return abandoned_ || reports_ > tree_.children.size(); }
+  [[nodiscard]] bool over() const { return needs_no_records_ || reports_ > tree_.children.size(); }
   /// On rank 0: those of all ranks, in rank order once the job is over.
   [[nodiscard]] const std::vector<RankRecord>& records() const { return records_; }
   std::vector<RankRecord>& records() { return records_; }
@@ -41,7 +44,7 @@ class Termination {
   const SpanningTree& tree_;
   JobOutcome outcome_;
   bool decided_ = false;
-  bool abandoned_ = false;
+  bool needs_no_records_ = false;
   std::size_t reports_ = 0;
   std::vector<RankRecord> records_;
 };

@@ -26,6 +26,7 @@ Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std:
       rank_(rank),
       breadth_(has_single_donor(steal_plan.balance) ? 1 : steal_plan.breadth),
       asks_root_first_(steal_plan.streamed && rank > 0),
+      delay_seconds_(steal_plan.delay_seconds),
       victims_(victims),
       random_(seed),
       donor_is_spent_(rank == 0),
@@ -36,6 +37,8 @@ Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std:
 void Thief::advance(bool hungry, double now, Outbox& outbox) {
   if (!hungry) {
     start_afresh();
+  } else if (delay_seconds_ > 0) {
+    patient_until_ = now + std::exchange(delay_seconds_, 0);
   } else if (has_single_donor(balance_)) {
     if (!donor_is_spent_ && asked_.empty()) ask(0, now, outbox);
   } else if (steals() && now >= patient_until_) {
@@ -71,9 +74,9 @@ void Thief::steal_round(double now, Outbox& outbox) {
   quiet_until_ = now + quiet_seconds_;
 }
 
-// A group that always asks at home first shares out its last work in tiny parts, again after each
-// loan from outside. So every second steal round starts one ring further out, every fourth two, and
-// so on.
+// A group that always asks its nearest ranks first shares out its last work in tiny parts, again
+// after each loan from outside. So every second steal round starts one ring further out, every
+// fourth two, and so on.
 int Thief::next_ring(int tries) {
   const int rings = victims_.rings();
   const int attempt = tries_made_++;

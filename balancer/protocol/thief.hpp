@@ -40,6 +40,7 @@ class Thief {
   int rank_;
   int breadth_;
   bool asks_root_first_;
+  double delay_seconds_;
   const VictimSelector& victims_;
   Random random_;
   bool donor_is_spent_;

@@ -28,6 +28,7 @@ class ModelRank final : private Pool::Host {
     std::function<void()> interrupt;
     /// Its last worker poses as a GPU.
     bool is_fast = false;
+    ShortRun short_run{};
   };
 
   ModelRank(const Setting& setting, JobId id, const RankTopology& topology, int workers,
@@ -158,11 +159,14 @@ class ModelRank final : private Pool::Host {
   };
 
   static JobShape shape_of(const Setting& setting, const RankTopology& topology, int workers) {
-    JobShape shape{.steal_plan = {setting.balance, false, setting.is_fast ? 5 : 1},
+    JobShape shape{.steal_plan = {setting.balance, false, setting.is_fast ? 5 : 1,
+                                  setting.short_run.steal_delay_seconds()},
                    .rank = topology.rank,
                    .ranks = topology.victims.ranks(),
                    .slots = std::vector<WorkerSlot>(workers),
-                   .has_gpus = setting.is_fast};
+                   .has_gpus = setting.is_fast,
+                   .short_run = setting.short_run,
+                   .reports_with_results = bool(setting.short_run)};
     if (setting.is_fast) shape.slots.back() = {0, 1.0 + setting.random.below(500)};
     return shape;
   }

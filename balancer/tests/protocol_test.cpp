@@ -46,7 +46,7 @@ void expect_right(const Scenario& scenario, const Transcript::JobEnd& job) {
   ASSERT_THAT(job.endings, SizeIs(scenario.ranks));
   ASSERT_THAT(job.endings, Each(std::nullopt));
   ASSERT_THAT(job.visits, Each(1));
-  ASSERT_EQ(job.records, scenario.ranks);
+  ASSERT_EQ(job.records, scenario.short_seconds > 0 ? 0 : scenario.ranks);
   const Trace result = job.result.value_or(Trace{{}, ~0ULL, 0});
   ASSERT_EQ(result.count, scenario.items);
   if (scenario.mode == MergeMode::reproducible) {
@@ -107,6 +107,28 @@ TEST(Protocol, SnapshotsOfARunningJobResumeOnAnyRanksToTheSameResult) {
     }
   }
   EXPECT_GT(halfway, 300);
+}
+
+TEST(Protocol, ShortRunsStartFromSharesAndEndWithNoRecords) {
+  for (std::uint64_t seed = 0; seed < 600 && !HasFailure(); ++seed) {
+    Scenario scenario = scenario_for(seed, 12);
+    scenario.plan = {};
+    scenario.mode = seed % 2 == 0 ? MergeMode::ordered : MergeMode::commutative;
+    scenario.cuts = ModelProblem::Cuts::halves;
+    scenario.sized = true;
+    scenario.items = std::array{16, 300, 512, 700}[seed / 6 % 4];
+    scenario.short_seconds = std::array{1e-6, 100e-6, 5e-3}[seed / 24 % 3];
+    scenario.with_failures = seed % 5 == 0;
+    if (!scenario.with_failures) {
+      expect_all_right(scenario);
+      continue;
+    }
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    const Transcript transcript = play(scenario);
+    ASSERT_THAT(transcript.jobs[0].endings, SizeIs(scenario.ranks));
+    ASSERT_THAT(transcript.jobs[0].endings, Each(transcript.jobs[0].endings.front()));
+    expect_right(scenario, transcript.jobs[1]);
+  }
 }
 
 TEST(Protocol, DoesSoOnUpTo200Ranks) {

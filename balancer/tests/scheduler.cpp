@@ -49,7 +49,9 @@ class Cluster {
     for (Address& address : addresses) {
       if (scenario.plan.balance == Balance::all_topo)
         address = {random_.below(3), random_.below(3)};
-      capacities_.push_back(scenario.hostile ? 1 + random_.below(3) : 1);
+      capacities_.push_back(scenario.short_seconds > 0 ? double(1 + scenario.seed % 3)
+                            : scenario.hostile         ? 1 + random_.below(3)
+                                                       : 1);
     }
     transcript_.jobs.resize(scenario.jobs, {std::vector<int>(scenario.items), {}, {}, 0, {}});
     if (scenario.room > 0) draw_batch();
@@ -146,6 +148,17 @@ class Cluster {
     return presplit_remains(problem_, std::move(remains), scenario_.plan, scenario_.ranks);
   }
 
+  [[nodiscard]] Assignment first_assignment(int rank) const {
+    const ShareRequest request{scenario_.items, rank, scenario_.ranks, int(capacities_[rank])};
+    const ShortRun run(scenario_.short_seconds);
+    auto shares = run ? shares_of_rank(request, run, scenario_.mode, {}) : std::nullopt;
+    if (!shares) return deal(first_pieces(), scenario_.plan, scenario_.mode, capacities_, rank);
+    const auto make = [](std::uint64_t first, std::uint64_t size) {
+      return Opaque::of(Items{first, first + size});
+    };
+    return shared_assignment(std::move(*shares), scenario_.items, make, rank, scenario_.ranks);
+  }
+
   // A rank's checkpointer takes its time.
   void take_snapshots(ModelRank& rank, bool is_root) {
     if (is_root && chance(3)) rank.job.ask_for_snapshot();
@@ -156,7 +169,7 @@ class Cluster {
   void begin_job(Node& node, CallId call) {
     check_start(node, call);
     const int rank = node.topology.rank;
-    Assignment assignment = deal(first_pieces(), scenario_.plan, scenario_.mode, capacities_, rank);
+    Assignment assignment = first_assignment(rank);
     const auto interrupt = [this, &node, call] {
       if (!chance(4)) return;
       read_messages(node);
@@ -164,7 +177,8 @@ class Cluster {
     };
     node.open[call] = std::make_unique<ModelRank>(
         ModelRank::Setting{problem_, scenario_.plan.balance, transcript_.jobs[call].visits, random_,
-                           now_, interrupt, scenario_.hostile && random_.below(8) == 0},
+                           now_, interrupt, scenario_.hostile && random_.below(8) == 0,
+                           ShortRun(scenario_.short_seconds)},
         first_job(call), node.topology, static_cast<int>(capacities_[rank]), std::move(assignment));
     for (Message& message : node.unexpected.collect(first_job(call))) {
       node.open[call]->receive(std::move(message));
@@ -234,7 +248,8 @@ class Cluster {
       }
       if (scenario_.takes_snapshots) take_snapshots(*rank, node.topology.rank == 0);
       budget.advance(job, now_);
-      if (job.termination().decided() && node.closed.insert(call).second) job.close({});
+      if (job.termination().decided() && node.closed.insert(call).second)
+        job.close([] { return RankRecord(); });
       send(job.take_messages());
       if (job.termination().over()) over.push_back(call);
     }

@@ -34,6 +34,8 @@ struct Scenario {
   bool with_failures = false;
   /// This rank leaves before the last job.
   std::optional<int> leaver;
+  /// Above 0, the jobs are short runs of that length, and start from shares where they can.
+  double short_seconds = 0;
   /// Rank 0 asks for one snapshot after another.
   bool takes_snapshots = false;
   /// Where it is not null, the jobs go on from it.

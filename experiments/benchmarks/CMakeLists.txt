@@ -1,9 +1,11 @@
 # The benchmarks and their baselines. They are not installed.
-foreach(name bound cells digest ending idle latency memory rows saving solver)
+foreach(name bound cells digest ending idle latency memory rows saving solver steps)
   add_executable(bench-${name} ${name}.cpp)
   rivno_own_target(bench-${name})
   target_link_libraries(bench-${name} PRIVATE rivno_apps_common rivno_workloads)
 endforeach()
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+target_link_libraries(bench-steps PRIVATE OpenMP::OpenMP_CXX)
 
 add_executable(bench-small-trees small_trees.cpp)
 rivno_own_target(bench-small-trees)

@@ -102,6 +102,19 @@ TEST(Hybrid, KeepsEveryItemInOrderWhereOnlySomeRanksHaveGpus) {
   }
 }
 
+TEST(Hybrid, ARepeatedRunIsRightOnWhicheverDevicesItChooses) {
+  for (const auto& [cpu_seconds, launch_seconds] : {std::pair{1e-3, 0.0}, {0.0, 5e-3}}) {
+    Paced task{{}, {}, cpu_seconds, 0, launch_seconds};
+    if (support::world_rank() == support::world_ranks() / 2) task.gpus = {"a"};
+    rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
+    // A run that is held up misleads the next few.
+    const std::string quicker = cpu_seconds > 0 ? "cuda" : "tbb";
+    for (int run = 0; run < 200 && (run < 6 || runtime.last_run().backend != quicker); ++run)
+      EXPECT_EQ(runtime.run(task, Interval{0, 400}), support::numbers({0, 400}));
+    EXPECT_EQ(runtime.last_run().backend, quicker);
+  }
+}
+
 TEST(Hybrid, SubmittedTasksUseTheGpusOneAtATimeAmongOthers) {
   for (const bool has_gpu : {true, false}) {
     Paced task{{}, {}, 20e-6, 2e-6, 100e-6};

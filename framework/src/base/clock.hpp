@@ -4,19 +4,13 @@
 #include <chrono>
 #include <thread>
 
+#include "balancer/core/adaptive_mutex.hpp"
 #include "balancer/policy/waiting.hpp"
 
 namespace rivno::detail {
 
 inline double now_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-/// For the body of a spin loop.
-inline void relax_cpu() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
 }
 
 /// A brief spin, then naps.
@@ -32,6 +26,11 @@ class Backoff {
     return waited_seconds() < (transferring ? 50e-3 : spin_seconds_);
   }
   [[nodiscard]] double nap_seconds() const { return waiting::idle_nap_seconds(waited_seconds()); }
+
+  /// One step of a spin, which keeps the core for the first `busy_seconds`.
+  void spin(double busy_seconds) const {
+    waited_seconds() < busy_seconds ? relax_cpu() : std::this_thread::yield();
+  }
 
   /// One step of a wait that has no event count.
   void pause(bool transferring = false) const {

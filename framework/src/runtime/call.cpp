@@ -131,6 +131,7 @@ Work* Call::begin_stage() {
       return begin_lookup();
     case Stage::gpu_weights:
       if (run_check_) work_ = &run_check_->work_to_run();
+      load_history();
       return keep(services_.devices.choose(*work_, spec_));
     case Stage::work:
       return work_;
@@ -269,6 +270,13 @@ Work* Call::begin_lookup() {
   return checkpoint_->begin(*work_, *data_, [this] { return recompute_aside(*work_, 0); });
 }
 
+void Call::load_history() {
+  const std::lock_guard lock(services_.mutex);
+  history_ = (submission_ ? services_.submitted_histories : services_.histories).of(history_key_);
+  spec_.history = &history_;
+  spec_.shares_history = !submission_;
+}
+
 JobSpec Call::spec_of_run() {
   const Options& options = services_.options;
   JobSpec spec = std::move(spec_);
@@ -280,13 +288,9 @@ JobSpec Call::spec_of_run() {
   spec.timed_threads = timed_threads_ =
       is_alone_ || spec.threads == 0 ? spec.threads : services_.scheduler.placement.threads[rank_];
   spec.deadline = deadline();
+  spec.may_be_interrupted = options.time_limit > 0 || options_.time_limit > 0 || checkpoint_;
   spec.needs_polling = spec.deadline || options.progress;
-  spec.history = &history_;
-  spec.shares_history = !submission_;
-  {
-    const std::lock_guard lock(services_.mutex);
-    history_ = (submission_ ? services_.submitted_histories : services_.histories).of(history_key_);
-  }
+  spec.is_profiled = services_.profiler != nullptr || options.progress;
 
   if (services_.profiler != nullptr)
     profiler_ = std::make_unique<JobProfiler>(*services_.profiler, record.name);
@@ -318,7 +322,10 @@ JobSpec Call::spec_of_values() const {
 void Call::end_run(JobResult ended) {
   result = std::move(ended.result);
   tallies_ = std::move(ended.workers);
-  if (rank_ == 0) {
+  if (rank_ == 0 && ended.records.empty()) {
+    record.per_rank = std::move(services_.spare_ranks);
+    list_ranks(record, ended.reports, ended.workers_of_ranks);
+  } else if (rank_ == 0) {
     list_ranks(record, ended.records);
     services_.report->add_profiles(record.name, work_->sized, ended.records);
   }

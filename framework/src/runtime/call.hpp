@@ -69,6 +69,7 @@ class Call {
   void build_submission();
   void digest_data();
   Work* begin_lookup();
+  void load_history();
   JobSpec spec_of_run();
   JobSpec spec_of_values() const;
   void end_run(JobResult ended);

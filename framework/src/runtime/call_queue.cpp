@@ -98,7 +98,8 @@ void CallQueue::finish(Entry& entry) {
   const std::lock_guard lock(mutex_);
   const bool blocks = entry.record != nullptr;
   if (!blocks) log_.note_ended(record, now_seconds());
-  if (blocks && record.count > 0) *entry.record = std::move(record);
+  if (blocks && record.count > 0)
+    services_.spare_ranks = std::exchange(*entry.record, std::move(record)).per_rank;
   entries_.erase(promise->call);
   admission_.end(promise->call);
   task_order_.end(promise->call);

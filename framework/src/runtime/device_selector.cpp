@@ -5,6 +5,7 @@
 #include <rivno/error.hpp>
 
 #include "balancer/policy/gpu_owners.hpp"
+#include "balancer/policy/grain.hpp"
 #include "work/all_reduce.hpp"
 
 namespace rivno::detail {
@@ -25,6 +26,7 @@ void leave_idle(const std::vector<int>& idle_ranks, std::vector<double>& capacit
 struct Weights {
   double threads = 0;
   double gpus = 0;
+  DeviceRates rates{};
 };
 
 }  // namespace
@@ -78,6 +80,7 @@ std::unique_ptr<Work> DeviceSelector::choose(Work& work, JobSpec& spec) {
   if (!work.thread_safe && !spec.gpus.empty()) spec.threads = 0;
 
   Weights mine{static_cast<double>(spec.threads), 0};
+  if (spec.history != nullptr) mine.rates = spec.history->rates;
   for (const Gpu& gpu : spec.gpus) mine.gpus += gpu.offer.weight;
   return all_gather<Weights>([mine] { return mine; });
 }
@@ -85,14 +88,27 @@ std::unique_ptr<Work> DeviceSelector::choose(Work& work, JobSpec& spec) {
 void DeviceSelector::weigh(const Work& work, const Opaque& weights, JobSpec& spec) const {
   const auto& all = weights.as<std::vector<Weights>>();
   if (std::ranges::none_of(all, [](Weights rank) { return rank.gpus > 0; })) return;
+  DeviceRates rates = all.front().rates;
+  for (const Weights& rank : std::span(all).subspan(1)) rates.add(rank.rates);
   // The CPU and the GPU may round differently.
   const bool gpus_only = options_.backend == Backend::cuda ||
                          work.mode == MergeMode::reproducible ||
                          std::ranges::none_of(all, [](Weights rank) { return rank.threads > 0; });
-  spec.backend = gpus_only ? Backend::cuda : Backend::hybrid;
-  if (gpus_only) spec.threads = 0;
-  std::ranges::transform(all, spec.capacities.begin(),
-                         [&](Weights rank) { return rank.gpus + (gpus_only ? 0 : rank.threads); });
+  // Without `thread_safe`, a rank has given up its thread for its GPU.
+  const bool is_free = options_.backend == Backend::automatic && work.thread_safe;
+  spec.devices = gpus_only ? Devices::gpus : is_free ? choose_devices(rates) : Devices::both;
+  if (spec.devices == Devices::threads) return spec.gpus.clear();
+  spec.backend = spec.devices == Devices::gpus ? Backend::cuda : Backend::hybrid;
+  if (spec.devices == Devices::gpus) spec.threads = 0;
+  std::ranges::transform(all, spec.capacities.begin(), [&](const Weights& rank) {
+    return rank.gpus + (spec.devices == Devices::gpus ? 0 : rank.threads);
+  });
+  // Where one launch will do, a second executor has nothing to overlap, and would cost a wake-up.
+  const bool is_lone =
+      spec.gpus.size() == 1 && spec.threads == 0 && able_ranks(spec.capacities).size() == 1;
+  if (is_lone && rates.gpu_seconds() > 0 && rates.gpu_seconds() < gpu_slice_seconds &&
+      !work.has_needs)
+    spec.gpus.front().offer.executors.resize(1);
 }
 
 std::optional<std::string> DeviceSelector::open_gpus(Work& work, JobSpec& spec) {

@@ -33,7 +33,7 @@ namespace {
 void check_stacks(const Communicator& comm, int threads, std::uint64_t bytes) {
   int refused = 0;
   try {
-    const ThreadTeam trial(threads + 1, bytes, 0, [](int) { return [] {}; });
+    const ThreadTeam trial(threads + 1, bytes, {}, [](int) { return [] {}; });
   } catch (const std::system_error&) {
     refused = 1;
   }

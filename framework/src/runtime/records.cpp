@@ -1,5 +1,6 @@
 #include "records.hpp"
 
+#include "balancer/core/activity.hpp"
 #include "profile/figures.hpp"
 
 namespace rivno::detail {
@@ -28,6 +29,29 @@ void list_ranks(RunRecord& run, const std::vector<RankRecord>& ranks) {
                                gpu.busy_seconds,
                                {gpu.account}});
     }
+  }
+}
+
+void list_ranks(RunRecord& run, const std::vector<WorkerReport>& reports,
+                const std::vector<double>& workers) {
+  run.per_rank.resize(workers.size());
+  for (std::size_t rank = 0; rank < workers.size(); ++rank) {
+    RunRecord::Rank& entry = run.per_rank[rank];
+    entry = {.threads = static_cast<int>(workers[rank]), .devices = std::move(entry.devices)};
+    entry.devices.resize(1);
+    RunRecord::Device& cpu = entry.devices.front();
+    cpu = {"cpu", "", 0, 0, std::move(cpu.workers)};
+    cpu.workers.assign(entry.threads, {});
+  }
+  for (const WorkerReport& report : reports) {
+    RunRecord::Rank& entry = run.per_rank[report.rank];
+    RunRecord::Device& cpu = entry.devices.front();
+    add_to(cpu.workers[report.worker], report.account);
+    cpu.items += report.items;
+    cpu.busy_seconds = entry.busy_seconds += report.busy_seconds;
+    entry.pieces += report.pieces;
+    entry.messages = std::max(entry.messages, report.messages);
+    entry.steals = std::max(entry.steals, report.steals);
   }
 }
 

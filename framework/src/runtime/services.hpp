@@ -29,6 +29,8 @@ struct Services {
   Profiler* profiler = nullptr;
   double began = now_seconds();
   Progress progress = Progress();
+  /// From the record that the last blocking run replaced, for its allocations.
+  std::vector<RunRecord::Rank> spare_ranks{};
 
   /// Guards the rest.
   std::mutex mutex{};

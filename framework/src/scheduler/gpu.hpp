@@ -8,7 +8,7 @@
 
 namespace rivno::detail {
 
-/// Each executor has a worker, which sleeps through its launch, so that with two the next launch is
+/// Each executor has a worker, which waits for its launch, so that with two the next launch is
 /// queued, and copies run, while a kernel does.
 class Gpu {
  public:

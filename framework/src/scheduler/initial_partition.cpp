@@ -1,5 +1,6 @@
 #include "initial_partition.hpp"
 
+#include <bit>
 #include <rivno/detail/row_stream.hpp>
 
 #include "balancer/partition/presplit.hpp"
@@ -8,10 +9,32 @@
 namespace rivno::detail {
 namespace {
 
+// Ranks that differed here would lose or repeat items.
+void stamp_layout(Work& work, const Layout& layout) {
+  work.stamp(std::as_bytes(std::span(layout)));
+}
+
+std::optional<Assignment> assign_shares(Job& job, const Piece& root) {
+  JobSpec& spec = job.spec;
+  const TuningHints& hints = spec.history->hints;
+  job.work.stamp_value(std::bit_cast<std::uint64_t>(hints.worker_seconds));
+  if (!job.work.halves_evenly || std::ranges::count(spec.capacities, spec.threads) != spec.ranks)
+    return std::nullopt;
+  auto shares = shares_of_rank({job.items, spec.rank, spec.ranks, spec.threads}, spec.short_run,
+                               job.work.mode, hints.layout);
+  if (!shares) return std::nullopt;
+  stamp_layout(job.work, hints.layout);
+  if (!shares->empty() && shares->front().stride > 1) spec.learns_layout = false;
+  const auto make = [begin = std::uint64_t(root.value.as<Interval>().begin)](std::uint64_t first,
+                                                                             std::uint64_t size) {
+    return Opaque::of(Interval{std::int64_t(begin + first), std::int64_t(begin + first + size)});
+  };
+  return shared_assignment(std::move(*shares), job.items, make, spec.rank, spec.ranks);
+}
+
 Assignment assign_shared_root(Job& job, InitialWork& initial) {
   Work& work = job.work;
   const JobSpec& spec = job.spec;
-  work.stamp_value(job.items);
   const auto deal_out = [&](std::vector<Piece> pieces) {
     return deal(std::move(pieces), spec.plan, work.mode, spec.capacities, spec.rank);
   };
@@ -23,8 +46,7 @@ Assignment assign_shared_root(Job& job, InitialWork& initial) {
   if (spec.learns_layout) layout = spec.history->hints.layout;
   if (spec.has_gpus && allows_layout(work, spec.plan)) layout = layout_by_capacity(spec.capacities);
   if (!layout.empty()) {
-    // Ranks that differed here would lose or repeat items.
-    work.stamp(std::as_bytes(std::span(layout)));
+    stamp_layout(work, layout);
     const Extent block{layout[spec.rank], layout[spec.rank + 1]};
     return own_assignment(pieces_in_block(work, std::move(initial.root), block), spec.rank,
                           spec.ranks);
@@ -63,6 +85,10 @@ Assignment initial_assignment(Job& job) {
   if ((!initial.resumed.empty() && work.sized) || job.stream != nullptr) {
     job.items = 0;
     for (const Piece& piece : initial.resumed) job.items += piece.size;
+  }
+  if (work.start == Start::shared_root) work.stamp_value(job.items);
+  if (spec.short_run && initial.resumed.empty()) {
+    if (auto assignment = assign_shares(job, initial.root)) return std::move(*assignment);
   }
   // A lone rank has nothing to deal out.
   const bool is_lone = spec.ranks == 1 && initial.resumed.empty() && allows_layout(work, spec.plan);

@@ -15,7 +15,7 @@ namespace {
 
 std::atomic<void*> spare_job_memory = nullptr;
 
-JobSpec with_shape(JobSpec spec, const Work& work, const Scheduler& scheduler) {
+JobSpec with_shape(JobSpec spec, Work& work, const Scheduler& scheduler) {
   const std::vector<int>& threads = scheduler.placement.threads;
   spec.steal_plan = {spec.plan.balance, work.start == Start::streamed_root};
   spec.rank = scheduler.topology.rank;
@@ -39,6 +39,13 @@ JobSpec with_shape(JobSpec spec, const Work& work, const Scheduler& scheduler) {
   // Seconds on a GPU say nothing of what the same items would cost elsewhere.
   spec.learns_layout =
       spec.shares_history && spec.ranks > 1 && !spec.has_gpus && allows_layout(work, spec.plan);
+  if (spec.shares_history && !spec.has_gpus && !work.is_saved && spec.serializer == nullptr &&
+      spec.grain.rule == Grain::Rule::automatic && allows_layout(work, spec.plan)) {
+    spec.short_run = ShortRun(spec.history->hints.worker_seconds);
+    spec.steal_plan.delay_seconds = spec.short_run.steal_delay_seconds();
+    spec.reports_with_results = spec.short_run && !spec.is_profiled;
+    if (spec.short_run && work.adds_numbers) work.mode = MergeMode::commutative;
+  }
   return spec;
 }
 
@@ -49,6 +56,22 @@ std::optional<RankTopology> among_able_ranks(const JobSpec& spec, const RankTopo
   RankTopology able = all;
   able.victims = VictimSelector::among(able_ranks(spec.capacities), spec.rank);
   return able;
+}
+
+DeviceRates measured_rates(const Job& job) {
+  DeviceRates rates;
+  for (int index = 0; index < job.spec.workers(); ++index) {
+    const auto items = static_cast<double>(job.pool.items_done(index));
+    const int device = job.spec.slots[index].device;
+    rates.items += items;
+    if (items == 0) continue;
+    if (device == WorkerSlot::cpu) {
+      rates.threads += items / std::max(job.workers[index].busy_seconds, 1e-9);
+    } else {
+      rates.gpus += items / std::ranges::find(job.spec.gpus, device, &Gpu::number)->busy_seconds();
+    }
+  }
+  return rates;
 }
 
 void add_to_history(const Job& job, TuningHints hints) {
@@ -66,7 +89,11 @@ void add_to_history(const Job& job, TuningHints hints) {
     worked |= worker.pieces > 0;
   }
   if (job.work.start == Start::shared_root) {
-    history = {std::move(hints), own.worst_gpu_item_seconds, false, own.runs};
+    history = {std::move(hints), own.worst_gpu_item_seconds, false, own.runs, history.rates};
+    if (job.spec.devices) history.rates.update(measured_rates(job), *job.spec.devices);
+    // A lone launch has no other to be compared with.
+    if (job.spec.devices == Devices::gpus && history.rates.gpus > 0 && job.workers.size() == 1)
+      history.worst_gpu_item_seconds = 1 / history.rates.gpus;
   } else if (job.work.start == Start::own_root && worked) {
     history = std::move(own);
   }
@@ -116,7 +143,8 @@ JobResult Job::take_result() {
   if (ending.outcome.failure) throw Failure(std::move(*ending.outcome.failure));
   if (spec.rank > 0) ending.result = decode_result(ending.outcome.result, work, ending.hints);
   if (spec.history != nullptr) add_to_history(*this, std::move(ending.hints));
-  return {std::move(ending.result), std::move(ending.records), std::move(workers)};
+  return {std::move(ending.result), std::move(ending.records), std::move(ending.reports),
+          std::move(spec.capacities), std::move(workers)};
 }
 
 bool Job::consume_rows() {
@@ -145,7 +173,9 @@ void Job::give_snapshot(Bytes witness) {
 
 TuningHints Job::tuning_hints(CostSamples samples) const {
   TuningHints hints{{}, samples.worst_item_seconds};
-  if (spec.learns_layout && !work.shared.is_stopped()) {
+  if (work.shared.is_stopped()) return hints;
+  if (!spec.has_gpus) hints.worker_seconds = samples.seconds / spec.all_workers;
+  if (spec.learns_layout) {
     hints.layout =
         improved_layout(spec.history->hints.layout, std::move(samples.costs), spec.capacities);
   }

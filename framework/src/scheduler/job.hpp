@@ -17,21 +17,30 @@ class RowStream;
 class Scheduler;
 
 /// Written by its worker alone, and read once that has left the job.
-struct alignas(64) WorkerRecord {
+struct WorkerRecord {
   double busy_seconds = 0;
   double io_wait_seconds = 0;
   std::uint64_t pieces = 0;
   double worst_item_seconds = 0;
   double longest_slice_seconds = 0;
+  // How much of that its reports have covered.
+  double reported_seconds = 0;
+  std::uint64_t reported_items = 0;
+  std::uint64_t reported_pieces = 0;
   Opaque tally;
   /// The job is decided by the time a tally is taken, so the job that sums them must throw this.
   std::exception_ptr tally_error;
+  /// Keeps the next worker's off this one's cache lines. It is cheaper to allocate than alignment.
+  std::array<char, 64> padding;
 };
 
 struct JobResult {
   Opaque result;
   /// Of every rank, on rank 0.
   std::vector<RankRecord> records;
+  /// These two stand in for those where `JobShape::reports_with_results`.
+  std::vector<WorkerReport> reports;
+  std::vector<double> workers_of_ranks;
   std::vector<WorkerRecord> workers;
 };
 
@@ -57,6 +66,8 @@ struct Job final : Pool::Host {
   [[nodiscard]] TuningHints tuning_hints(CostSamples samples) const;
   /// Once the workers have left. It empties their time counters.
   RankRecord record();
+  /// On that worker's thread.
+  WorkerReport report(int worker, double now);
 
   [[nodiscard]] double now() const override { return now_seconds(); }
   void wake_workers() override;

@@ -13,7 +13,13 @@
 namespace rivno::detail {
 
 JobChannel::JobChannel(Job& job, ProgressEngine& engine, const RankTopology& topology)
-    : job_(job), work_(job.work), engine_(engine), protocol_(job.spec.id, topology, job.pool) {}
+    : job_(job),
+      work_(job.work),
+      engine_(engine),
+      merges_itself_(job.spec.short_run && work_.thread_safe && !work_.heavy_result &&
+                     !job.scheduler.has_own_stack_size()),
+      first_ranges_(merges_itself_ ? job.spec.workers() : 0, [](int) { return FirstRange(); }),
+      protocol_(job.spec.id, topology, job.pool) {}
 
 template <class Step>
 bool JobChannel::attempt(Lock& lock, bool runs_user_code, const Step& step) {
@@ -48,10 +54,16 @@ void JobChannel::start(std::vector<PartialResult> done) {
     protocol_.allow_snapshots(*job_.spec.serializer, job_.spec.ranks);
   first_best_ = work_.shared.shared_state().best;
   if (job_.spec.deadline) check_time_limit(now_seconds());
-  // Every packet bears a fingerprint, and this one makes sure that each rank's is compared.
-  protocol_.share_progress({});
+  fingerprint_due_ = job_.spec.short_run ? now_seconds() + job_.spec.short_run.silent_seconds() : 0;
+  if (fingerprint_due_ == 0) send_fingerprint();
   connect();
   publish();
+}
+
+// Every packet bears a fingerprint, and this one makes sure that each rank's is compared soon.
+void JobChannel::send_fingerprint() {
+  fingerprint_due_ = std::numeric_limits<double>::infinity();
+  protocol_.share_progress({});
 }
 
 void JobChannel::fail() { fail(current_failure(job_.spec.rank)); }
@@ -88,6 +100,7 @@ void JobChannel::receive(const Header& header, const Arrival& arrival, Lock& loc
     };
     if (attempt(lock, header.kind == Kind::steal || carries_work(header.kind), read)) {
       samples_.add(std::move(message.cost_samples));
+      reports_.insert(reports_.end(), message.reports.begin(), message.reports.end());
       protocol_.receive(std::move(message));
       work_.shared.adopt(protocol_.shared_state());
     }
@@ -111,6 +124,8 @@ bool JobChannel::advance(StealBudget& budget, double now, bool is_oldest, Lock& 
   attempt(lock, false, [&] {
     for (JobHook* const hook : job_.spec.hooks) news |= hook->on_poll(protocol_, now, is_oldest);
   });
+  if (merges_itself_) merge_finished(lock);
+  if (now >= fingerprint_due_) send_fingerprint();
   conclude(lock);
   check_time_limit(now);
   protocol_.learn(work_.shared.shared_state());
@@ -139,6 +154,31 @@ void JobChannel::absorb(PartialResult& partial) {
   if (job_.stream != nullptr) job_.scheduler.wake_caller();
 }
 
+void JobChannel::add(CostSamples samples, const std::optional<WorkerReport>& report) {
+  samples_.add(std::move(samples));
+  if (!report) return;
+  if (reports_.empty())
+    reports_.reserve(job_.spec.rank == 0 ? std::size_t(job_.spec.all_workers)
+                                         : 4 * job_.spec.threads);
+  reports_.push_back(*report);
+}
+
+void JobChannel::merge_finished(Lock& lock) {
+  MergeTable& table = protocol_.merge_table();
+  for (FirstRange& first : first_ranges_) {
+    if (first.state != FirstRange::State::finished) continue;
+    first.state.store(FirstRange::State::taken, std::memory_order_relaxed);
+    add(std::move(first.samples), first.report);
+    table.settle(std::move(first.partial));
+  }
+  while (table.has_merge() && !protocol_.stopping()) {
+    PartialResult merged;
+    std::optional<PendingMerge> pending = table.take_merge();
+    if (attempt(lock, true, [&] { merged = std::move(*pending).run(work_); }))
+      table.settle(std::move(merged));
+  }
+}
+
 void JobChannel::conclude(Lock& lock) {
   if (!whole_) whole_ = protocol_.merge_table().take_whole();
   if (!whole_ || protocol_.stopping() || is_concluding_) return;
@@ -150,7 +190,8 @@ void JobChannel::conclude(Lock& lock) {
     result = encode_result(job_.spec.id, hints_, *whole_, work_);
     // The other ranks load it only after the outcome is known, too late to fail together.
     constexpr std::size_t most_tried_bytes = 1 << 20;
-    if (result->size() < most_tried_bytes) decode_result(result, work_, hints_);
+    if (result->size() < most_tried_bytes && !work_.adds_numbers)
+      decode_result(result, work_, hints_);
   };
   if (job_.spec.ranks == 1 || attempt(lock, true, pack)) protocol_.succeed(std::move(result));
 }
@@ -160,16 +201,25 @@ void JobChannel::flush(Lock& lock) {
   // A failure to pack a message is itself a message.
   for (std::vector<Message> messages; !(messages = protocol_.take_messages()).empty();) {
     for (Message& message : messages) {
-      if (message.kind == Kind::results && job_.spec.rank > 0)
+      if (message.kind == Kind::results && job_.spec.rank > 0) {
         message.cost_samples = std::exchange(samples_, {});
+        message.reports = take_reports();
+      }
       for (JobHook* const hook : job_.spec.hooks) hook->on_send(message);
       Packet packet;
       if (!attempt(lock, carries_work(message.kind), [&] { packet = encode(message, &work_); }))
         continue;
       engine_.transport_->send(message.to, packet);
-      if (message.kind == Kind::closed) last_packet_ = packet;
+      if (message.kind == Kind::closed || message.kind == Kind::finish) last_packet_ = packet;
     }
   }
+}
+
+std::vector<WorkerReport> JobChannel::take_reports() {
+  for (WorkerReport& report : reports_) {
+    if (report.rank == job_.spec.rank) protocol_.complete(report);
+  }
+  return std::exchange(reports_, {});
 }
 
 void JobChannel::publish() {
@@ -181,7 +231,8 @@ void JobChannel::tell_others() {
   for (JobHook* const hook : job_.spec.hooks) hook->on_change(protocol_);
   const bool stops = protocol_.stopping() && job_.gate->shut();
   if (stops) work_.shared.give_up();
-  if (job_.gate->show_merge(protocol_.merge_table().has_merge()) || stops) job_.wake_workers();
+  const bool has_merge = !merges_itself_ && protocol_.merge_table().has_merge();
+  if (job_.gate->show_merge(has_merge) || stops) job_.wake_workers();
 }
 
 void JobChannel::with_protocol(const std::function<void(JobProtocol&)>& use) {
@@ -213,7 +264,16 @@ void JobChannel::give_snapshot(const std::function<RankSnapshot()>& record) {
   publish();
 }
 
-void JobChannel::settle(std::vector<PartialResult> partials, CostSamples samples) {
+void JobChannel::settle(int worker, std::vector<PartialResult> partials, CostSamples samples,
+                        const std::optional<WorkerReport>& report) {
+  if (merges_itself_ && first_ranges_[worker].state == FirstRange::State::empty) {
+    FirstRange& first = first_ranges_[worker];
+    first.partial = std::move(partials.front());
+    first.samples = std::move(samples);
+    first.report = report;
+    first.state = FirstRange::State::finished;
+    return;
+  }
   const Delivery* const delivery = work_.delivery();
   const auto addressee = [&](const PartialResult& partial) {
     return delivery != nullptr && partial.result ? delivery->addressee(partial.result)
@@ -223,7 +283,7 @@ void JobChannel::settle(std::vector<PartialResult> partials, CostSamples samples
     if (addressee(partial) == job_.spec.rank) absorb(partial);
   }
   const Lock lock(engine_.mutex_);
-  samples_.add(std::move(samples));
+  add(std::move(samples), report);
   for (PartialResult& partial : partials) {
     const int to = addressee(partial);
     to == job_.spec.rank ? protocol_.merge_table().settle(std::move(partial))
@@ -244,11 +304,11 @@ bool JobChannel::try_close(Lock& lock) {
     if (!protocol_.termination().decided() || !job_.gate->is_drained() || unlocked_steps_ > 0)
       return false;
     is_closed_ = true;
-    protocol_.close(job_.record());
+    protocol_.close([this] { return job_.record(); });
     flush(lock);
   }
-  // The parent waits for this packet, and may not get it unless this rank goes on calling MPI. Any
-  // other packet can wait for the next run: its addressee may have returned already.
+  // Another rank waits for this packet, and may not get it unless this rank goes on calling MPI.
+  // Any other packet can wait for the next run: its addressee may have returned already.
   return protocol_.termination().over() && unlocked_steps_ == 0 &&
          !engine_.transport_->is_sending(last_packet_);
 }
@@ -271,7 +331,7 @@ bool JobChannel::has_untaken_work() const {
 JobChannel::Ending JobChannel::take_ending() {
   Termination& termination = protocol_.termination();
   return {termination.outcome(), std::move(whole_).value_or(Opaque{}), std::move(hints_),
-          std::move(termination.records())};
+          std::move(termination.records()), take_reports()};
 }
 
 }  // namespace rivno::detail

@@ -5,6 +5,7 @@
 #include <optional>
 #include <rivno/detail/work.hpp>
 
+#include "balancer/core/worker_array.hpp"
 #include "balancer/protocol/steal_budget.hpp"
 #include "progress_engine.hpp"
 #include "wire.hpp"
@@ -25,7 +26,9 @@ class JobChannel {
   void fail();
   void fail(Failure failure);
 
-  void settle(std::vector<PartialResult> partials, CostSamples samples = {});
+  /// Takes what a worker has finished or merged, and what it saw there.
+  void settle(int worker, std::vector<PartialResult> partials, CostSamples samples = {},
+              const std::optional<WorkerReport>& report = {});
   std::optional<PendingMerge> take_merge();
 
   /// Calls `use` under the engine's lock, with the protocol's shared state up to date.
@@ -40,6 +43,7 @@ class JobChannel {
     Opaque result;
     TuningHints hints;
     std::vector<RankRecord> records;
+    std::vector<WorkerReport> reports;
   };
   /// Once the job has ended.
   Ending take_ending();
@@ -47,6 +51,17 @@ class JobChannel {
  private:
   friend class ProgressEngine;
   using Lock = ProgressEngine::Lock;
+
+  /// A worker leaves its first range here without a lock. In a short run all workers finish at
+  /// once, and one thread merges the lot far sooner than each could take its turn at the merge
+  /// table.
+  struct alignas(64) FirstRange {
+    enum class State : std::uint8_t { empty, finished, taken };
+    std::atomic<State> state = State::empty;
+    PartialResult partial{};
+    CostSamples samples{};
+    std::optional<WorkerReport> report{};
+  };
 
   // For the engine, which holds its lock. Those that take the lock may let it go for a while.
   void receive(const Header& header, const Arrival& arrival, Lock& lock);
@@ -69,9 +84,13 @@ class JobChannel {
   template <class Step>
   bool attempt(Lock& lock, bool runs_user_code, const Step& step);
   void connect();
+  void send_fingerprint();
   void check_time_limit(double now);
   /// Takes a result that this rank wants for itself. It runs the user's code.
   void absorb(PartialResult& partial);
+  void add(CostSamples samples, const std::optional<WorkerReport>& report);
+  std::vector<WorkerReport> take_reports();
+  void merge_finished(Lock& lock);
   void conclude(Lock& lock);
   void flush(Lock& lock);
   /// After a change from outside the engine.
@@ -82,6 +101,10 @@ class JobChannel {
   Job& job_;
   Work& work_;
   ProgressEngine& engine_;
+  /// Whichever thread polls also does the merges, where they are quick and the run is short.
+  const bool merges_itself_;
+  /// One for each worker, where `merges_itself_`.
+  WorkerArray<FirstRange> first_ranges_;
   JobProtocol protocol_;
 
   bool is_connected_ = false;
@@ -92,12 +115,15 @@ class JobChannel {
   bool is_closed_ = false;
   /// Threads that have let the lock go in the middle of a step. The job cannot close meanwhile.
   int unlocked_steps_ = 0;
+  /// When the rank next shows its parent its fingerprint, which it does once.
+  double fingerprint_due_ = std::numeric_limits<double>::infinity();
   /// The bound that the job started with, as a score.
   double first_best_ = no_score;
   std::optional<Opaque> whole_;
-  /// They leave with the next results. Samples come only with a result, so a rank that holds any
+  /// These two leave with the next results. They come only with a result, so a rank that holds any
   /// will send one, and all reach rank 0 by the time the job's result is whole.
   CostSamples samples_;
+  std::vector<WorkerReport> reports_;
   TuningHints hints_;
   Packet last_packet_;
 };

@@ -23,6 +23,19 @@ TimeAccount account_of_gpu(const Gpu& gpu, const JobShape& shape, TimeCounters& 
 
 }  // namespace
 
+WorkerReport Job::report(int worker, double now) {
+  WorkerRecord& own = workers[worker];
+  const auto rise = [](auto total, auto& reported) {
+    return total - std::exchange(reported, total);
+  };
+  return {.rank = spec.rank,
+          .worker = worker,
+          .busy_seconds = rise(own.busy_seconds, own.reported_seconds),
+          .items = rise(pool.items_done(worker), own.reported_items),
+          .pieces = rise(own.pieces, own.reported_pieces),
+          .account = scheduler.counters[worker].take(now)};
+}
+
 RankRecord Job::record() {
   const double ended = now_seconds();
   RankRecord record;

@@ -27,6 +27,8 @@ struct JobSpec : JobShape {
   std::list<Gpu> gpus;
   /// What the ranks use between them; never `automatic`.
   Backend backend = Backend::tbb;
+  /// Set where there was a GPU to choose.
+  std::optional<Devices> devices;
   /// Why this rank cannot take part, which fails the job on all.
   std::optional<std::string> refusal;
 
@@ -36,12 +38,16 @@ struct JobSpec : JobShape {
   int timed_threads = 0;
   /// On rank 0: when it is cut short.
   std::optional<Deadline> deadline;
+  /// It has a time limit or may be checkpointed, on any rank.
+  bool may_be_interrupted = false;
   /// Busy workers poll even where there is no other rank to answer.
   bool needs_polling = false;
   /// The job starts from it, and adds to it.
   RunHistory* history = nullptr;
   /// Every rank has the same history, so that they can start from its layout.
   bool shares_history = false;
+  /// A hook reads the workers' time counters, or adds to the rank's record.
+  bool is_profiled = false;
   /// Null for a job of which no snapshots are taken.
   const Serializer* serializer = nullptr;
   std::vector<JobHook*> hooks;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "balancer/core/adaptive_mutex.hpp"
 #include "balancer/protocol/departure.hpp"
 #include "balancer/protocol/unexpected_queue.hpp"
 #include "base/event_count.hpp"
@@ -19,7 +20,7 @@ class JobChannel;
 /// open. Its mutex also guards every JobChannel, which lets it go while the user's code runs.
 class ProgressEngine {
  public:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<AdaptiveMutex>;
 
   ProgressEngine(std::unique_ptr<Transport> transport, const RankTopology& topology);
 
@@ -34,13 +35,19 @@ class ProgressEngine {
   /// transport.
   std::unique_ptr<Transport> leave(CallId next, Failure::Kind why);
 
-  /// A worker has begun, or ceased, to have nothing to do in any job.
-  void count_idle(int change) { idle_workers_ += change; }
+  /// A worker has begun, or ceased, to have nothing to do in any job of a batch.
+  void count_idle(int change) {
+    if (change != 0) idle_workers_ += change;
+  }
   /// No worker has a piece of any job.
   [[nodiscard]] bool all_idle();
-  /// An idle worker polls now and then, so the progress thread need not.
-  void set_idle_poller(bool has_one) { has_idle_poller_ = has_one; }
-  [[nodiscard]] bool has_idle_poller() const { return has_idle_poller_; }
+  /// What worker 0 does while it is idle and may poll. When it naps, it still polls now and then,
+  /// so the progress thread need not. When it spins, other workers need not either.
+  enum class Poller : std::uint8_t { none, naps, spins };
+  void set_poller(Poller poller) {
+    if (poller_ != poller) poller_ = poller;
+  }
+  [[nodiscard]] Poller poller() const { return poller_; }
   [[nodiscard]] bool is_transferring() const { return transferring_; }
   [[nodiscard]] double last_worker_poll() const { return last_worker_poll_; }
 
@@ -60,7 +67,7 @@ class ProgressEngine {
   /// Work that waits in one job would wait for a worker that is in another.
   [[nodiscard]] bool is_occupied() const { return open_.size() > 1 && idle_workers_ == 0; }
 
-  std::mutex mutex_;
+  AdaptiveMutex mutex_;
   std::unique_ptr<Transport> transport_;
   const RankTopology& topology_;
   UnexpectedQueue<Arrival> unexpected_;
@@ -73,9 +80,9 @@ class ProgressEngine {
   alignas(64) EventCount worker_event_;
   EventCount progress_event_;
   alignas(64) std::atomic<double> last_worker_poll_ = 0;
-  std::atomic<bool> has_idle_poller_ = false;
   std::atomic<int> idle_workers_ = 0;
   alignas(64) std::atomic<bool> transferring_ = false;
+  std::atomic<Poller> poller_ = Poller::none;
 };
 
 }  // namespace rivno::detail

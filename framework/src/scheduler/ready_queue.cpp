@@ -11,21 +11,23 @@ thread_local const ReadyQueue* queue_served = nullptr;
 
 void ReadyQueue::publish(JobHandle handle) {
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(handles_mutex_);
     std::erase_if(handles_, [](const JobHandle& old) { return old.gate->is_shut(); });
-    handle.serial = ++last_serial_;
+    handle.serial = ++serials_;
     handles_.push_back(std::move(handle));
   }
+  // Only now, or workers would come for the handle while the lock is held, and sleep.
+  ++last_serial_;
   event_.notify();
 }
 
 std::uint64_t ReadyQueue::read(std::uint64_t serial,
                                const std::function<void(const JobHandle&)>& reader) {
-  const std::lock_guard lock(mutex_);
+  const std::shared_lock lock(handles_mutex_);
   for (const JobHandle& handle : handles_) {
     if (handle.serial > serial && !handle.gate->is_shut()) reader(handle);
   }
-  return last_serial_;
+  return serials_;
 }
 
 void ReadyQueue::post(std::function<void()> task, bool for_worker_0) {

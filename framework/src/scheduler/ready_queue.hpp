@@ -7,9 +7,10 @@
 #include <deque>
 #include <functional>
 #include <memory>
-#include <mutex>
+#include <shared_mutex>
 #include <vector>
 
+#include "balancer/core/adaptive_mutex.hpp"
 #include "balancer/protocol/message.hpp"
 #include "base/event_count.hpp"
 #include "gate.hpp"
@@ -66,11 +67,13 @@ class ReadyQueue {
 
  private:
   EventCount& event_;
-  std::mutex mutex_;
-  std::vector<JobHandle> handles_;
+  alignas(64) std::shared_mutex handles_mutex_;
+  alignas(64) std::vector<JobHandle> handles_;
+  std::uint64_t serials_ = 0;
+  alignas(64) AdaptiveMutex mutex_;
   /// For any thread, and for worker 0.
   std::array<std::deque<std::function<void()>>, 2> tasks_;
-  std::array<std::atomic<int>, 2> waiting_{};
+  alignas(64) std::array<std::atomic<int>, 2> waiting_{};
   std::atomic<std::uint64_t> last_serial_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "balancer/partition/layout.hpp"
+#include "balancer/policy/device_choice.hpp"
 
 namespace rivno::detail {
 
@@ -14,10 +15,12 @@ struct TuningHints {
   Layout layout;
   /// On any CPU of the job; 0 where there is nothing to go by.
   double worst_item_seconds = 0;
+  /// The mean time that a CPU worker spent in pieces; 0 where there is nothing to go by.
+  double worker_seconds = 0;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(layout, worst_item_seconds);
+    archive(layout, worst_item_seconds, worker_seconds);
   }
 };
 
@@ -27,6 +30,8 @@ struct RunHistory {
   /// No piece on this rank took long enough to keep a thief waiting.
   bool brief_pieces = false;
   int runs = 0;
+  /// Of this rank, for work with a GPU form.
+  DeviceRates rates{};
 };
 
 /// Every rank asks alike, and so forgets alike.

@@ -19,7 +19,7 @@ Scheduler::Scheduler(std::unique_ptr<Transport> transport, const Options& option
       counters(placement.threads[rank]),
       is_serial_(options.backend == Backend::serial),
       stack_bytes_(options.stack_size),
-      team_(placement.threads[rank], stack_bytes_, spin_seconds,
+      team_(placement.threads[rank], stack_bytes_, {busy_spin_seconds, spin_seconds},
             [this](int index) { return body_of_worker(index); }) {
   if (workers_.empty()) workers_.emplace_back(*this, 0);
 }
@@ -49,7 +49,7 @@ void Scheduler::begin(Period period) {
                   : caller_sleeps ? &sleep_event_
                                   : &engine.progress_event();
   // The stand-in may still be on its way out of the last period.
-  if (caller_works && stand_in_) const std::lock_guard wait_for_it(stand_in_mutex_);
+  while (caller_works && stand_in_works_) std::this_thread::yield();
   counters.open(now_seconds());
   in_period_ = true;
   in_batch_ = period.is_batch;
@@ -79,8 +79,9 @@ void Scheduler::end() {
 }
 
 void Scheduler::stand_in_for_caller() {
-  const std::lock_guard lock(stand_in_mutex_);
+  stand_in_works_ = true;
   if (needs_stand_in_) workers_.front().run([this] { return !needs_stand_in_; }, false);
+  stand_in_works_ = false;
 }
 
 void Scheduler::wait(const Until& done) {
@@ -99,6 +100,11 @@ void Scheduler::nudge(const Until& done) {
 void Scheduler::publish(JobHandle handle) {
   const int workers = handle.workers;
   const bool has_stream = handle.job->stream != nullptr;
+  if (handle.job->work.start != Start::own_result) {
+    const ShortRun run = handle.job->spec.short_run;
+    const double quiet_until = run ? now_seconds() + run.silent_seconds() : 0;
+    if (quiet_until_.exchange(quiet_until) > 0 && !run) engine.progress_event().notify();
+  }
   ready.publish(std::move(handle));
   team_.wake(workers);
   if (has_stream) wake_caller();
@@ -110,8 +116,12 @@ void Scheduler::make_progress(const Until& done, bool on_calling_thread) {
   Backoff backoff(spin_seconds);
   double rest_seconds = waiting::shortest_progress_thread_nap_seconds;
   for (EventCount::Key key = event.key(); !done(); key = event.key()) {
+    if (!on_calling_thread && now_seconds() < quiet_until_) {
+      event.wait(key, ShortRun::progress_thread_rest_seconds);
+      continue;
+    }
     const bool workers_poll =
-        engine.has_idle_poller() ||
+        engine.poller() != ProgressEngine::Poller::none ||
         now_seconds() - engine.last_worker_poll() < waiting::fresh_poll_seconds;
     const bool news = !workers_poll && engine.poll();
     if (on_calling_thread && !in_batch_ && consume_rows()) continue;

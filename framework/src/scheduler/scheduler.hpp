@@ -3,7 +3,6 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <rivno/options.hpp>
 
@@ -36,6 +35,9 @@ class Scheduler {
   /// On any thread.
   void end();
   [[nodiscard]] bool in_batch() const { return in_batch_; }
+
+  /// The calling thread then has a smaller stack than the user's code may need.
+  [[nodiscard]] bool has_own_stack_size() const { return stack_bytes_ > 0; }
 
   /// On the calling thread, which meanwhile is worker 0, makes progress or sleeps. `wake_caller`
   /// must follow whatever makes `done` true.
@@ -77,11 +79,13 @@ class Scheduler {
   std::atomic<bool> in_period_ = false;
   std::atomic<bool> in_batch_ = false;
   std::atomic<bool> needs_stand_in_ = false;
+  /// Until then the last job is expected to end without the progress thread.
+  std::atomic<double> quiet_until_ = 0;
   EventCount sleep_event_;
   /// What the calling thread waits on, which says what it does meanwhile.
   std::atomic<EventCount*> caller_event_ = &sleep_event_;
-  /// The stand-in holds it while it is worker 0.
-  std::mutex stand_in_mutex_;
+  /// The stand-in is worker 0, or is about to see whether it should be.
+  std::atomic<bool> stand_in_works_ = false;
 
   // Last, so that the threads end first.
   ThreadTeam team_;

@@ -55,10 +55,18 @@ class SizeRunner final : public SliceRunner {
 
   void restart() override {
     SliceRunner::restart();
-    const RunHistory& last = *job_.spec.history;
+    const JobSpec& spec = job_.spec;
+    const bool is_first = record_.pieces == 0;
+    // A GPU may take all in one launch, which cannot be stopped if the items have become costly.
+    if (!(is_first || spec.short_run) || (device_.gpu != nullptr && spec.may_be_interrupted))
+      return;
+    const RunHistory& last = *spec.history;
     const double worst =
         device_.gpu != nullptr ? last.worst_gpu_item_seconds : last.hints.worst_item_seconds;
-    if (record_.pieces == 0 && worst > 0) slicer_->grain().trust(worst, last.runs);
+    GrainControl& grain = slicer_->grain();
+    if (worst > 0)
+      grain.trust(is_first ? worst : std::max(worst, grain.last_item_seconds()), last.runs);
+    if (is_first && spec.short_run) grain.postpone_probes();
   }
 
   void resume(bool is_behind) override {
@@ -83,7 +91,8 @@ class SizeRunner final : public SliceRunner {
   double fold() {
     lap();
     fold_batch();
-    return lap(&TimeAccount::merge_seconds);
+    // Reading the clock would take longer than such a merge.
+    return work_.adds_numbers && job_.spec.short_run ? 0 : lap(&TimeAccount::merge_seconds);
   }
 
   void compute_leaves() {
@@ -98,6 +107,7 @@ class SizeRunner final : public SliceRunner {
 
   void finish(const SliceEvent& event, double merge_seconds) {
     if (job_.spec.learns_layout) costs_.add(event.path, event.seconds);
+    unsampled_seconds_ += event.seconds;
     for (JobHook* const hook : job_.spec.hooks) hook->on_slice(device_.worker, event);
     // The piece may not have been computed.
     if (data_ && !is_stopping()) data_->note_output(now());
@@ -109,12 +119,15 @@ class SizeRunner final : public SliceRunner {
     if (data_) data_->withhold(partials);
     CostSamples samples;
     if (device_.gpu == nullptr && work_.start == Start::shared_root)
-      samples = {costs_.take(), record_.worst_item_seconds};
-    job_.channel.settle(std::move(partials), std::move(samples));
+      samples = {costs_.take(), record_.worst_item_seconds, std::exchange(unsampled_seconds_, 0)};
+    std::optional<WorkerReport> report;
+    if (job_.spec.reports_with_results) report = job_.report(device_.worker, now());
+    job_.channel.settle(device_.worker, std::move(partials), std::move(samples), report);
   }
 
   SliceLimits limits_;
   CostLog costs_;
+  double unsampled_seconds_ = 0;
   /// Null for work without data.
   std::unique_ptr<WorkerData> data_;
   /// The workers' event, when the data was last asked for.

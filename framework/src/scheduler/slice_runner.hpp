@@ -59,7 +59,7 @@ class SliceRunner : protected Slicer::Host {
   bool try_split(const Piece& piece, std::vector<Piece>& parts) final;
   void flush_results() final;
   void settle(std::vector<PartialResult> partials) override {
-    job_.channel.settle(std::move(partials));
+    job_.channel.settle(device_.worker, std::move(partials));
   }
   [[nodiscard]] bool is_stopping() const final { return gate_.is_shut(); }
   [[nodiscard]] bool is_cut_short() const final { return work_.shared.is_stopped(); }

@@ -5,8 +5,6 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
-#include <thread>
-
 #include "base/clock.hpp"
 
 namespace rivno::detail {
@@ -38,9 +36,9 @@ struct ThreadTeam::Arena {
   tbb::task_group group{context};
 };
 
-ThreadTeam::ThreadTeam(int threads, std::uint64_t stack_bytes, double spin_seconds,
+ThreadTeam::ThreadTeam(int threads, std::uint64_t stack_bytes, Spin spin,
                        std::function<std::function<void()>(int)> make_body)
-    : stack_bytes_(stack_bytes), spin_seconds_(spin_seconds), make_body_(std::move(make_body)) {
+    : stack_bytes_(stack_bytes), spin_(spin), make_body_(std::move(make_body)) {
   // TBB cannot resize the stacks of the threads that a program has already made it start.
   if (threads > 1 && stack_bytes == 0 && !under_thread_sanitizer)
     arena_ = std::make_unique<Arena>(threads);
@@ -81,9 +79,9 @@ void ThreadTeam::serve(Member& member) {
   for (State running = State::woken; running == State::woken && !stopping_;) {
     member.state = running = State::running;
     member.body();
-    for (const Backoff backoff(spin_seconds_);
+    for (const Backoff backoff(spin_.seconds);
          member.state == running && !stopping_ && backoff.spinning();) {
-      std::this_thread::yield();
+      backoff.spin(spin_.busy_seconds);
     }
     member.state.compare_exchange_strong(running, State::parked);
   }

@@ -16,8 +16,14 @@ namespace rivno::detail {
 
 class ThreadTeam {
  public:
+  /// How long a thread spins for its next job: in all, and before it lets others have the core.
+  struct Spin {
+    double busy_seconds = 0;
+    double seconds = 0;
+  };
+
   /// `make_body(worker)` gives what that worker's thread runs. `stack_bytes` is 0 for the default.
-  ThreadTeam(int threads, std::uint64_t stack_bytes, double spin_seconds,
+  ThreadTeam(int threads, std::uint64_t stack_bytes, Spin spin,
              std::function<std::function<void()>(int)> make_body);
   ThreadTeam(const ThreadTeam&) = delete;
   ThreadTeam& operator=(const ThreadTeam&) = delete;
@@ -41,7 +47,7 @@ class ThreadTeam {
   void serve(Member& member);
 
   std::uint64_t stack_bytes_;
-  double spin_seconds_;
+  Spin spin_;
   std::function<std::function<void()>(int)> make_body_;
   std::atomic<bool> stopping_ = false;
   /// Null where TBB supplies no thread.

@@ -14,6 +14,7 @@ void TimeCounter::pause(Activity why, double now) {
 
 void TimeCounter::enter(Activity done, Activity next, double now) {
   const std::lock_guard lock(mutex_);
+  reopen_if_due();
   const bool worked = pause_ == nullptr;
   advance(worked ? done : pause_, now);
   pause_ = next;
@@ -28,33 +29,30 @@ void TimeCounter::advance(Activity done, double now) {
   if (now > last_) account_.*done += now - std::exchange(last_, now);
 }
 
-void TimeCounter::open(double now) {
-  const std::lock_guard lock(mutex_);
+void TimeCounter::reopen_if_due() {
+  if (opened_ == last_opened_) return;
   account_ = {};
-  last_ = now;
+  last_ = last_opened_ = opened_;
   pause_ = &TimeAccount::overhead_seconds;
 }
 
 TimeAccount TimeCounter::take(double now) {
   const std::lock_guard lock(mutex_);
+  reopen_if_due();
   if (pause_ != nullptr) advance(pause_, now);
   return std::exchange(account_, {});
 }
 
 TimeAccount TimeCounter::peek(double now) {
   const std::lock_guard lock(mutex_);
+  reopen_if_due();
   TimeAccount all = account_;
   if (now > last_) all.*(pause_ != nullptr ? pause_ : &TimeAccount::compute_seconds) += now - last_;
   return all;
 }
 
-void TimeCounters::open(double now) {
-  opened_ = now;
-  for (TimeCounter& counter : counters_) counter.open(now);
-}
-
 void TimeCounters::provide_for(int workers) {
-  while (std::ssize(counters_) < workers) counters_.emplace_back().open(opened_);
+  while (std::ssize(counters_) < workers) counters_.emplace_back(opened_);
 }
 
 }  // namespace rivno::detail

@@ -1,6 +1,7 @@
 // Each worker's time, booked to what it was doing.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -12,6 +13,9 @@ namespace rivno::detail {
 /// So another thread can close the account of one that sleeps.
 class alignas(64) TimeCounter {
  public:
+  /// It forgets all that came before `opened`, whenever that changes.
+  explicit TimeCounter(const std::atomic<double>& opened) : opened_(opened) {}
+
   // For the worker.
   /// Books the time since the last entry.
   void book(Activity done, double now);
@@ -19,8 +23,6 @@ class alignas(64) TimeCounter {
   void resume(double now) { book(&TimeAccount::overhead_seconds, now); }
 
   // For any thread.
-  /// Forgets all that came before. The worker is not running.
-  void open(double now);
   /// All since the last time, but for a piece that is still running.
   TimeAccount take(double now);
   /// The same, with that piece, and it stays.
@@ -29,7 +31,10 @@ class alignas(64) TimeCounter {
  private:
   void enter(Activity done, Activity next, double now);
   void advance(Activity done, double now);
+  void reopen_if_due();
 
+  const std::atomic<double>& opened_;
+  double last_opened_ = 0;
   std::mutex mutex_;
   TimeAccount account_;
   double last_ = 0;
@@ -40,18 +45,18 @@ class alignas(64) TimeCounter {
 /// A rank's, by the worker's index.
 class TimeCounters {
  public:
-  explicit TimeCounters(int threads) : counters_(threads) {}
+  explicit TimeCounters(int threads) { provide_for(threads); }
 
   // These two are for when no job is open.
   /// A run or a batch begins.
-  void open(double now);
+  void open(double now) { opened_ = now; }
   void provide_for(int workers);
 
   TimeCounter& operator[](int worker) { return counters_[worker]; }
 
  private:
   std::deque<TimeCounter> counters_;
-  double opened_ = 0;
+  alignas(64) std::atomic<double> opened_ = 0;
 };
 
 }  // namespace rivno::detail

@@ -24,7 +24,7 @@ void serialize(Archive& archive, RankRecord& record) {
 
 template <class Archive>
 void serialize(Archive& archive, CostSamples& cost_samples) {
-  archive(cost_samples.costs, cost_samples.worst_item_seconds);
+  archive(cost_samples.costs, cost_samples.worst_item_seconds, cost_samples.seconds);
 }
 
 template <class Archive>
@@ -92,7 +92,7 @@ template <class Archive, class Fields>
 void serialize_body(Archive& archive, Fields& message) {
   if (message.kind == Kind::steal) archive(message.speed);
   if (message.kind == Kind::loan) archive(message.sent_at);
-  if (message.kind == Kind::results) archive(message.cost_samples);
+  if (message.kind == Kind::results) archive(message.cost_samples, message.reports);
   if (message.kind == Kind::closed) archive(message.records);
   if (message.kind == Kind::progress) archive(message.progress);
   if (message.kind == Kind::snapshot) archive(message.snapshot);
@@ -110,7 +110,7 @@ Header header_of(const Packet& packet) {
 Packet encode(const Message& message, const Work* work) {
   if (message.result) return message.result;
   auto bytes = std::make_shared<Bytes>();
-  bytes->reserve(256);
+  bytes->reserve(512 + sizeof(WorkerReport) * message.reports.size());
   Writer writer(*bytes);
   writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0,
                 message.epoch, message.shared_state});

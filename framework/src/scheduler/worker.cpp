@@ -1,7 +1,6 @@
 #include "worker.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "scheduler.hpp"
 
@@ -41,7 +40,7 @@ void Worker::run(const Until& until, bool on_calling_thread) {
 }
 
 void Worker::update_jobs(bool on_calling_thread) {
-  if (ready_.last_serial() != last_read_) {
+  if (ready_.last_serial() > last_read_) {
     last_read_ = ready_.read(last_read_, [&](const JobHandle& handle) {
       if (index_ >= handle.workers) return;
       jobs_.emplace(std::ranges::lower_bound(jobs_, handle.id, {}, &WorkerJob::id), handle, index_,
@@ -59,46 +58,55 @@ void Worker::update_jobs(bool on_calling_thread) {
 }
 
 void Worker::wait(const Interruption& interruption) {
+  using Poller = ProgressEngine::Poller;
   EventCount& event = engine_.worker_event();
   // One idle worker a rank wakes by itself to look for messages.
   const bool is_poller = index_ == 0 && polls_;
   const auto blocked = std::ranges::find_if(jobs_, &WorkerJob::is_blocked);
   const bool lacks_data = blocked != jobs_.end();
+  // In a short run worker 0 is about to poll, and has the engine's data in its cache.
+  const double poll_delay =
+      std::ranges::any_of(jobs_, &WorkerJob::is_short) ? ShortRun::overdue_seconds : 0;
+  const int idlers = scheduler_.in_batch() ? 1 : 0;
   const double began = now_seconds();
   Activity waiting = lacks_data ? &TimeAccount::data_wait_seconds : &TimeAccount::idle_seconds;
   counter_.pause(waiting, began);
-  engine_.count_idle(+1);
-  if (is_poller) engine_.set_idle_poller(true);
+  engine_.count_idle(+idlers);
   if (!polls_) engine_.progress_event().notify();
 
   for (Backoff backoff(scheduler_.spin_seconds);;) {
     const EventCount::Key key = event.key();
-    if (polls_ && poll_while_waiting(waiting) && is_poller) backoff.reset();
-    if (has_news(interruption)) break;
     const bool transferring = is_poller && engine_.is_transferring();
+    const bool spins = backoff.spinning(transferring);
+    if (is_poller) engine_.set_poller(spins ? Poller::spins : Poller::naps);
+    const bool is_due =
+        is_poller || !spins ||
+        (engine_.poller() != Poller::spins && backoff.waited_seconds() >= poll_delay);
+    const bool came = polls_ && is_due && poll_while_waiting(waiting) && is_poller;
+    if (came) backoff.reset();
+    if (has_news(interruption)) break;
     if (!lacks_data && transferring != (waiting == &TimeAccount::communication_seconds)) {
       waiting = transferring ? &TimeAccount::communication_seconds : &TimeAccount::idle_seconds;
       counter_.pause(waiting, now_seconds());
     }
-    if (backoff.waited_seconds() < scheduler_.busy_spin_seconds) {
-      relax_cpu();
-    } else if (backoff.spinning(transferring)) {
-      std::this_thread::yield();
+    if (came) continue;
+    if (spins) {
+      backoff.spin(scheduler_.busy_spin_seconds);
     } else {
       const bool naps = is_poller || std::ranges::any_of(jobs_, &WorkerJob::needs_timed_wait);
       event.wait(key, naps ? backoff.nap_seconds() : EventCount::very_long_seconds);
     }
   }
 
-  if (is_poller) engine_.set_idle_poller(false);
-  engine_.count_idle(-1);
+  if (is_poller) engine_.set_poller(Poller::none);
+  engine_.count_idle(-idlers);
   const double ended = now_seconds();
   counter_.resume(ended);
   if (lacks_data) blocked->count_wait(began, ended);
 }
 
 bool Worker::has_news(const Interruption& interruption) {
-  return ready_.last_serial() != last_read_ || ready_.has_control_task(index_ == 0) ||
+  return ready_.last_serial() > last_read_ || ready_.has_control_task(index_ == 0) ||
          interruption.until() ||
          std::ranges::any_of(jobs_, [&](WorkerJob& job) { return job.has_news(interruption); });
 }

@@ -17,7 +17,7 @@ class Worker {
 
   /// For its own thread.
   [[nodiscard]] bool has_jobs() const {
-    return !jobs_.empty() || ready_.last_serial() != last_read_;
+    return !jobs_.empty() || ready_.last_serial() > last_read_;
   }
 
  private:

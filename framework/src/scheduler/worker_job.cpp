@@ -78,13 +78,21 @@ bool WorkerJob::has_news(const Interruption& interruption) {
   const Visit visit(*this);
   if (!visit || handle_.gate->has_merge() || (consumes_rows() && interruption.has_come()))
     return true;
+  if (is_short()) {
+    const double now = now_seconds();
+    if (now < next_look_) return false;
+    next_look_ = now + ShortRun::look_interval_seconds;
+  }
   return is_blocked() ? !runner_->is_waiting() : handle_.job->pool.has_work_for(worker_);
 }
 
 bool WorkerJob::refill() {
   Job& job = *handle_.job;
   int victim = -1;
-  if (!job.pool.refill(worker_, &victim)) return false;
+  if (!job.pool.refill(worker_, &victim)) {
+    if (is_short()) next_look_ = now_seconds() + ShortRun::look_interval_seconds;
+    return false;
+  }
   for (JobHook* const hook : job.spec.hooks) {
     if (victim >= 0) hook->on_steal(worker_, victim);
   }
@@ -121,7 +129,7 @@ void WorkerJob::merge() {
   std::vector<PartialResult> merged;
   merged.push_back(std::move(*pending).run(job.work));
   book_merge(began);
-  job.channel.settle(std::move(merged));
+  job.channel.settle(worker_, std::move(merged));
 }
 
 double WorkerJob::book_merge(double began) {
@@ -160,7 +168,7 @@ void WorkerJob::count_wait(double began, double ended) {
 }
 
 bool WorkerJob::needs_timed_wait() const {
-  return stays_ && handle_.job->pool.throughput().could_hold_up(worker_);
+  return is_short() || (stays_ && handle_.job->pool.throughput().could_hold_up(worker_));
 }
 
 }  // namespace rivno::detail

@@ -46,7 +46,9 @@ class WorkerJob {
   [[nodiscard]] bool is_blocked() const { return runner_ && runner_->is_blocked(); }
   /// While it is blocked.
   void count_wait(double began, double ended);
-  /// Nothing is notified when the speeds change that make a worker stand aside.
+  [[nodiscard]] bool is_short() const { return stays_ && handle_.job->spec.short_run; }
+  /// Nothing is notified when the speeds change that make a worker stand aside, nor when a piece of
+  /// a short run becomes overdue.
   [[nodiscard]] bool needs_timed_wait() const;
 
  private:
@@ -68,6 +70,8 @@ class WorkerJob {
   bool polls_;
   bool on_calling_thread_;
   bool stays_ = false;
+  /// When it next looks for work, in a short run.
+  double next_look_ = 0;
   std::unique_ptr<SliceRunner> runner_;
 };
 

@@ -47,6 +47,38 @@ bool run_in_order(Runtime& runtime, const Trial& trial, Random random) {
   return runtime.run(Shape{trial}, root) == Shape::by_recursion(root, leaf);
 }
 
+/// Its result is small, and is the range that it covers unless a merge was out of order.
+struct Cover {
+  Trial trial;
+
+  [[nodiscard]] Interval compute(Interval piece) const {
+    for (std::int64_t i = piece.begin; i < piece.end; ++i) trial.visit(i);
+    return piece;
+  }
+  [[nodiscard]] Interval merge(Interval left, Interval right) const {
+    trial.trip(Fault::merge_throws, right.begin, right.end);
+    return left.end == right.begin ? Interval{left.begin, right.end} : Interval{-1, -2};
+  }
+};
+
+// Quick steps teach the runtime to expect a short run, and the last step has the fault.
+bool steps(Runtime& runtime, const Trial& trial, Random random) {
+  const Interval root{0, trial.items};
+  const bool adds = random.below(2) == 0;
+  Trial quick = trial.without_fault();
+  quick.slow_items = random.below(3);
+  bool right = true;
+  for (int left = 2 + random.below(20); left > 0; --left) {
+    const Trial now = left > 1 ? quick : trial;
+    const auto square = [now](std::int64_t i) { return now.visit(i), i * i; };
+    right &=
+        adds ? 6 * runtime.reduce(root, std::int64_t{0}, square, {}, {.fingerprint = "squares"}) ==
+                   (root.end - 1) * root.end * (2 * root.end - 1)
+             : runtime.run(Cover{now}, root) == root;
+  }
+  return right;
+}
+
 bool tally(Runtime& runtime, const Trial& trial, Random random) {
   return runtime.run(Visits{trial}, Interval{0, trial.items}, draw_run_options(runtime, random)) ==
          List(trial.items, 1);
@@ -179,6 +211,7 @@ std::span<const Call> calls() {
                                   Call{"commutative run", run_roll<RollInAnyOrder>},
                                   Call{"run on one thread", run_roll<RollOnOneThread>},
                                   Call{"run without sizes", run_leaves},
+                                  Call{"steps", steps},
                                   Call{"tally", tally},
                                   Call{"search", search},
                                   Call{"for_each", for_each, true, false},

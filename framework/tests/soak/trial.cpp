@@ -44,6 +44,10 @@ rivno::Options draw_options(Random& random, int ranks) {
     options.backend = rivno::Backend::serial;
     options.threads = 1;
   }
+  // Short runs have rules of their own, which need the default strategy and grain.
+  if (random.below(4) == 0)
+    return {
+        .backend = options.backend, .threads = options.threads, .stack_size = options.stack_size};
   options.grain =
       pick(random, std::array<rivno::Grain, 8>{
                        {{}, {}, {}, 1, 7, Rule::guided, Rule::factoring, Rule::compute}});

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <rivno/detail/members.hpp>
 #include <rivno/detail/running_items.hpp>
 #include <rivno/detail/task_data.hpp>
@@ -69,6 +70,9 @@ struct Reduction {
       "rivno: reduce needs a first value whose type holds what item(std::int64_t) returns "
       "and what merge(R, R) returns.");
   static constexpr bool thread_safe = !SingleThreaded<Item>;
+  static constexpr bool rivno_adds_numbers =
+      std::is_arithmetic_v<R> &&
+      (std::same_as<Merge, std::plus<>> || std::same_as<Merge, std::plus<R>>);
   /// Checkpoints name a task by its type, and this one's name may change between releases.
   using RivnoUserType = Item;
 

@@ -8,6 +8,9 @@
 
 namespace rivno::detail {
 
+template <class T>
+concept AddsNumbers = T::rivno_adds_numbers;
+
 template <class T, class S>
 class TaskWork final : public TypedWork<S, Result<T, S>> {
   using R = Result<T, S>;
@@ -27,6 +30,10 @@ class TaskWork final : public TypedWork<S, Result<T, S>> {
              .thread_safe = !SingleThreaded<T>,
              .has_gpu_form = GpuForm<T, S>::exists,
              .user_splits = !cut_by_rivno,
+             .halves_evenly = std::same_as<S, Interval> && cut_by_rivno && !TaskMeasures<T, S> &&
+                              !GivesPriority<const T, S> && options.min_size <= 1 &&
+                              options.alignment <= 1,
+             .adds_numbers = AddsNumbers<T>,
              .accumulates = Tally<T>,
              .heavy_result = is_heavy<R>,
              .only_writes = std::same_as<R, Nothing>,

@@ -48,6 +48,10 @@ struct WorkTraits {
   const bool has_gpu_form = false;
   /// Time in `split` is the user's, and not Rivno's.
   const bool user_splits = false;
+  /// Its pieces are intervals that halve down to single items, and have no priorities.
+  const bool halves_evenly = false;
+  /// Its merge adds plain numbers, so it may add them in any order, as `std::reduce` may.
+  const bool adds_numbers = false;
   /// The task accumulates, which says that a result for every piece would be costly.
   const bool accumulates = false;
   /// Merges may be slow enough to be worth timing.
