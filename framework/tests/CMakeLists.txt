@@ -1,7 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 rivno_test_program(framework-tests
-  checks/values_test.cpp
+  addresses_test.cpp checks/values_test.cpp
   core_share_test.cpp data_digest_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp
   progress_test.cpp requirements_test.cpp topology_file_test.cpp track_test.cpp values_test.cpp)
 target_include_directories(framework-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}")

@@ -22,6 +22,10 @@ std::uintptr_t word_at(std::span<const std::byte> bytes, std::size_t offset) {
 // Lower numbers are too common to be judged. As a double, an address is under 1e-308.
 bool is_address(std::uintptr_t word) {
   if (word >> 32 == 0 || word >> 48 != 0) return false;
+  // The padding after a small integer may hold the upper half of an old address. Memory that was
+  // allocated just past such a boundary comes after the allocator's header, and is aligned.
+  const auto low = static_cast<std::uint32_t>(word);
+  if (low < 2048 || (low < 1 << 24 && low % 16 != 0)) return false;
   const auto page_bytes = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   unsigned char is_resident = 0;
   return mincore(reinterpret_cast<void*>(word - word % page_bytes), 1, &is_resident) == 0;
@@ -52,7 +56,9 @@ void refuse_addresses(std::span<const std::byte> cells, std::size_t cell_bytes) 
     std::size_t addresses = 0;
     std::size_t numbers = 0;
     for (std::size_t i = 0; i < samples && numbers <= addresses + 1; ++i) {
-      const std::uintptr_t word = word_at(cells, count * i / samples * cell_bytes + offset);
+      // At uneven steps, or the cells' serial numbers might all look aligned.
+      const std::size_t cell = count * i / samples + (count >= 3 * samples ? i % 3 : 0);
+      const std::uintptr_t word = word_at(cells, cell * cell_bytes + offset);
       if (word != 0) ++(is_address(word) ? addresses : numbers);
     }
     // One number may happen to be an address.
