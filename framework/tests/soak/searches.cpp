@@ -18,6 +18,8 @@ struct Seeker {
   std::mutex& mutex;
   List& seen;
 
+  /// Without one, a resumed run computes a witness again, whose items would count as seen.
+  [[nodiscard]] std::int64_t fingerprint() const { return wanted; }
   List compute(Interval piece, rivno::Context& context) const {
     if (piece.begin <= wanted && wanted < piece.end) context.stop();
     List list = tree.compute(piece);
@@ -38,6 +40,7 @@ struct SeekingTally {
   static constexpr bool commutative = true;
   Seeker seeker;
 
+  [[nodiscard]] std::int64_t fingerprint() const { return seeker.wanted; }
   static List identity() { return {}; }
   void accumulate(Interval piece, List& list, rivno::Context& context) const {
     list = merge(std::move(list), seeker.compute(piece, context));
