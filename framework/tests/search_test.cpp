@@ -170,6 +170,7 @@ void expect_walk(std::int64_t allowed, int wanted_at, std::int64_t steps) {
     tree.children(visited.back(), out);
   }
   std::vector<int> left;
+  left.reserve(left.size() + rest.size());
   for (const rivno::detail::Piece& piece : rest) left.push_back(piece.value.as<int>());
   std::ranges::reverse(left);
   EXPECT_EQ(total.as<std::vector<int>>(), visited);

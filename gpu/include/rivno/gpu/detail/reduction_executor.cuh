@@ -105,6 +105,7 @@ __device__ void finish_tile(const T& task, const Gathering<R>& all, unsigned til
 
 template <class T, class R>
 __global__ void __launch_bounds__(block_threads)
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes copies.
     reduce_pieces(const T task, TiledPiece* pieces, unsigned count, R* tile_results, R* results) {
   unsigned index = 0;
   for (unsigned end = count; end - index > 1;) {
@@ -123,6 +124,7 @@ __global__ void __launch_bounds__(block_threads)
 // even where the items do not, so a few long ones fill the device.
 template <class R, class Item, class Merge>
 __global__ void __launch_bounds__(block_threads)
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes copies.
     reduce_run(const gpu::Reduction<R, Item, Merge> task, const Interval items,
                const Gathering<R> all) {
   if constexpr (Interleaves<R, Merge>) {

@@ -148,6 +148,7 @@ __global__ void __launch_bounds__(search_threads)
   const long long began = clock64();
   SearchState& state = *field.state;
   WarpStack<Node> stack(field.stacks + std::size_t{warp} * stack_families, field.ends[warp]);
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): dynamic shared memory has no other form.
   extern __shared__ uint4 windows[];
   Siblings<Node>* const window =
       reinterpret_cast<Siblings<Node>*>(windows) + warp_in_block * Window<Node>::families;
