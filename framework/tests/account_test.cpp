@@ -62,7 +62,15 @@ TEST(Account, BooksEachOperatorByItself) {
 
 TEST(Account, WorkersWithNothingToDoAreIdle) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
-  runtime.parallel_for({0, 1}, [](std::int64_t) { support::nap(0.3); }, {.external_effects = true});
+  // A worker whose thread has not started yet is not idle, so each must first show itself.
+  const support::SharedCounter started;
+  const std::int64_t workers = 2 * runtime.ranks();
+  const auto body = [&](std::int64_t item) {
+    started.add(1);
+    EXPECT_TRUE(started.reaches(workers));
+    if (item == 0) support::nap(0.3);
+  };
+  runtime.parallel_for({0, workers}, body, {.external_effects = true});
   if (!runtime.is_root()) return;
   const TimeAccount account = runtime.last_run().account();
   expect_sound_account(runtime.last_run());
