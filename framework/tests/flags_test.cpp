@@ -93,6 +93,13 @@ TEST(Flags, ABadValueIsNamedWithWhatIsAllowed) {
   EXPECT_THAT(complaint({"--balance=single", "--distribute=cyclic"}), HasSubstr("makes no sense"));
 }
 
+TEST(Flags, PatienceHasNoShortName) {
+  Words words{"--patience=5", "--rivno-patience=2.5"};
+  EXPECT_EQ(parse(words).patience, 2.5);
+  EXPECT_THAT(words, ElementsAre("--patience=5"));
+  EXPECT_THAT(complaint({"--rivno-patience=0"}), HasSubstr("allowed: "));
+}
+
 TEST(Flags, CheckModesRefuseWhatMakesNoSense) {
   Words words{"--compare=a", "--check=laws", "--check-tolerance=0"};
   EXPECT_TRUE(parse(words).reproducible);

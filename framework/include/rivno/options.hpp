@@ -58,6 +58,8 @@ struct Options {
   std::string topology{};
   /// Resumes even where the task's data or the program's arguments differ from the checkpoint's.
   bool resume_anyway = false;
+  /// Seconds after which a slow item or a silent rank is named.
+  double patience = 30;
 };
 
 struct RunOptions {

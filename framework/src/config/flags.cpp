@@ -145,6 +145,8 @@ const std::vector<Flag>& all_flags() {
              &Options::reproducible),
       {"time-limit", "SECONDS", "cut runs short, this long after the start",
        "none, or a number above 0, up to 1e9", setter(&Options::time_limit, limit)},
+      prefixed({"patience", "SECONDS", "name a slow item or a silent rank after this long",
+                "30, or any number above 0, up to 1e9", setter(&Options::patience, parse_seconds)}),
       {"checkpoint", "FILE", "save the runs there, on a timer and on a signal", "a file name",
        setter(&Options::checkpoint, file)},
       {"checkpoint-every", "SECONDS", "that timer", "auto, or any number above 0, up to 1e9",
@@ -288,6 +290,7 @@ void validate(const Options& options, int ranks) {
   check("transfer-memory", options.transfer_memory, false);
   check("stack-size", options.stack_size, options.stack_size == 0);
   check("time-limit", options.time_limit, options.time_limit == 0);
+  check("patience", options.patience, false);
   check("checkpoint-every", options.checkpoint_every, options.checkpoint_every == 0);
   check("check-tolerance", options.check_tolerance, false);
   validate_checks(options);

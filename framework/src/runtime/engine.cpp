@@ -23,7 +23,8 @@ void serialize(Archive& archive, Options& options) {
           options.report, options.hierarchy, options.stack_size, options.bare_flags,
           options.time_limit, options.checkpoint, options.checkpoint_every, options.resume,
           options.resumes_itself, options.trace, options.check, options.check_tolerance,
-          options.record, options.compare, options.topology, options.resume_anyway);
+          options.record, options.compare, options.topology, options.resume_anyway,
+          options.patience);
 }
 
 namespace detail {
