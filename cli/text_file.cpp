@@ -3,20 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <utility>
 
 #include "files/paths.hpp"
 
 namespace cli {
-namespace {
-
-UsageError unreadable(const std::string& path) {
-  return UsageError{fmt::format("cannot read '{}': {}", path, std::strerror(errno))};
-}
-
-}  // namespace
 
 std::string shown(std::string_view word) {
   if (word.empty()) return "the end of the line";
@@ -33,38 +24,48 @@ std::optional<std::string> why_unwritable(const std::string& path) {
 }
 
 TextFile::TextFile(std::string path, std::size_t most_line_bytes)
-    : path_(std::move(path)),
-      most_line_bytes_(most_line_bytes),
-      buffer_(new char[most_line_bytes + 1]) {
-  file_.open(path_, std::ios::binary);
-  if (!file_) throw unreadable(path_);
-}
+    : file_(std::move(path)), most_line_bytes_(most_line_bytes) {}
 
 std::optional<std::string_view> TextFile::next_line() {
   if (std::exchange(repeats_, false)) return line_;
-  file_.getline(buffer_.get(), static_cast<std::streamsize>(most_line_bytes_ + 1));
-  if (file_.bad()) throw unreadable(path_);
-  if (file_.gcount() == 0) return std::nullopt;
+  if (file_.peek().empty()) return std::nullopt;
   ++line_number_;
-  const bool took_line_feed = file_.good();
-  std::string_view line(buffer_.get(), file_.gcount() - (took_line_feed ? 1 : 0));
-  if (line.find('\0') != std::string_view::npos) {
+  line_.clear();
+  for (bool has_ended = false; !has_ended && line_.size() <= most_line_bytes_;) {
+    const std::string_view more = file_.peek();
+    const std::size_t end = more.find('\n');
+    line_ += more.substr(0, end);
+    has_ended = more.empty() || end != std::string_view::npos;
+    file_.skip(end == std::string_view::npos ? more.size() : end + 1);
+  }
+  if (line_.find('\0') != std::string::npos) {
     throw error("this is not ASCII or UTF-8 text; unpack it, or save it as UTF-8");
   }
-  if (file_.fail()) throw error(fmt::format("the line is over {} bytes", most_line_bytes_));
+  if (line_.size() > most_line_bytes_) {
+    throw error(fmt::format("the line is over {} bytes", most_line_bytes_));
+  }
   // On any line, since files get joined with cat.
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-  while (line.ends_with('\r')) line.remove_suffix(1);
-  if (line.find('\r') != std::string_view::npos) {
+  if (line_.starts_with("\xEF\xBB\xBF")) line_.erase(0, 3);
+  while (line_.ends_with('\r')) line_.pop_back();
+  if (line_.find('\r') != std::string::npos) {
     throw error("a carriage return is inside the line; end lines with LF or CRLF");
   }
-  line_ = line;
-  return line;
+  return line_;
+}
+
+std::string TextFile::next_bytes(std::size_t count) {
+  std::string bytes;
+  while (bytes.size() < count && !file_.peek().empty()) {
+    const std::string_view more = file_.peek().substr(0, count - bytes.size());
+    bytes += more;
+    file_.skip(more.size());
+  }
+  return bytes;
 }
 
 UsageError TextFile::error(std::string_view cause) const {
-  return UsageError{
-      fmt::format("{}:{}: {}", path_, std::max<std::int64_t>(line_number_, 1), cause)};
+  return UsageError{file_.find_damage().value_or(
+      fmt::format("{}:{}: {}", file_.path(), std::max<std::int64_t>(line_number_, 1), cause))};
 }
 
 }  // namespace cli

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <optional>
+#include <sstream>
 #include <utility>
 
 #include "matrix/reader.hpp"
@@ -29,6 +30,36 @@ class DimacsReader {
     const std::string cause =
         fmt::format("warning: the file ends after {} of its {} edges", edge_lines_, claimed_edges_);
     return {std::move(*graph_), file_.error(cause).what()};
+  }
+
+  /// After the first line, which gives the length of a preamble of text. Then come the rows of the
+  /// matrix up to the diagonal, each in whole bytes, with the first column in the highest bit.
+  Graph read_binary(std::size_t preamble_bytes) && {
+    std::istringstream preamble(file_.next_bytes(preamble_bytes));
+    for (std::string line; std::getline(preamble, line);) {
+      if (line.starts_with('p')) read_line(line);
+    }
+    if (!graph_) {
+      throw file_.error(
+          "a number alone starts a binary DIMACS file, but no line 'p edge VERTICES EDGES' "
+          "follows");
+    }
+    for (int row = 0; row < graph_->vertices(); ++row) {
+      const std::size_t row_bytes = row / 8 + 1;
+      const std::string bits = file_.next_bytes(row_bytes);
+      if (bits.size() < row_bytes) {
+        throw file_.error(fmt::format("the binary DIMACS file ends after {} of its {} rows", row,
+                                      graph_->vertices()));
+      }
+      for (int column = 0; column < row; ++column) {
+        if ((bits[column / 8] & (0x80 >> column % 8)) != 0) graph_->join(row, column);
+      }
+    }
+    if (!file_.next_bytes(1).empty()) {
+      throw file_.error(
+          "the binary DIMACS file goes on after its last row; it may have been copied as text");
+    }
+    return std::move(*graph_);
   }
 
  private:
@@ -100,6 +131,10 @@ GraphFile read_graph(const std::string& path) {
   while (auto line = file.next_line()) {
     const std::string_view first = take_word(*line);
     if (first.empty()) continue;
+    const auto preamble_bytes = cli::parse_number<std::size_t>(first);
+    if (preamble_bytes && *preamble_bytes <= matrix::most_line_bytes && take_word(*line).empty()) {
+      return {DimacsReader(file).read_binary(*preamble_bytes)};
+    }
     const bool is_matrix = first[0] == '%';
     file.put_back();
     return is_matrix ? GraphFile{read_adjacency(std::move(file))} : DimacsReader(file).read();

@@ -1,4 +1,4 @@
-// Reads a graph in DIMACS or Matrix Market format. docs/programs.md has the rules.
+// Reads a graph in DIMACS text, binary DIMACS or Matrix Market. docs/programs.md has the rules.
 #pragma once
 
 #include <string>

@@ -21,9 +21,9 @@ std::size_t take_keyword(const cli::TextFile& file, std::string_view& line,
                          std::initializer_list<std::string_view> names) {
   const std::string_view written = take_word(line);
   std::string word = lowered(written);
-  if (word == "complex" || word == "hermitian") {
-    throw file.error("complex matrices are not supported");
-  }
+  if (word == "complex") throw file.error("complex matrices are not supported");
+  // A real number is its own conjugate.
+  if (word == "hermitian") word = "symmetric";
   if (word == "double") word = "real";
   const auto* const found = std::ranges::find(names, word);
   if (found != names.end()) return found - names.begin();
@@ -32,16 +32,17 @@ std::size_t take_keyword(const cli::TextFile& file, std::string_view& line,
 
 Header read_banner(cli::TextFile& file) {
   std::string_view line;
-  std::string mark;
-  while (mark.empty()) {
+  std::string_view written;
+  while (written.empty()) {
     const auto next = file.next_line();
     if (!next) throw file.error("the file is empty");
     line = *next;
-    mark = lowered(take_word(line));
+    written = take_word(line);
   }
+  const std::string mark = lowered(written);
   // Some collections of graphs write one percent sign.
   if (mark != "%%matrixmarket" && mark != "%matrixmarket") {
-    throw file.error("a Matrix Market file must start with %%MatrixMarket");
+    throw file.error("a Matrix Market file must start with %%MatrixMarket, not " + shown(written));
   }
   take_keyword(file, line, {"matrix"});
   const Header header{

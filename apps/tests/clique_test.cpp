@@ -83,6 +83,7 @@ TEST_F(GraphFiles, EverySpellingGivesTheSameGraph) {
       "p edge 4 1\ne 1 2\ne 2 1\ne 4 4\ne 2 3\ne 2 3\n",
       "\xEF\xBB\xBF\r\nc note\r\nc---\r\np\tedge  4\t2\t\r\n\r\n e\t1\t2 \r\nc\r\ne 2 3\r\n\r\n",
       "p edge 4 2\nn 1 7\nn 4 -0.5\nd 2 L2\nv 1 0.1 0.2\nx seed 1\ne 1 2 10\ne 2 3 0\n",
+      "18\nc note\np edge 4 2\n" + std::string("\x00\x80\x40\x00", 4),
       "\n" + banner + "coordinate pattern symmetric\n4 4 4\n2 1\n1 2\n3 2\n4 4\n",
       banner + "coordinate real general\n4 4 3\n1 2 -1\n3 2 0.5\n1 4 0\n",
       banner + "array integer skew-symmetric\n4 4\n1\n0\n0\n1\n0\n0\n"};
@@ -95,6 +96,15 @@ TEST_F(GraphFiles, EverySpellingGivesTheSameGraph) {
               testing::EndsWith("g:2: warning: the file ends after 1 of its 3 edges"));
 }
 
+TEST_F(GraphFiles, ABinaryFileWithLongRowsIsReadThroughGzip) {
+  // The rows of vertices 9 and 10 have two bytes, and those of vertex 10 are an LF and a bit.
+  const std::string rows = std::string(8, '\0') + std::string("\x01\x00\x0a\x80", 4);
+  const auto expected = open("p edge 10 4\ne 9 8\ne 10 5\ne 10 7\ne 10 9\n").graph.rows();
+  EXPECT_EQ(open("12\np edge 10 4\n" + rows).graph.rows(), expected);
+  shell("gzip g");
+  EXPECT_EQ(clique::read_graph(folder / "g.gz").graph.rows(), expected);
+}
+
 TEST_F(GraphFiles, AFaultIsNamedWithItsFileAndLine) {
   const std::string pattern = "%%MatrixMarket matrix coordinate pattern general\n";
   const std::vector<std::pair<std::string, std::string>> cases{
@@ -102,6 +112,9 @@ TEST_F(GraphFiles, AFaultIsNamedWithItsFileAndLine) {
       {"c only\nc notes\n", "2: the file ends with no line 'p edge"},
       {"c\ne 1 2\n", "2: the line 'p edge VERTICES EDGES' must come before"},
       {"1 2\n", "1: a line of a DIMACS graph starts with c, p, e or n, not '1'"},
+      {"3\n1 2\n", "1: a number alone starts a binary DIMACS file, but no line 'p edge"},
+      {"11\np edge 3 1\n\x80\x80", "1: the binary DIMACS file ends after 2 of its 3 rows"},
+      {"11\np edge 1 0\n\x80\x80", "1: the binary DIMACS file goes on after its last row"},
       {"p cnf 3 1\n", "1: expected 'edge' or 'col' after 'p', not 'cnf'"},
       {"p edge 16385 0\n", "1: the number of vertices must be a whole number from 0 to 16384"},
       {"p edge 3\n", "1: the number of edges must"},

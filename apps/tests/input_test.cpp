@@ -103,6 +103,7 @@ TEST_F(MatrixMarket, EveryKindIsExpanded) {
   const std::vector<std::pair<std::string, Dense>> cases{
       {"coordinate real general\n2 3 3\n1 3 1.5\n2 1 -2\n1 3 1\n", {{0, 0, 2.5}, {-2, 0, 0}}},
       {"coordinate integer symmetric\n2 2 2\n1 1 7\n2 1 -3\n", {{7, -3}, {-3, 0}}},
+      {"coordinate real Hermitian\n2 2 2\n1 1 7\n2 1 -3\n", {{7, -3}, {-3, 0}}},
       {"coordinate pattern symmetric\n2 2 2\n1 2\n2 2\n", {{0, 1}, {1, 1}}},
       {"coordinate real skew-symmetric\n2 2 2\n2 1 4\n1 1 0\n", {{0, -4}, {4, 0}}},
       {"array real general\n2 3\n1\n2\n3\n4\n5\n6\n", {{1, 3, 5}, {2, 4, 6}}},
@@ -119,6 +120,29 @@ TEST_F(MatrixMarket, IsReadAsPeopleSaveIt) {
             (Dense{{12, -25, 0, 0.5, 200}}));
 }
 
+TEST_F(MatrixMarket, IsReadThroughGzipWhoseDamageIsNamed) {
+  constexpr int rows = 50'000;
+  std::string text = banner + "array integer general\n" + std::to_string(rows) + " 1\n";
+  for (int row = 0; row < rows; ++row) text += std::to_string(row) + "\n";
+  const Dense expected = dense(text);
+  const std::string packed = shell("gzip <a.mtx").out;
+  EXPECT_EQ(dense(packed), expected);
+  EXPECT_EQ(dense(shell("zcat <a.mtx >t; (head -c 999 t | gzip; tail -c +1000 t | gzip)").out),
+            expected);
+
+  for (const std::size_t kept : {std::size_t{5}, packed.size() / 2, packed.size() - 1}) {
+    EXPECT_THAT(usage_error_of([&] { dense(packed.substr(0, kept)); }),
+                testing::HasSubstr("a.mtx': the gzip file is cut short"));
+  }
+  // Most of these give wrong text long before the checksum shows it.
+  for (const std::size_t place : {std::size_t{200}, packed.size() / 2, packed.size() - 6}) {
+    std::string damaged = packed;
+    damaged[place] ^= 1;
+    EXPECT_THAT(usage_error_of([&] { dense(damaged); }),
+                testing::HasSubstr("a.mtx': the gzip file is"));
+  }
+}
+
 TEST_F(MatrixMarket, IntegersKeepEveryDigit) {
   const std::string huge(400, '9');
   const std::string text = banner + "array integer skew-symmetric\n3 3\n+10.0\n-20\n" + huge;
@@ -133,10 +157,11 @@ TEST_F(MatrixMarket, AFaultIsNamedWithItsFileAndLine) {
   const std::string real = banner + "coordinate real general\n";
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "1: the file is empty"},
-      {"2 2 0\n", "1: a Matrix Market file must start with"},
+      {"2 2 0\n", "1: a Matrix Market file must start with %%MatrixMarket, not '2'"},
       {std::string("\xFF\xFE%\0%\0", 6), "1: this is not ASCII or UTF-8"},
       {banner + "array real general\r1 1\r1\r", "1: a carriage return"},
       {banner + "coordinate complex general\n", "1: complex matrices are not supported"},
+      {banner + "coordinate complex hermitian\n", "1: complex matrices are not supported"},
       {banner + "sparse real general\n", "1: expected coordinate or array, not 'sparse'"},
       {banner + "array pattern general\n", "1: a pattern has no values"},
       {real + "% only\n", "2: the file ends before the matrix's size"},
