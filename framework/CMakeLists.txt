@@ -11,8 +11,10 @@ rivno_library(rivno rivno
   src/arrays/source.cpp
   src/base/background_thread.cpp
   src/base/cpu_time.cpp
+  src/base/flush.cpp
   src/base/hash.cpp
   src/base/large_buffer.cpp
+  src/base/loaded_objects.cpp
   src/base/posix_file.cpp
   src/base/signals.cpp
   src/c/entries.cpp
@@ -46,13 +48,18 @@ rivno_library(rivno rivno
   src/data/job_transfers.cpp
   src/data/piece_data.cpp
   src/data/task_order.cpp
+  src/mpi/abort.cpp
+  src/mpi/call_sampler.cpp
   src/mpi/communicator.cpp
+  src/mpi/end_vote.cpp
   src/mpi/exit_guard.cpp
   src/mpi/failure.cpp
+  src/mpi/host_times.cpp
   src/mpi/launcher.cpp
   src/mpi/payloads.cpp
   src/mpi/session.cpp
   src/mpi/transport.cpp
+  src/mpi/uncaught.cpp
   src/profile/figures.cpp
   src/profile/job_profiler.cpp
   src/profile/profiler.cpp
@@ -68,12 +75,15 @@ rivno_library(rivno rivno
   src/runtime/batch_log.cpp
   src/runtime/call.cpp
   src/runtime/call_queue.cpp
+  src/runtime/delays.cpp
   src/runtime/device_selector.cpp
   src/runtime/engine.cpp
   src/runtime/file_opening.cpp
   src/runtime/future.cpp
+  src/runtime/heartbeat.cpp
   src/runtime/records.cpp
   src/runtime/runtime.cpp
+  src/runtime/watchdog.cpp
   src/scheduler/frontier_runner.cpp
   src/scheduler/initial_partition.cpp
   src/scheduler/job.cpp
@@ -81,6 +91,7 @@ rivno_library(rivno rivno
   src/scheduler/job_record.cpp
   src/scheduler/progress_engine.cpp
   src/scheduler/ready_queue.cpp
+  src/scheduler/running_piece.cpp
   src/scheduler/scheduler.cpp
   src/scheduler/size_runner.cpp
   src/scheduler/slice_runner.cpp
@@ -108,7 +119,7 @@ target_sources(rivno PRIVATE $<TARGET_OBJECTS:rivno_files>)
 target_include_directories(rivno PRIVATE src "${PROJECT_SOURCE_DIR}")
 target_link_libraries(rivno
   PUBLIC rivno::balancer MPI::MPI_CXX cereal::cereal Threads::Threads
-  PRIVATE Boost::program_options fmt::fmt PkgConfig::rivno_hwloc TBB::tbb
+  PRIVATE Boost::program_options fmt::fmt PkgConfig::rivno_hwloc TBB::tbb ${CMAKE_DL_LIBS} rt
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Only <rivno/random.hpp> needs it, and it is all headers.
 find_path(RIVNO_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)

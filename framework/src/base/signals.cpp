@@ -1,5 +1,7 @@
 #include "signals.hpp"
 
+#include <pthread.h>
+
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -15,9 +17,36 @@ std::mutex handlers_mutex;
 int handler_users = 0;
 std::array<struct sigaction, handled_signals.size()> old_actions;
 
+void restore_old_actions() {
+  for (std::size_t i = 0; i < handled_signals.size(); ++i) {
+    sigaction(handled_signals[i], &old_actions[i], nullptr);
+  }
+}
+
+// A forked child has no thread that would act on a signal. One that comes before the child has its
+// old handlers back must wait until it has.
+void restore_in_children() {
+  static thread_local sigset_t old_mask;
+  static constexpr auto before = [] {
+    pthread_sigmask(SIG_BLOCK, nullptr, &old_mask);
+    block_signals_here();
+    handlers_mutex.lock();
+  };
+  static constexpr auto after = [] {
+    handlers_mutex.unlock();
+    pthread_sigmask(SIG_SETMASK, &old_mask, nullptr);
+  };
+  pthread_atfork(before, after, [] {
+    if (handler_users > 0) restore_old_actions();
+    after();
+  });
+}
+
 }  // namespace
 
 SignalHandlers::SignalHandlers() {
+  static std::once_flag once;
+  std::call_once(once, restore_in_children);
   const std::lock_guard lock(handlers_mutex);
   if (handler_users++ > 0) return;
   struct sigaction action{};
@@ -30,10 +59,7 @@ SignalHandlers::SignalHandlers() {
 
 SignalHandlers::~SignalHandlers() {
   const std::lock_guard lock(handlers_mutex);
-  if (--handler_users > 0) return;
-  for (std::size_t i = 0; i < handled_signals.size(); ++i) {
-    sigaction(handled_signals[i], &old_actions[i], nullptr);
-  }
+  if (--handler_users == 0) restore_old_actions();
 }
 
 bool SignalHandlers::was_signalled() { return signal_received; }

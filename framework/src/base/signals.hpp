@@ -4,6 +4,7 @@
 namespace rivno::detail {
 
 /// Handles them for as long as any such object lives, and then puts the old handlers back.
+/// A forked child starts with the old ones.
 class SignalHandlers {
  public:
   SignalHandlers();

@@ -1,12 +1,11 @@
 // What <rivno/rivno.F90> calls beside the C API. Only the module of the same release may.
 #include <chrono>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <thread>
 
 #include "config/flags.hpp"
 #include "entries.hpp"
+#include "mpi/abort.hpp"
 #include "mpi/communicator.hpp"
 
 namespace rivno::detail {
@@ -78,9 +77,7 @@ int rivno_gfortran_element_type(const DescriptorHead* array) {
 /// come.
 [[noreturn]] void rivno_fortran_abort(int rank) {
   if (rank > 0) std::this_thread::sleep_for(std::chrono::seconds(5));
-  std::fprintf(stderr, "rivno: %s\n", rivno_message());
-  if (is_mpi_running()) abort_world(1);
-  std::exit(1);
+  abort_job(1, rivno_message());
 }
 }
 

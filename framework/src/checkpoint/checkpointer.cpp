@@ -6,6 +6,7 @@
 
 #include "base/cpu_time.hpp"
 #include "mpi/failure.hpp"
+#include "mpi/uncaught.hpp"
 #include "scheduler/job.hpp"
 #include "work/work_serializer.hpp"
 
@@ -44,7 +45,7 @@ Checkpointer::Checkpointer(const Options& options, const Communicator& comm,
 }
 
 Checkpointer::~Checkpointer() {
-  program_ends_ = std::uncaught_exceptions() == 0;
+  program_ends_ = std::uncaught_exceptions() == 0 && !has_uncaught_error();
   stopping_ = true;
   event_.notify();
   // The thread may not have begun, and the last checkpoint is its to write.

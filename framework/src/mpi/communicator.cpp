@@ -1,14 +1,11 @@
 #include "communicator.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <rivno/error.hpp>
-#include <thread>
 #include <utility>
 
 #include "base/clock.hpp"
-#include "launcher.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -38,12 +35,6 @@ bool is_mpi_running() {
   int initialized = 0;
   MPI_Initialized(&initialized);
   return initialized != 0 && !is_finalized();
-}
-
-void abort_world(int status, int delay_milliseconds) {
-  std::this_thread::sleep_for(std::chrono::milliseconds(delay_milliseconds));
-  if (ranks_in_world() == 1) tell_launcher_of_abort(status);
-  MPI_Abort(MPI_COMM_WORLD, status);
 }
 
 int rank_in_world() {

@@ -53,8 +53,6 @@ bool test(MPI_Request& request);
 bool is_finalized();
 /// Initialised, and not yet finalised.
 bool is_mpi_running();
-/// It waits first, since a launcher drops the output that it has not yet passed on.
-void abort_world(int status, int delay_milliseconds = 200);
 int rank_in_world();
 int ranks_in_world();
 

@@ -4,57 +4,29 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
-#include <future>
-#include <iostream>
 #include <mutex>
 #include <rivno/detail/running_items.hpp>
-#include <thread>
+#include <utility>
 
-#include "communicator.hpp"
-
-// Null unless the program has gfortran's library, which flushes its files only later in `exit`.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" [[gnu::weak]] void _gfortran_flush_i4(const int* unit);
+#include "abort.hpp"
 
 namespace rivno::detail {
 namespace {
 
 thread_local const InOperator* innermost_operator = nullptr;
 thread_local bool has_made_runtime = false;
-/// MPI_Abort itself calls `exit`.
-thread_local bool is_failing_job = false;
 std::atomic<int> runs_in_progress = 0;
 std::atomic<bool> exit_is_allowed = false;
 pid_t guarded_process = 0;
 int guarded_rank = 0;
 
-// An operator that stopped in the middle of a WRITE holds a lock that the flush needs.
-void flush_fortran() {
-  if (_gfortran_flush_i4 == nullptr) return;
-  std::packaged_task<void()> flush([] { _gfortran_flush_i4(nullptr); });
-  const std::future<void> done = flush.get_future();
-  std::thread(std::move(flush)).detach();
-  done.wait_for(std::chrono::seconds(1));
-}
-
 void fail_job(const std::string& place) {
   // A child that an operator has forked may exit.
-  if (getpid() != guarded_process || exit_is_allowed || is_failing_job) return;
-  // Other threads that exit meanwhile wait here for the end.
-  static std::mutex first_only;
-  first_only.lock();
-  is_failing_job = true;
-  flush_fortran();
-  std::cout.flush();
-  std::fflush(nullptr);
-  std::cerr << fmt::format(
-      "rivno: exit or STOP was called on rank {} {}, so the run has no result; to fail an item, "
-      "throw an exception or call rivno_fail\n",
-      guarded_rank, place);
-  if (is_mpi_running() && ranks_in_world() > 1) abort_world(1);
-  std::_Exit(1);
+  if (getpid() != guarded_process || exit_is_allowed) return;
+  abort_job(1, fmt::format("exit or STOP was called on rank {} {}, so the run has no result; to "
+                           "fail an item, throw an exception or call rivno_fail",
+                           guarded_rank, place));
 }
 
 /// `exit` destroys its thread's own objects before any static one, which workers may be using.
@@ -82,6 +54,8 @@ void guard_exits(int world_rank) {
     std::at_quick_exit(fail_if_exit_ends_run);
   });
 }
+
+bool is_outside_calls() { return has_made_runtime && innermost_operator == nullptr; }
 
 void allow_exit() { exit_is_allowed = true; }
 

@@ -13,6 +13,9 @@ void guard_exits(int world_rank);
 /// On a thread that has called `exit`.
 void fail_if_exit_ends_run();
 
+/// This thread has made a Runtime, and is in none of its operators.
+[[nodiscard]] bool is_outside_calls();
+
 /// Rivno itself is about to end the process.
 void allow_exit();
 

@@ -4,15 +4,14 @@
 #include <sysexits.h>
 
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
 #include <rivno/detail/guard.hpp>
 #include <rivno/error.hpp>
 #include <thread>
 
+#include "abort.hpp"
 #include "base/signals.hpp"
 #include "exit_guard.hpp"
-#include "launcher.hpp"
 #include "session.hpp"
 
 namespace rivno::detail {
@@ -61,14 +60,6 @@ void raise(const Failure& failure) {
   throw Error(failure.text);
 }
 
-void abort_suspended() {
-  allow_exit();
-  std::fflush(stdout);
-  if (!is_finalized()) {
-    if (ranks_in_world() > 1) MPI_Abort(MPI_COMM_WORLD, ending_status);
-    tell_launcher_of_abort(ending_status);
-  }
-  std::_Exit(ending_status);
-}
+void abort_suspended() { abort_job(ending_status); }
 
 }  // namespace rivno::detail

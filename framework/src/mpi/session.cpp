@@ -1,9 +1,11 @@
 #include "session.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -13,8 +15,12 @@
 #include <rivno/error.hpp>
 #include <string_view>
 
+#include "abort.hpp"
 #include "base/clock.hpp"
+#include "base/loaded_objects.hpp"
+#include "end_vote.hpp"
 #include "launcher.hpp"
+#include "uncaught.hpp"
 
 #ifndef OPEN_MPI
 // Only Open MPI has it. The opposite mistake, a Rivno for Open MPI with another MPI, does not link.
@@ -41,15 +47,22 @@ struct Process {
   std::map<std::uint64_t, std::function<void()>> sessions;
   std::uint64_t sessions_made = 0;
   std::vector<Retired> draining;
-  bool hooked = false;
   bool owns_mpi = false;
   bool several_hosts = false;
+  pid_t id = getpid();
+  /// A watchdog must not wait for `mutex`, whose holder may be waiting for that watchdog to end.
+  std::mutex vote_mutex;
+  /// Set under both mutexes.
+  std::optional<EndVote> vote;
+  std::optional<int> first_failed;
 
   bool drain() {
     std::erase_if(draining, [](const Retired& old) { return old.transport->drained(); });
     return draining.empty();
   }
 };
+
+std::atomic<bool> has_hooks = false;
 
 // Never destroyed, since a Runtime may itself be static.
 Process& process() {
@@ -74,43 +87,59 @@ void let_connections_settle() {
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
 }
 
-bool is_unwinding_alone() { return std::uncaught_exceptions() > 0 && !ErrorCount::any(); }
-
-void abort_job() {
-  std::cout.flush();
-  std::cerr << fmt::format(
-      "rivno: rank {} left by an exception, and other ranks have not ended {} s later; "
-      "aborting the job\n",
-      rank_in_world(), grace_seconds);
-  std::fflush(nullptr);
-  abort_world(1);
-}
-
 void shut_down_sessions() {
-  const std::lock_guard lock(process().mutex);
   for (const auto& [session, shutdown] : process().sessions) {
     if (shutdown) shutdown();
   }
-  for (const Backoff backoff(200e-6); !process().drain(); backoff.pause()) {
+}
+
+bool poll_vote() { return !process().vote || process().vote->poll_at_end(has_uncaught_error()); }
+
+template <class Done>
+void wait_until(const Done& done) {
+  for (const Backoff backoff(200e-6); !done(); backoff.pause()) {
     // They may be waiting for this rank in an MPI call of the program's, where no packet reaches.
     const bool left_alone = std::ranges::any_of(process().draining, &Retired::left_alone);
-    if (left_alone && backoff.waited_seconds() > grace_seconds) abort_job();
+    if (left_alone && backoff.waited_seconds() > grace_seconds) {
+      abort_job(1, fmt::format("rank {} left by an exception, and other ranks have not ended {} s "
+                               "later; aborting the job",
+                               rank_in_world(), grace_seconds));
+    }
   }
+}
+
+void prepare_to_finalize() {
+  const std::lock_guard lock(process().mutex);
+  shut_down_sessions();
+  // Another rank may abort the job while this one waits.
+  std::cout.flush();
+  std::fflush(nullptr);
+  wait_until([] {
+    const bool is_drained = process().drain();
+    return poll_vote() && is_drained;
+  });
+  const std::lock_guard vote_lock(process().vote_mutex);
+  if (process().vote) process().first_failed = process().vote->first_failed();
+  process().vote.reset();
+}
+
+bool drain_for(double seconds) {
+  for (const Backoff backoff(200e-6); !process().drain(); backoff.pause()) {
+    if (backoff.waited_seconds() > seconds) return false;
+  }
+  return true;
 }
 
 // All ranks may give up their Runtime at about the same time, as when each throws alike.
 void wait_for_peers() {
-  for (const Backoff backoff(200e-6); backoff.waited_seconds() < peer_wait_seconds;
-       backoff.pause()) {
-    if (process().drain()) return;
-  }
+  if (drain_for(peer_wait_seconds)) return;
   for (Retired& old : process().draining) old.left_alone = true;
 }
 
 // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, while MPI still works.
 void hook_finalize() {
   const auto on_delete = [](MPI_Comm, int, void*, void*) {
-    shut_down_sessions();
+    prepare_to_finalize();
     return int{MPI_SUCCESS};
   };
   int key = MPI_KEYVAL_INVALID;
@@ -119,7 +148,20 @@ void hook_finalize() {
   MPI_Comm_free_keyval(&key);
 }
 
+// It runs after the program's own exit handlers and destructors, any of which may finalise MPI.
+// A launcher would end the job without saying why, and MPICH's may report success.
+[[gnu::destructor]] void refuse_lone_exit() {
+  if (!has_hooks || getpid() != process().id || is_aborting() || is_finalized()) return;
+  const std::unique_lock lock(process().mutex, std::try_to_lock);
+  if (!lock || !process().sessions.empty() || drain_for(grace_seconds)) return;
+  abort_job(1, fmt::format("rank {} ended without MPI_Finalize, while other ranks still have their "
+                           "Runtime; aborting the job",
+                           rank_in_world()));
+}
+
 }  // namespace
+
+bool is_unwinding_alone() { return std::uncaught_exceptions() > 0 && !ErrorCount::any(); }
 
 MpiSession::MpiSession() {
 #ifndef OPEN_MPI
@@ -135,10 +177,15 @@ MpiSession::MpiSession() {
   }
   if (!is_mpi_running()) {
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
     process().owns_mpi = true;
   }
-  if (!std::exchange(process().hooked, true)) hook_finalize();
+  if (!has_hooks.exchange(true)) {
+    // MPI, TBB and `std::terminate` all keep pointers to Rivno's functions.
+    keep_own_code_loaded();
+    hook_finalize();
+    handle_uncaught_errors();
+  }
   number_ = process().sessions_made++;
   process().sessions[number_] = nullptr;
 }
@@ -164,7 +211,7 @@ MpiSession::~MpiSession() {
 void MpiSession::finalize_now() {
   const std::lock_guard lock(process().mutex);
   if (is_finalized()) return;
-  shut_down_sessions();
+  prepare_to_finalize();
   if (process().several_hosts) let_connections_settle();
   MPI_Finalize();
 }
@@ -177,10 +224,11 @@ void MpiSession::end_job(int status) {
   }
   std::cout.flush();
   std::fflush(nullptr);
+  const std::lock_guard lock(process().mutex);
   shut_down_sessions();
+  wait_until([] { return process().drain(); });
   // One rank's abort is enough.
-  abort_world(status, rank_in_world() == 0 ? 200 : 2000);
-  std::_Exit(status);
+  abort_job(status, {}, rank_in_world() == 0 ? 0.2 : 2);
 }
 
 void MpiSession::before_finalize(std::function<void()> shutdown) const {
@@ -193,6 +241,22 @@ void MpiSession::retire(std::unique_ptr<Transport> transport) {
   process().draining.push_back({std::move(transport)});
   process().drain();
 }
+
+void MpiSession::watch_for_early_ends(const Communicator& comm, double patience_seconds,
+                                      bool is_on_one_host) {
+  int likeness = MPI_UNEQUAL;
+  MPI_Comm_compare(comm.get(), MPI_COMM_WORLD, &likeness);
+  if (likeness != MPI_CONGRUENT) return;
+  const std::scoped_lock lock(process().mutex, process().vote_mutex);
+  if (!process().vote) process().vote.emplace(comm, patience_seconds, is_on_one_host);
+}
+
+void MpiSession::look_for_early_ends() {
+  const std::lock_guard lock(process().vote_mutex);
+  if (process().vote) process().vote->look();
+}
+
+std::optional<int> MpiSession::first_failed_rank() { return process().first_failed; }
 
 void MpiSession::note_several_hosts() {
   const std::lock_guard lock(process().mutex);

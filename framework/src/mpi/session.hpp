@@ -5,10 +5,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "transport.hpp"
 
 namespace rivno::detail {
+
+/// An exception of this rank's own, and no Error, is unwinding this thread's stack.
+[[nodiscard]] bool is_unwinding_alone();
 
 /// Initialises MPI unless the program has. The last session then finalises it.
 ///
@@ -32,6 +36,15 @@ class MpiSession : boost::noncopyable {
   /// Takes a transport that has begun to drain, and keeps it until it has. This does not wait for
   /// the other ranks, which may themselves be waiting for this one in the program's own MPI calls.
   static void retire(std::unique_ptr<Transport> transport);
+
+  /// Collective. Only the first call with all of the job's ranks, in their order, counts. See
+  /// `EndVote`.
+  static void watch_for_early_ends(const Communicator& comm, double patience_seconds,
+                                   bool is_on_one_host);
+  /// Now and then, from a thread of Rivno's.
+  static void look_for_early_ends();
+  /// After `finalize_now`: the lowest rank that had an uncaught Error, where that is known.
+  [[nodiscard]] static std::optional<int> first_failed_rank();
 
   /// Tells the session that ranks talk over a network.
   static void note_several_hosts();

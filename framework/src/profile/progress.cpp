@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <iostream>
 #include <span>
 
@@ -17,12 +16,6 @@ namespace {
 bool shows_on_terminal() {
   static const bool is_terminal = isatty(STDERR_FILENO) != 0;
   return is_terminal;
-}
-
-std::string span_of_time(double seconds) {
-  if (seconds < 120) return fmt::format("{:.0f} s", std::ceil(seconds));
-  return seconds < 7200 ? fmt::format("{:.0f} min", seconds / 60)
-                        : fmt::format("{:.1f} h", seconds / 3600);
 }
 
 std::string efficiency_so_far(const TimeAccount& account) {
@@ -72,14 +65,14 @@ void Progress::count(std::uint64_t ended, std::uint64_t submitted, double now) {
        false);
 }
 
-void Progress::update(const JobProgress& progress, double now) {
+void Progress::update(const JobProgress& progress, double now, const std::string& delay) {
   if (!takes_line(now)) return;
   const auto done = static_cast<double>(progress.items);
   const auto total = static_cast<double>(items_);
   const std::string amount =
       items_ > 0 ? fmt::format("{:.1f}%", 100 * done / total) : fmt::format("{:.3g} steps", done);
   show(amount + pace(done, total, items_ > 0 ? "items" : "steps", now) +
-           efficiency_so_far(progress.account),
+           efficiency_so_far(progress.account) + (delay.empty() ? "" : "; " + delay),
        false);
 }
 

@@ -16,7 +16,8 @@ class Progress {
 
   /// `items` is 0 where the total is not known.
   void begin(std::string name, std::uint64_t items, double now);
-  void update(const JobProgress& progress, double now);
+  /// `delay` names a slow item or a silent rank.
+  void update(const JobProgress& progress, double now, const std::string& delay = {});
   /// For a batch.
   void count(std::uint64_t ended, std::uint64_t submitted, double now);
   void end(double now);

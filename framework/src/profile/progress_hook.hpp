@@ -29,7 +29,7 @@ class ProgressHook final : public JobHook {
         add_to(own.account, job_->scheduler.counters[worker].peek(now));
     }
     const JobProgress all = protocol.share_progress(own);
-    if (job_->spec.rank == 0) display_.update(all, now);
+    if (job_->spec.rank == 0) display_.update(all, now, job_->scheduler.delay_note.get());
     return false;
   }
 

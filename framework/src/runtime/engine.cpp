@@ -11,6 +11,7 @@
 #include "mpi/exit_guard.hpp"
 #include "mpi/failure.hpp"
 #include "mpi/launcher.hpp"
+#include "mpi/uncaught.hpp"
 #include "profile/shared_clock.hpp"
 
 namespace rivno {
@@ -67,7 +68,10 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   if (wants_checks(options_)) checker_.emplace(options_, comm);
   if (placement.several_hosts && ranks_ == ranks_in_world()) MpiSession::note_several_hosts();
   start_profiling(comm, placement);
+  describe_runtime(rank_ == 0, checkpointer_.has_value());
+  MpiSession::watch_for_early_ends(comm, options_.patience, !placement.several_hosts);
 
+  Communicator for_watchdog = Communicator::duplicate(comm.get());
   auto for_data = std::make_unique<Transport>(Communicator::duplicate(comm.get()));
   scheduler_ = std::make_unique<Scheduler>(std::make_unique<Transport>(std::move(comm)), options_,
                                            std::move(placement), rank_);
@@ -86,6 +90,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
                                checker_ ? &*checker_ : nullptr,
                                profiler_.get()});
   calls_.emplace(*services_, std::make_shared<Origin>(*this, rank_ == 0));
+  watchdog_.emplace(*services_, std::move(for_watchdog));
   session_->before_finalize([this] { leave(); });
 }
 
@@ -112,7 +117,9 @@ void Engine::end_if_suspended() {
 
 void Engine::leave() {
   if (!scheduler_) return;
+  watchdog_->set_unwinding(is_unwinding_alone());
   finish_batch();
+  MpiSession::retire(watchdog_->leave());
   if (report_ && profiler_) report_->finish(*profiler_);
   if (checker_) checker_->finish();
   checkpointer_.reset();
@@ -188,7 +195,9 @@ void Engine::wait() {
 void Engine::wait(const Promise& promise) {
   const Turn turn(*this);
   calls_->await(&promise);
+  watchdog_->set_unwinding(is_unwinding_alone());
   scheduler_->wait([&promise] { return promise.done.load(); });
+  watchdog_->set_unwinding(false);
   end_if_suspended();
 }
 

@@ -12,6 +12,7 @@
 #include "call_queue.hpp"
 #include "mpi/session.hpp"
 #include "profile/report.hpp"
+#include "watchdog.hpp"
 
 namespace rivno::detail {
 
@@ -74,6 +75,7 @@ class Engine {
   /// Null once this rank has left.
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<DataService> data_;
+  std::optional<Watchdog> watchdog_;
 };
 
 }  // namespace rivno::detail

@@ -32,6 +32,8 @@ bool ProgressEngine::try_poll(double now) {
 
 bool ProgressEngine::poll(Lock& lock) {
   if (open_.empty()) return false;
+  if (is_step_due_.load(std::memory_order_relaxed) && is_step_due_.exchange(false))
+    periodic_step_(open_.begin()->first);
   bool news = !unread_.empty();
   for (Arrival& arrival : std::exchange(unread_, {})) route(std::move(arrival), lock);
   // Bounded, so that a flood of packets cannot keep a worker from its own work.
@@ -98,6 +100,11 @@ bool ProgressEngine::is_hungry() const {
 bool ProgressEngine::all_idle() {
   const Lock lock(mutex_);
   return std::ranges::all_of(std::views::values(open_), &JobChannel::all_idle);
+}
+
+std::optional<JobId> ProgressEngine::oldest_job() {
+  const Lock lock(mutex_);
+  return open_.empty() ? std::nullopt : std::optional(open_.begin()->first);
 }
 
 void ProgressEngine::forget(CallId call) {

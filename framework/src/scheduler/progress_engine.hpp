@@ -2,8 +2,10 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "balancer/core/adaptive_mutex.hpp"
@@ -28,6 +30,12 @@ class ProgressEngine {
   bool poll();
   /// The same for a worker, which does not wait while another thread is at it.
   bool try_poll(double now);
+
+  /// Before any job. The first poll after each request calls `step` with the oldest open job, under
+  /// the lock. It must not throw.
+  void set_periodic_step(std::function<void(JobId)> step) { periodic_step_ = std::move(step); }
+  void request_periodic_step() { is_step_due_ = true; }
+  [[nodiscard]] std::optional<JobId> oldest_job();
 
   /// The call has ended on this rank, so packets for its jobs no longer matter.
   void forget(CallId call);
@@ -76,6 +84,8 @@ class ProgressEngine {
   std::map<JobId, JobChannel*> open_;
   /// For open jobs, and for the next poll.
   std::vector<Arrival> unread_;
+  std::function<void(JobId)> periodic_step_;
+  std::atomic<bool> is_step_due_ = false;
 
   alignas(64) EventCount worker_event_;
   EventCount progress_event_;

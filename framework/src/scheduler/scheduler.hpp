@@ -6,8 +6,10 @@
 #include <optional>
 #include <rivno/options.hpp>
 
+#include "base/shared_text.hpp"
 #include "config/placement.hpp"
 #include "progress_engine.hpp"
+#include "running_piece.hpp"
 #include "thread_team.hpp"
 #include "worker.hpp"
 
@@ -63,6 +65,11 @@ class Scheduler {
   ProgressEngine engine;
   ReadyQueue ready;
   TimeCounters counters;
+  /// By the worker's index, with room for the executors of any machine's GPUs.
+  std::vector<RunningPiece> running =
+      std::vector<RunningPiece>(placement.threads[topology.rank] + 256);
+  /// For `--progress`: what the watchdog has found to be slowest.
+  SharedText delay_note;
 
  private:
   std::function<void()> body_of_worker(int index);

@@ -1,5 +1,6 @@
 // Runs the walks through pieces that have no size.
 #include "balancer/pool/step_slicer.hpp"
+#include "scheduler.hpp"
 #include "slice_runner.hpp"
 
 namespace rivno::detail {
@@ -37,17 +38,23 @@ class StepRunner final : public SliceRunner {
   void walk() {
     slicer_.fill_batch(work_.walk_pieces);
     if (snapshot_lock_ == nullptr) {
-      device_.executor->walk(slicer_.batch, slicer_, slicer_.total(), rest_);
+      walk_batch(slicer_.total());
     } else {
       Opaque found;
       {
         const Safepoints::Released safepoint(snapshot_lock_);
-        device_.executor->walk(slicer_.batch, slicer_, found, rest_);
+        walk_batch(found);
       }
       results().add_all(std::move(found));
     }
     slicer_.put_back(rest_);
     ++record_.pieces;
+  }
+
+  void walk_batch(Opaque& total) {
+    const RunningPiece::Scope watched(job_.scheduler.running.at(device_.worker), work_,
+                                      slicer_.batch.front(), true);
+    device_.executor->walk(slicer_.batch, slicer_, total, rest_);
   }
 
   void walk_leaves() {

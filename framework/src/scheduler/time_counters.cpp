@@ -51,6 +51,11 @@ TimeAccount TimeCounter::peek(double now) {
   return all;
 }
 
+std::optional<double> TimeCounter::busy_since() {
+  const std::lock_guard lock(mutex_);
+  return pause_ == nullptr ? std::optional(last_) : std::nullopt;
+}
+
 void TimeCounters::provide_for(int workers) {
   while (std::ssize(counters_) < workers) counters_.emplace_back(opened_);
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <optional>
 
 #include "balancer/core/activity.hpp"
 
@@ -27,6 +28,8 @@ class alignas(64) TimeCounter {
   TimeAccount take(double now);
   /// The same, with that piece, and it stays.
   TimeAccount peek(double now);
+  /// The time of its last entry, unless it is paused.
+  std::optional<double> busy_since();
 
  private:
   void enter(Activity done, Activity next, double now);
