@@ -42,6 +42,32 @@ TEST(Report, SumsRunsByNameAndKeepsNamesAsText) {
               busy_seconds / (2 * support::world_ranks() * steps["seconds"].get<double>()), 1e-9);
 }
 
+TEST(Report, SumsTheNamesPastALimitUnderOne) {
+  const auto path = scratch_file();
+  {
+    rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1, .report = path});
+    const rivno::Interval items{0, 2};
+    for (int i = 0; i < 1010; ++i) const auto region = runtime.region(std::to_string(i));
+    for (int i = 0; i < 210; ++i)
+      runtime.run(support::Listing{}, items, {.name = std::to_string(i)});
+    for (int i = 0; i < 300; ++i)
+      runtime.submit(support::Listing{}, items, {.name = "task " + std::to_string(i)});
+    runtime.run(support::Listing{}, items, {.name = "199"});
+  }
+  if (support::world_rank() > 0) return;
+  const auto report = take_json(path);
+  const auto& runs = report["runs"];
+  EXPECT_EQ(runs.size(), 201);
+  EXPECT_EQ(runs.at(199)["name"], "199");
+  EXPECT_EQ(runs.at(199)["count"], 2);
+  EXPECT_EQ(runs.back()["name"], "(other runs)");
+  EXPECT_EQ(runs.back()["count"], 310);
+  EXPECT_EQ(runs.back()["items"], 620);
+  EXPECT_EQ(report["regions"].size(), 1001);
+  EXPECT_EQ(report["regions"][0]["name"], "(other regions)");
+  EXPECT_EQ(report["regions"][0]["count"], 10);
+}
+
 TEST(Report, ShowsWhereTheCostIsAndTheWorkBetweenRuns) {
   const auto path = scratch_file();
   {

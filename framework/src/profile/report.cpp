@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -43,6 +44,15 @@ Json json_of_options(const Options& options) {
           {"reproducible", options.reproducible}};
 }
 
+// On many ranks fewer names keep the file well under the 256 MiB that `rivno report` reads.
+std::size_t run_names_that_fit(const std::vector<int>& threads) {
+  constexpr std::size_t file_bytes = 128 << 20;
+  const std::size_t lenders = std::min(threads.size(), RunDetail::most_lenders);
+  std::size_t name_bytes = 40 * cost_ranges;
+  for (const std::size_t count : threads) name_bytes += 3000 + 60 * lenders + 140 * count;
+  return std::clamp<std::size_t>(file_bytes / name_bytes, 2, NameLimit::most_run_names + 1) - 1;
+}
+
 }  // namespace
 
 Report::Report(const Options& options)
@@ -52,15 +62,17 @@ Report::Report(const Options& options)
 
 void Report::begin(const Placement& placement, const TraceLimits& limits) {
   crowded_ = placement.crowded;
+  if (!report_path_.empty()) run_names_ = NameLimit::of_runs(run_names_that_fit(placement.threads));
   if (!trace_path_.empty()) trace_.emplace(int(placement.threads.size()), limits);
 }
 
 void Report::add(const RunRecord& run) {
   if (!options_.stats && report_path_.empty()) return;
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = index_of_name_.try_emplace(run.name, runs_.size());
+  const std::string& name = run_names_.admit(run.name);
+  const auto [entry, is_new] = index_of_name_.try_emplace(name, runs_.size());
   if (is_new) runs_.emplace_back();
-  runs_[entry->second] += run;
+  (runs_[entry->second] += run).name = name;
 }
 
 void Report::add_profiles(const std::string& name, bool sized,
@@ -73,7 +85,7 @@ void Report::add_profiles(const std::string& name, bool sized,
     if (trace_) trace_->learn_name(name);
     add_of_rank(record.rank, profile);
     if (report_path_.empty()) continue;
-    RunDetail& detail = details_[name];
+    RunDetail& detail = details_[run_names_.admit(name)];
     detail.sized &= sized;
     detail.add(record.rank, profile);
   }
@@ -82,7 +94,7 @@ void Report::add_profiles(const std::string& name, bool sized,
 void Report::add_of_rank(int rank, const RankProfile& profile) {
   if (trace_) trace_->add(rank, profile);
   for (const auto& [name, more] : profile.regions) {
-    RegionTotal& sum = regions_[name][rank];
+    RegionTotal& sum = regions_[region_names_.admit(name)][rank];
     sum = {sum.count + more.count, sum.seconds + more.seconds, sum.holds_runs || more.holds_runs};
   }
 }

@@ -11,6 +11,7 @@
 
 #include "balancer/protocol/message.hpp"
 #include "config/placement.hpp"
+#include "name_limit.hpp"
 #include "profiler.hpp"
 #include "run_detail.hpp"
 #include "trace.hpp"
@@ -54,6 +55,8 @@ class Report {
   std::string trace_path_;
   bool crowded_ = false;
   std::mutex mutex_;
+  NameLimit run_names_ = NameLimit::of_runs();
+  NameLimit region_names_ = NameLimit::of_regions();
   std::vector<RunRecord> runs_;
   std::unordered_map<std::string, std::size_t> index_of_name_;
   std::unordered_map<std::string, RunDetail> details_;

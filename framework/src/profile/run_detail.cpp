@@ -26,6 +26,13 @@ void RunDetail::add_to(Json& run) const {
   for (const auto& [ranks, count] : loans_) {
     run["per_rank"][ranks.first]["borrowed_from"].push_back({ranks.second, count});
   }
+  for (Json& rank : run["per_rank"]) {
+    auto& lenders = rank["borrowed_from"].get_ref<Json::array_t&>();
+    if (lenders.size() <= most_lenders) continue;
+    std::ranges::stable_sort(lenders, std::greater{},
+                             [](const Json& pair) { return pair[1].get<std::uint64_t>(); });
+    lenders.resize(most_lenders);
+  }
   run["sized"] = sized;
   run["items"] = items;
   run["cost_profile"] = costs_;

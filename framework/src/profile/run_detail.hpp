@@ -11,6 +11,9 @@ namespace rivno::detail {
 
 class RunDetail {
  public:
+  /// A rank lists only those from which it borrowed most often.
+  static constexpr std::size_t most_lenders = 64;
+
   void add(int rank, const RankProfile& profile);
   /// `run` is the record's JSON.
   void add_to(Json& run) const;

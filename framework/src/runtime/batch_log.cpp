@@ -32,9 +32,10 @@ void BatchLog::note_submitted(double now) {
 
 void BatchLog::note_ended(const RunRecord& record, double now) {
   if (record.count > 0) {
-    const auto [entry, is_new] = index_of_name_.try_emplace(record.name, records_.size());
+    const std::string& name = names_.admit(record.name);
+    const auto [entry, is_new] = index_of_name_.try_emplace(name, records_.size());
     if (is_new) records_.emplace_back();
-    records_[entry->second] += record;
+    (records_[entry->second] += record).name = name;
   }
   if (++ended_ < submitted_) {
     if (progress_ != nullptr) progress_->count(ended_, submitted_, now);
@@ -65,6 +66,7 @@ std::vector<RunRecord> BatchLog::take() {
   }
   seconds_ = 0;
   index_of_name_.clear();
+  names_ = NameLimit::of_runs();
   return std::exchange(records_, {});
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/name_limit.hpp"
 #include "profile/progress.hpp"
 
 namespace rivno::detail {
@@ -31,6 +32,7 @@ class BatchLog {
   double began_ = 0;
 
   double seconds_ = 0;
+  NameLimit names_ = NameLimit::of_runs();
   std::vector<RunRecord> records_;
   std::map<std::string, std::size_t> index_of_name_;
 };
