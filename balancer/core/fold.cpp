@@ -22,16 +22,23 @@ void Fold::add(Opaque result, std::uint64_t left_order, std::uint64_t right_orde
 
 Opaque& Fold::total() {
   if (partials_.empty()) partials_.emplace_back();
-  return partials_.back().result;
+  Opaque& last = partials_.back().result;
+  // Where pieces have a size, the grain grows with the time of a merge instead.
+  if (last && problem_.result_varies_in_size && !problem_.sized)
+    earlier_.add(std::exchange(last, {}), merger());
+  return last;
 }
 
 void Fold::record(const Serializer& serializer, Segment& to) const {
+  for (const Opaque& result : earlier_.parts()) serializer.add_result(result, 0, to);
   for (const Partial& partial : partials_)
     serializer.add_result(partial.result, partial.right_order, to);
 }
 
 std::vector<PartialResult> Fold::finish(Cut left, Cut right, CutMaker& cuts) {
-  total();
+  if (partials_.empty()) partials_.emplace_back();
+  if (!earlier_.parts().empty())
+    partials_.back().result = earlier_.finish(std::move(partials_.back().result), merger());
   std::vector<PartialResult> partials;
   for (Partial& partial : partials_) {
     const Cut next = &partial == &partials_.back() ? right : cuts.make(partial.right_order);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <rivno/detail/pairwise_merge.hpp>
 #include <vector>
 
 #include "snapshot.hpp"
@@ -15,7 +16,8 @@ class Fold {
   /// Adds the result of the next piece of a range that starts at the cut of order `left_order`.
   void add(Opaque result, std::uint64_t left_order, std::uint64_t right_order);
 
-  /// The running result, for a caller that merges into it by itself. Not for reproducible jobs.
+  /// The rightmost result, which may be empty, for a caller that merges into it by itself. Not for
+  /// reproducible jobs.
   Opaque& total();
 
   /// Ends the range. It gives one partial result, or in a reproducible job one for each whole
@@ -30,7 +32,15 @@ class Fold {
     std::uint64_t right_order = 0;
   };
 
+  [[nodiscard]] auto merger() const {
+    return [this](Opaque left, Opaque right) {
+      return problem_.merge(std::move(left), std::move(right));
+    };
+  }
+
   const Problem& problem_;
+  /// Those left of `partials_`.
+  PairwiseMerge<Opaque> earlier_;
   std::vector<Partial> partials_;
 };
 

@@ -30,6 +30,12 @@ bool Problem::try_split(const Piece& piece, std::vector<Piece>& parts) const {
   return true;
 }
 
+std::uint64_t Problem::items_within(const Piece& piece, std::uint64_t& bytes) const {
+  const std::uint64_t items = std::min(piece.size, bytes / item_bytes);
+  bytes -= items * item_bytes;
+  return items;
+}
+
 Opaque Problem::merge(Opaque left, Opaque right) const {
   if (!left) return right;
   if (!right) return left;

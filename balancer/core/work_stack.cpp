@@ -92,13 +92,13 @@ void WorkStack::postpone() {
   add(take_front(0, false, Reach::local));
 }
 
-Loan WorkStack::take_share(double share, Reach reach, bool busy) {
+Loan WorkStack::take_share(double share, Reach reach, bool busy, std::uint64_t most_bytes) {
   if (pieces_ == 0) return {};
   const auto available = [&] { return busy ? pieces_ : spare(); };
   std::vector<bool> lent;
   if (problem_.sized) {
-    const std::size_t count =
-        rightmost(share, reach == Reach::local || problem_.splits_on_any_thread);
+    std::size_t count = rightmost(share, reach == Reach::local || problem_.splits_on_any_thread);
+    if (reach == Reach::remote && problem_.item_bytes > 0) count = within_bytes(count, most_bytes);
     lent.assign(std::min(count, available()), true);
     lent.resize(pieces_);
   } else {
@@ -185,6 +185,28 @@ std::size_t WorkStack::rightmost(double share, bool may_split) {
     }
   }
   return count;
+}
+
+// How many pieces, counted from the right, hold as much of the first `count` as fits in `bytes`.
+std::size_t WorkStack::within_bytes(std::size_t count, std::uint64_t bytes) {
+  std::size_t fitting = 0;
+  for (WorkRange& range : ranges_) {
+    for (std::size_t i = 0; i < range.pieces.size() && fitting < count; ++i, ++fitting) {
+      std::uint64_t items = problem_.items_within(range.pieces[i], bytes);
+      if (items == range.pieces[i].size) continue;
+      // Of this piece only the parts on the right go.
+      while (i < range.pieces.size() && (items > 0 || fitting == 0)) {
+        if (range.pieces[i].size <= items) {
+          items -= range.pieces[i++].size;
+          ++fitting;
+        } else if (!problem_.splits_on_any_thread || !split_in_place(range, i)) {
+          break;
+        }
+      }
+      return std::max<std::size_t>(fitting, 1);
+    }
+  }
+  return fitting;
 }
 
 // `lent` has a flag for each piece, from right to left. A new cut goes wherever the owner changes.

@@ -48,8 +48,10 @@ class WorkStack {
   void postpone();
 
   /// About `share` of the work. Unless the owner is `busy` elsewhere or has a range open, it
-  /// keeps a piece: otherwise idle ranks could pass one piece round for ever.
-  Loan take_share(double share, Reach reach, bool busy = false);
+  /// keeps a piece: otherwise idle ranks could pass one piece round for ever. Items that go to
+  /// another rank take at most `most_bytes` along, unless they are one piece that does not split.
+  Loan take_share(double share, Reach reach, bool busy = false,
+                  std::uint64_t most_bytes = UINT64_MAX);
 
   /// With no range open: the leftmost pieces up to `items`, and at least one.
   Loan take_front(double items, bool may_split, Reach reach = Reach::remote);
@@ -77,6 +79,7 @@ class WorkStack {
  private:
   bool split_in_place(WorkRange& range, std::size_t index);
   std::size_t rightmost(double share, bool may_split);
+  std::size_t within_bytes(std::size_t count, std::uint64_t bytes);
   Loan extract(const std::vector<bool>& lent);
   void count_in(const Piece& piece);
   void count_out(const Piece& piece);

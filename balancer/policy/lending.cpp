@@ -37,6 +37,11 @@ Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int r
       problem.sized && may_split);
 }
 
+std::uint64_t most_loan_bytes(int ranks) {
+  constexpr int mebibyte = 1 << 20;
+  return std::clamp(32 * mebibyte / ranks, mebibyte, 8 * mebibyte);
+}
+
 bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_bytes) {
   return saving_seconds(items, item_seconds, static_cast<double>(item_bytes)) > round_trip_seconds;
 }

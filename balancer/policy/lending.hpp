@@ -13,6 +13,9 @@ namespace rivno::detail {
 Loan hand_out(WorkStack& reserve, const Problem& problem, Balance balance, int ranks,
               double share = 0.5);
 
+/// What the items of one loan may take along. All other ranks may be borrowing at once.
+std::uint64_t most_loan_bytes(int ranks);
+
 /// Whether lending half of `items` saves more time than the loan costs.
 bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_bytes);
 
@@ -21,6 +24,7 @@ bool worth_lending_data(std::uint64_t items, double item_seconds, double item_by
 
 /// Where a stream of results stands.
 struct Flow {
+  /// How many items come before the first that rank 0 still has to hand out.
   std::uint64_t handed_out = 0;
   std::uint64_t consumed = 0;
   /// How many items' results may be under way or waiting; 0 while that is unknown.

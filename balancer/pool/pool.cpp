@@ -100,7 +100,8 @@ void Pool::push(int worker, std::span<Piece> parts, std::uint64_t held_right_ord
 
 std::optional<Cuts> Pool::close_finished(int worker) {
   const std::lock_guard lock(slots_[worker].mutex);
-  return slots_[worker].stack.close_finished();
+  WorkStack& stack = slots_[worker].stack;
+  return stack.is_open() ? stack.close_finished() : std::nullopt;
 }
 
 bool Pool::stands_aside(int worker) const {
@@ -108,13 +109,18 @@ bool Pool::stands_aside(int worker) const {
 }
 
 std::optional<Cuts> Pool::surrender(int worker) {
-  Slot& slot = slots_[worker];
-  std::unique_lock lock(slot.mutex);
-  const auto finished = break_off(slot.stack);
-  Loan rest = slot.stack.take_all();
-  publish(slot);
-  lock.unlock();
+  Loan rest;
+  const auto finished = withdraw(worker, rest);
   if (!rest.empty()) accept(std::move(rest));
+  return finished;
+}
+
+std::optional<Cuts> Pool::withdraw(int worker, Loan& rest) {
+  Slot& slot = slots_[worker];
+  const std::lock_guard lock(slot.mutex);
+  const auto finished = break_off(slot.stack);
+  rest = slot.stack.take_all();
+  publish(slot);
   return finished;
 }
 
@@ -297,6 +303,25 @@ void Pool::accept(Loan loan) {
   host_.wake_workers();
 }
 
+void Pool::take_back(Loan loan) {
+  const std::lock_guard lock(reserve_.mutex);
+  if (reserve_.stack.pieces() > 0) later_reserve_[handed_out_] = reserve_.stack.take_all();
+  for (WorkRange& range : loan) {
+    const std::uint64_t place = host_.place_in_stream(range.pieces.back());
+    later_reserve_[place].push_back(std::move(range));
+  }
+  refill_reserve();
+  publish(reserve_);
+  host_.wake_workers();
+}
+
+void Pool::refill_reserve() {
+  if (later_reserve_.empty()) return;
+  const auto first = later_reserve_.extract(later_reserve_.begin());
+  handed_out_ = first.key();
+  reserve_.stack.add(std::move(first.mapped()));
+}
+
 void Pool::publish(Slot& slot) {
   const WorkStack& stack = slot.stack;
   if (&slot == &inbox_) inbox_pieces_ = stack.pieces();
@@ -321,7 +346,8 @@ Loan Pool::take_share(Slot& slot, double share, Reach reach) {
   const std::lock_guard lock(slot.mutex);
   Loan loan = slot.share != nullptr
                   ? claim_share(slot)
-                  : slot.stack.take_share(share, reach, &slot == &inbox_ && all_busy());
+                  : slot.stack.take_share(share, reach, &slot == &inbox_ && all_busy(),
+                                          most_loan_bytes(shape.ranks));
   publish(slot);
   return loan;
 }
@@ -346,6 +372,7 @@ Loan Pool::take_from_reserve(double share) {
     const std::uint64_t before = reserve_.stack.items();
     loan = reserve_.stack.take_front(items, true);
     handed_out_ += before - reserve_.stack.items();
+    if (reserve_.stack.pieces() == 0) refill_reserve();
   }
   publish(reserve_);
   return loan;

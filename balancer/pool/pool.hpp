@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -30,6 +31,8 @@ class Pool {
     virtual void wake_workers() {}
     /// Of a streamed root: what its consumer has had, and how much may wait for it.
     [[nodiscard]] virtual Flow flow() const { return {}; }
+    /// Of a streamed root: how many items come before the piece.
+    [[nodiscard]] virtual std::uint64_t place_in_stream(const Piece& /*piece*/) const { return 0; }
   };
 
   Pool(const Problem& its_problem, const JobShape& its_shape, Host& host);
@@ -63,6 +66,8 @@ class Pool {
   /// Between pieces: leaves the worker's stack to the others, and gives the cuts of what it
   /// finished.
   std::optional<Cuts> surrender(int worker);
+  /// The same, but the stack goes to the caller, in `rest`.
+  std::optional<Cuts> withdraw(int worker, Loan& rest);
   /// Between pieces: moves the next one to the back of the stack, and gives the cuts of what the
   /// worker finished.
   std::optional<Cuts> postpone(int worker);
@@ -119,6 +124,8 @@ class Pool {
   /// For a thief on another rank. Empty when there is nothing to spare. It may split.
   Loan lend(Speed thief);
   void accept(Loan loan);
+  /// On rank 0: items of a stream that a worker has given back, to be handed out again in order.
+  void take_back(Loan loan);
 
  private:
   enum class State : std::uint8_t { searching, working, idle };
@@ -155,6 +162,8 @@ class Pool {
   Loan take_share(Slot& slot, double share, Reach reach);
   Loan take_from_worker(int lender, double share, Reach reach);
   Loan take_from_reserve(double share);
+  /// Under the reserve's lock, while it is empty.
+  void refill_reserve();
   [[nodiscard]] bool has_work() const;
   [[nodiscard]] double items_left() const;
   [[nodiscard]] double stream_allowance() const;
@@ -172,6 +181,9 @@ class Pool {
   WorkerArray<Slot> slots_;
   Slot inbox_;
   Slot reserve_;
+  /// Of a stream: the reserve holds consecutive items, and any after a gap wait here, by their
+  /// place. The reserve's lock guards it.
+  std::map<std::uint64_t, Loan> later_reserve_;
   std::vector<Share> shares_;
   std::function<std::vector<Piece>(const Share&)> pieces_of_;
   std::atomic<std::size_t> inbox_pieces_ = 0;

@@ -31,6 +31,17 @@ bool SizeSlicer::gives_up() {
   return true;
 }
 
+void SizeSlicer::put_back(Piece rest) {
+  items_ -= rest.size;
+  pool_.push(worker_, std::span(&rest, 1), 0);
+}
+
+Loan SizeSlicer::withdraw() {
+  Loan rest;
+  close(pool_.withdraw(worker_, rest));
+  return rest;
+}
+
 void SizeSlicer::take(Piece piece) {
   items_ = piece.size;
   batch.push_back(std::move(piece));

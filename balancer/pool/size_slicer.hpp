@@ -27,6 +27,12 @@ class SizeSlicer : public Slicer {
   /// `merge_seconds` are among the `seconds`.
   virtual void end(double seconds, double merge_seconds);
 
+  /// Before `end`: the host has left this right part of the batch undone.
+  void put_back(Piece rest);
+  /// Once the batch has been folded: hands over the worker's results, and gives what is left of its
+  /// stack.
+  Loan withdraw();
+
   /// Those of the last batch.
   [[nodiscard]] std::uint64_t items() const { return items_; }
   GrainControl& grain() { return grain_; }

@@ -3,6 +3,16 @@
 #include <rivno/error.hpp>
 
 namespace rivno::detail {
+namespace {
+
+// Checkpoints, checks and GPUs take each piece for one node, and groups would change the order of
+// a reproducible job's merges.
+bool may_group_nodes(const Work& work, const Services& services) {
+  return !services.options.reproducible && services.checkpointer == nullptr &&
+         services.checker == nullptr && !(work.has_gpu_form && services.devices.may_use_gpus());
+}
+
+}  // namespace
 
 CallQueue::CallQueue(Services& services, std::shared_ptr<Origin> origin)
     : services_(services),
@@ -12,6 +22,7 @@ CallQueue::CallQueue(Services& services, std::shared_ptr<Origin> origin)
 
 std::shared_ptr<Promise> CallQueue::add(Work& work, const RunOptions& options, CallTraits traits,
                                         RunRecord& record) {
+  work.groups_nodes = !work.sized && may_group_nodes(work, services_);
   const std::lock_guard lock(mutex_);
   const bool is_alone = admission_.empty();
   if (is_alone) {
@@ -37,15 +48,26 @@ std::shared_ptr<Promise> CallQueue::submit(std::unique_ptr<Submission> submissio
   }
   const bool is_alone = submission->has_gpu_form && services_.devices.may_use_gpus();
   auto needs = needs_of(*submission);
+  wait_for_room();
 
   const std::lock_guard lock(mutex_);
   if (admission_.empty()) scheduler_.begin({.is_batch = true});
   task_order_.add(admission_.next(), std::move(needs), older);
   const CallId id = admission_.add(is_alone ? Admission::alone : Admission::shared, older);
   has_submitted_ = true;
+  ++unfinished_tasks_;
   log_.note_submitted(now_seconds());
   return enter(id, std::make_unique<Call>(services_, id, std::move(submission), std::move(after)),
                nullptr);
+}
+
+void CallQueue::wait_for_room() {
+  if (unfinished_tasks_ == 0) limit_ = {};
+  if (!limit_.is_reached(unfinished_tasks_)) return;
+  wakes_at_tasks_ = limit_.resumes_at();
+  scheduler_.wait_for([this] { return unfinished_tasks_ <= wakes_at_tasks_; },
+                      limit_.patience_seconds);
+  if (limit_.is_reached(unfinished_tasks_)) limit_.give_up();
 }
 
 std::shared_ptr<Promise> CallQueue::enter(CallId id, std::unique_ptr<Call> call,
@@ -104,7 +126,8 @@ void CallQueue::finish(Entry& entry) {
   admission_.end(promise->call);
   task_order_.end(promise->call);
   promise->done = true;
-  if (blocks || awaited_ == promise.get()) scheduler_.wake_caller();
+  const bool has_room = !blocks && --unfinished_tasks_ == wakes_at_tasks_;
+  if (blocks || has_room || awaited_ == promise.get()) scheduler_.wake_caller();
   admission_.empty() ? scheduler_.end() : admit();
 }
 

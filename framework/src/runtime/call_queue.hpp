@@ -7,6 +7,7 @@
 #include "batch_log.hpp"
 #include "call.hpp"
 #include "data/task_order.hpp"
+#include "submit_limit.hpp"
 
 namespace rivno::detail {
 
@@ -19,6 +20,7 @@ class CallQueue {
   /// such a call may be made during a batch.
   std::shared_ptr<Promise> add(Work& work, const RunOptions& options, CallTraits traits,
                                RunRecord& record);
+  /// It first waits if too many tasks are unfinished.
   std::shared_ptr<Promise> submit(std::unique_ptr<Submission> submission,
                                   std::vector<std::shared_ptr<Promise>> after);
   /// Only the end of that call, or of a blocking one, wakes the calling thread.
@@ -41,6 +43,7 @@ class CallQueue {
   };
 
   std::shared_ptr<Promise> enter(CallId id, std::unique_ptr<Call> call, RunRecord* record);
+  void wait_for_room();
   void admit();
   void post_step(Entry& entry);
   void finish(Entry& entry);
@@ -51,6 +54,10 @@ class CallQueue {
   bool has_submitted_ = false;
   std::atomic<bool> suspended_ = false;
   std::atomic<const Promise*> awaited_ = nullptr;
+  SubmitLimit limit_;
+  std::atomic<std::size_t> unfinished_tasks_ = 0;
+  /// The calling thread is woken when they fall to this.
+  std::atomic<std::size_t> wakes_at_tasks_ = 0;
 
   /// Never held while the user's code runs, nor on the way into the progress engine.
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <rivno/options.hpp>
 
+#include "base/clock.hpp"
 #include "base/shared_text.hpp"
 #include "config/placement.hpp"
 #include "progress_engine.hpp"
@@ -44,6 +45,14 @@ class Scheduler {
   /// On the calling thread, which meanwhile is worker 0, makes progress or sleeps. `wake_caller`
   /// must follow whatever makes `done` true.
   void wait(const Until& done);
+  /// In a batch: the same, for about `seconds` at most.
+  void wait_for(const Until& done, double seconds) {
+    const double end = now_seconds() + seconds;
+    const Until is_over = [&] { return done() || now_seconds() >= end; };
+    if (caller_event_ != &sleep_event_) return wait(is_over);
+    for (auto key = sleep_event_.key(); !is_over(); key = sleep_event_.key())
+      sleep_event_.wait(key, end - now_seconds());
+  }
   void wake_caller() { caller_event_.load()->notify(); }
   /// On the calling thread: moves a batch on a little, where no other thread can.
   void nudge(const Until& done);

@@ -52,6 +52,8 @@ void SliceRunner::compute_batch() {
 void SliceRunner::show_sample(const Piece& piece, double seconds) {
   // A piece that has seen a stop may have left off.
   if (work_.shared.wants_no_more()) return;
+  if (const RowMeter* const meter = device_.executor->row_meter; meter != nullptr && meter->rest)
+    return;
   Opaque& result = batch_results_.front();
   if (work_.tallies()) result = device_.executor->take_tally();
   for (JobHook* const hook : samplers_) hook->on_sample(piece, result, seconds);

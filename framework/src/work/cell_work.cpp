@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <rivno/detail/cell_work.hpp>
 #include <rivno/detail/typed_work.hpp>
 
@@ -12,6 +13,7 @@ class CellWork::CellExecutor final : public Executor {
     for (const Piece& piece : batch) {
       const auto& block = piece.value.as<Block>();
       work_.apply(block);
+      work_.note_finished(block);
       results.push_back(block.owner == work_.own_.owner ? Opaque{}
                                                         : Opaque::of(std::vector{block}));
     }
@@ -36,6 +38,41 @@ std::string CellWork::name_items(const Piece& piece, Interval items) const {
   const auto& block = piece.value.as<Block>();
   const Interval cells = items.size() > 0 ? items : block.range;
   return name_cells({cells.begin + loop_.first_index, cells.end + loop_.first_index}, block.owner);
+}
+
+void CellWork::note_finished(const Block& block) const {
+  if (loop_.cells_vary && block.owner == own_.owner)
+    finished_end_.store(block.range.end, std::memory_order_release);
+}
+
+std::uint64_t CellWork::items_within(const Piece& piece, std::uint64_t& bytes) const {
+  if (!loop_.cells_vary) return Work::items_within(piece, bytes);
+  std::uint64_t written = 0;
+  Writer counter(written);
+  const auto bytes_before = [&](Block& block, std::int64_t end, Side side) {
+    block.range = {end - 1, end};
+    guarded("serialize", [&] { save(counter, block, side); });
+    return std::exchange(written, 0);
+  };
+
+  Block block = piece.value.as<Block>();
+  // The owner has allowed for the outputs of any cells that it has lent.
+  std::uint64_t output_bytes = 0;
+  if (block.owner == own_.owner) {
+    constexpr std::uint64_t guessed_output_bytes = 512 << 10;
+    const std::int64_t end = finished_end_.load(std::memory_order_acquire);
+    Block own = own_;
+    output_bytes = end > 0 ? bytes_before(own, end, Side::outputs) : guessed_output_bytes;
+  }
+  const Interval cells = block.range;
+  std::int64_t first = cells.end;
+  for (; first > cells.begin; --first) {
+    const std::uint64_t needed =
+        item_bytes + std::max(bytes_before(block, first, Side::inputs), output_bytes);
+    if (needed > bytes) break;
+    bytes -= needed;
+  }
+  return cells.end - first;
 }
 
 void CellWork::save_piece(Writer& writer, const Opaque& piece) const {
@@ -72,6 +109,7 @@ Opaque CellWork::load_result(Reader& reader) const {
   for (Block block = own_; count > 0; --count) {
     reader(block.range);
     guarded("serialize", [&] { load(reader, block, Side::outputs); });
+    note_finished(block);
   }
   return {};
 }

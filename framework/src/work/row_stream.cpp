@@ -2,6 +2,8 @@
 #include <memory>
 #include <rivno/detail/row_stream.hpp>
 
+#include "balancer/policy/row_budget.hpp"
+
 namespace rivno::detail {
 namespace {
 
@@ -17,21 +19,38 @@ RowStream::RowStream(Interval items, bool in_order, bool rows_can_fail)
 }
 
 void RowStream::absorb(Opaque result) {
-  constexpr std::uint64_t buffer_bytes = 32 << 20;
   constexpr std::uint64_t most_rows = 1 << 16;
   const std::lock_guard one_at_a_time(arrival_mutex_);
   for (RowBlock& block : blocks_of(std::move(result))) {
     if (block.items.size() == 0) continue;
     if (on_arrival) on_arrival(block);
-    // The buffer is sized by the largest of the rows sampled lately.
-    row_bytes_ = std::max(row_bytes_ - row_bytes_ / 16, row_bytes(block.rows));
-    buffer_items_ =
-        std::clamp<std::uint64_t>(buffer_bytes / row_bytes_, 1, in_order_ ? most_rows : UINT64_MAX);
+    const BlockBytes bytes = bytes_of(block.rows);
+    block.bytes = bytes.all;
+    waiting_bytes_ += bytes.all;
+    // The buffer is sized by the largest rows of late. A block's last row shows what comes next.
+    row_bytes_ =
+        std::max({row_bytes_ - row_bytes_ / 16, bytes.all / block.items.size(), bytes.last_row});
+    buffer_items_ = std::clamp<std::uint64_t>(row_buffer_bytes / row_bytes_, 1,
+                                              in_order_ ? most_rows : UINT64_MAX);
 
     const std::lock_guard lock(mutex_);
     const std::int64_t first = block.items.begin;
     waiting_.emplace(first, std::move(block));
   }
+}
+
+std::uint64_t RowStream::buffer_items() const {
+  return waiting_bytes_ < row_buffer_bytes ? buffer_items_.load() : 1;
+}
+
+std::uint64_t RowStream::place_of(const Piece& piece) const {
+  const std::int64_t first = items_of(piece).begin;
+  std::uint64_t place = 0;
+  for (const Interval items : missing_) {
+    if (items.begin >= first) break;
+    place += Interval{items.begin, std::min(items.end, first)}.size();
+  }
+  return place;
 }
 
 std::vector<Piece> RowStream::missing_pieces() const {
@@ -51,6 +70,7 @@ bool RowStream::consume() {
   RowBlock block = std::move(waiting_.extract(first).mapped());
   lock.unlock();
   pass_on(block.rows, block.items);
+  waiting_bytes_ -= block.bytes;
   consumed_ += block.items.size();
   return true;
 }

@@ -12,6 +12,10 @@ namespace rivno::detail {
 
 using Bytes = std::vector<std::byte>;
 
+/// It may own memory, so its size does not follow from its type.
+template <class T>
+concept VariesInSize = !std::is_trivially_destructible_v<T>;
+
 /// Unlike std::any it takes move-only types, and keeps a small plain value off the heap.
 class Opaque {
  public:
@@ -36,7 +40,7 @@ class Opaque {
       made.destroy_ = [](Opaque&) {};
     } else {
       ::new (made.storage_.data()) T*(new T(std::move(value)));
-      made.destroy_ = [](Opaque& self) { delete &self.as<T>(); };
+      made.destroy_ = &destroy_on_heap<T>;
     }
     return made;
   }
@@ -55,6 +59,12 @@ class Opaque {
     return const_cast<Opaque*>(this)->as<T>();
   }
 
+  template <class T>
+  [[nodiscard]] bool holds() const {
+    static_assert(!fits<T>, "values that are kept in place cannot be told apart");
+    return destroy_ == &destroy_on_heap<T>;
+  }
+
   explicit operator bool() const { return destroy_ != nullptr; }
 
  private:
@@ -62,6 +72,11 @@ class Opaque {
   template <class T>
   static constexpr bool fits =
       std::is_trivially_copyable_v<T> && sizeof(T) <= capacity && alignof(T) <= alignof(void*);
+
+  template <class T>
+  static void destroy_on_heap(Opaque& self) {
+    delete &self.as<T>();
+  }
 
   void reset() noexcept {
     if (destroy_ != nullptr) std::exchange(destroy_, nullptr)(*this);

@@ -49,6 +49,8 @@ struct ProblemTraits {
   const bool lends = true;
   /// What travels with each item that is lent, there and back.
   const std::uint64_t item_bytes = 0;
+  /// A merge may take time in proportion to all that its two sides hold.
+  const bool result_varies_in_size = false;
 };
 
 class Problem : public ProblemTraits {
@@ -65,12 +67,18 @@ class Problem : public ProblemTraits {
   /// Either side may be empty, which stands for no result at all.
   [[nodiscard]] Opaque merge(Opaque left, Opaque right) const;
 
+  /// Where there are `item_bytes`: how many of the piece's items, counted from the right, travel in
+  /// `bytes`. It takes theirs off that.
+  virtual std::uint64_t items_within(const Piece& piece, std::uint64_t& bytes) const;
+
   // These are settled for each run, before its job starts.
   /// Parts are ordered by their priority.
   bool prioritised = has_priorities;
   MergeMode mode = commutative ? MergeMode::commutative : MergeMode::ordered;
   /// Where positive, `compute` gets exactly the first pieces of the tree that are no larger.
   std::uint64_t leaf_size = 0;
+  /// A tree may keep many nodes in one piece, which only its own CPU code can read.
+  bool groups_nodes = false;
 
  private:
   /// Appends the parts with their values and sizes, or nothing.

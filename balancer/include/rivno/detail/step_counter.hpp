@@ -13,7 +13,7 @@ class StepAllowance {
       : steps_left_(steps), demand_(&demand), demand_seen_(seen) {}
 
   /// Counts a step. False when the loop must report its steps to the counter.
-  bool step() {
+  [[gnu::always_inline]] bool step() {
     return nearly_always(--steps_left_ != 0) &&
            nearly_always(demand_->load(std::memory_order_relaxed) == demand_seen_);
   }

@@ -32,6 +32,11 @@
 #include <span>
 #include <stdexcept>
 
+namespace cereal::memory_detail {
+template <class T>
+struct PtrWrapper;
+}
+
 namespace rivno::detail {
 
 /// Takes a value as numbers of known kinds, for the check modes.
@@ -59,11 +64,17 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   explicit Writer(Digest& digest) : OutputArchive(this), digest_(&digest) {}
   /// It keeps no bytes either.
   explicit Writer(Viewer& viewer) : OutputArchive(this), viewer_(&viewer) {}
+  /// It only adds to that count of bytes.
+  explicit Writer(std::uint64_t& count) : OutputArchive(this), count_(&count) {}
 
   void write(const void* data, std::size_t size) {
     const auto* first = static_cast<const std::byte*>(data);
     if (digest_ != nullptr) return digest_->add({first, size});
     if (viewer_ != nullptr) return viewer_->add(data, shape_of<std::byte>, size);
+    if (count_ != nullptr) {
+      *count_ += size;
+      return;
+    }
     // Room to spare, lest the few bytes that follow a large block make it move.
     if (size > bytes_->capacity()) reserve_large(*bytes_, bytes_->size() + size + 4096);
     bytes_->insert(bytes_->end(), first, first + size);
@@ -80,6 +91,7 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   Bytes* bytes_ = nullptr;
   Digest* digest_ = nullptr;
   Viewer* viewer_ = nullptr;
+  std::uint64_t* count_ = nullptr;
 };
 
 class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElision> {
@@ -100,8 +112,15 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
   std::span<const std::byte> rest_;
 };
 
+// Cereal loads a smart pointer through a wrapper that it has no `save` for.
+template <class T>
+inline constexpr bool wraps_pointer = false;
+template <class T>
+inline constexpr bool wraps_pointer<cereal::memory_detail::PtrWrapper<T>> = true;
+
 template <class T>
 concept KnownToCereal =
+    wraps_pointer<T> ||
     cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value;
 
 template <class T>
@@ -192,6 +211,9 @@ void serialize(A& archive, cereal::SizeTag<T>& tag) {
 
 }  // namespace rivno::detail::archive
 
+// So that `CEREAL_REGISTER_TYPE` binds a polymorphic type to them.
+CEREAL_REGISTER_ARCHIVE(rivno::detail::archive::Writer)
+CEREAL_REGISTER_ARCHIVE(rivno::detail::archive::Reader)
 CEREAL_SETUP_ARCHIVE_TRAITS(rivno::detail::archive::Reader, rivno::detail::archive::Writer)
 
 namespace rivno::detail {

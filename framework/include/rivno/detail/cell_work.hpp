@@ -2,6 +2,7 @@
 // a copy along when it is lent. Finished cells go straight back to their owner.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <rivno/detail/work.hpp>
 
@@ -13,6 +14,7 @@ class CellWork : public Work, private Delivery {
   std::unique_ptr<Executor> open_cpu() final;
   Delivery* delivery() final { return this; }
   [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const final;
+  std::uint64_t items_within(const Piece& piece, std::uint64_t& bytes) const final;
 
   void save_piece(archive::Writer& writer, const Opaque& piece) const final;
   Opaque load_piece(archive::Reader& reader) const final;
@@ -26,6 +28,8 @@ class CellWork : public Work, private Delivery {
     bool lends = true;
     /// What travels with a cell, there and back.
     std::uint64_t cell_bytes = 0;
+    /// Cells may own memory, which travels too.
+    bool cells_vary = false;
     std::uint64_t min_size = 1;
     std::uint64_t alignment = 1;
     /// What messages call the first cell.
@@ -65,8 +69,12 @@ class CellWork : public Work, private Delivery {
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const final;
   [[nodiscard]] int addressee(const Opaque& result) const final;
 
+  void note_finished(const Block& block) const;
+
   Loop loop_;
   Block own_;
+  /// One past an own cell that was finished lately, which shows how large outputs are; or 0.
+  mutable std::atomic<std::int64_t> finished_end_ = 0;
 };
 
 }  // namespace rivno::detail

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <rivno/context.hpp>
 #include <rivno/detail/piece.hpp>
 #include <rivno/detail/step_counter.hpp>
@@ -25,6 +26,15 @@ class Frontier {
   virtual bool is_wanted() = 0;
   /// Counts a launch. False when the job has stopped.
   virtual bool go_on(std::uint64_t nodes) = 0;
+};
+
+/// Limits the memory of the rows that an executor of a stream makes.
+struct RowMeter {
+  /// The executor stops with the row that brings this to 0.
+  std::uint64_t bytes_left = 0;
+  std::uint64_t last_row_bytes = 0;
+  /// What it has then left undone of its piece.
+  std::optional<Piece> rest;
 };
 
 /// What one worker computes with: a CPU thread's loop over the user's types, or a GPU stream.
@@ -58,6 +68,9 @@ class Executor {
     context_.rank_ = rank;
     context_.worker_ = worker;
   }
+
+  /// Null where rows have no limit.
+  RowMeter* row_meter = nullptr;
 
   /// The best score with which this executor has improved the bound.
   [[nodiscard]] double best_offered() const { return context_.best_offered_; }

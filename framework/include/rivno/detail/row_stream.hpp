@@ -17,6 +17,8 @@ namespace rivno::detail {
 struct RowBlock {
   Interval items;
   Opaque rows;
+  /// Their memory, once they have arrived.
+  std::uint64_t bytes = 0;
 };
 
 /// A block that a checkpoint holds.
@@ -39,7 +41,11 @@ class RowStream : public Delivery {
   [[nodiscard]] std::uint64_t items_passed() const { return passed_; }
   [[nodiscard]] std::uint64_t items_consumed() const { return consumed_; }
   /// How many items' rows may be under way or waiting; 0 until one has been seen.
-  [[nodiscard]] std::uint64_t buffer_items() const { return buffer_items_; }
+  [[nodiscard]] std::uint64_t buffer_items() const;
+  /// How many of the items that this job computes come before the piece.
+  [[nodiscard]] std::uint64_t place_of(const Piece& piece) const;
+  /// Otherwise the sink holds all rows anyway.
+  [[nodiscard]] bool is_in_order() const { return in_order_; }
 
   // For checkpoints, before the job starts.
   /// Rows that are `saved` are not computed again, unless they failed. The stream ends after
@@ -58,6 +64,11 @@ class RowStream : public Delivery {
   virtual Opaque load_rows(archive::Reader& reader) const = 0;
 
  protected:
+  struct BlockBytes {
+    std::uint64_t all = 0;
+    std::uint64_t last_row = 0;
+  };
+
   /// Without `in_order` the sink takes rows as they come, and holds them all.
   RowStream(Interval items, bool in_order, bool rows_can_fail);
 
@@ -69,8 +80,8 @@ class RowStream : public Delivery {
 
   [[nodiscard]] virtual Piece piece_of_items(Interval items) const = 0;
   [[nodiscard]] virtual std::vector<RowBlock> blocks_of(Opaque result) const = 0;
-  /// The memory that the block's last row takes.
-  [[nodiscard]] virtual std::size_t row_bytes(const Opaque& rows) const = 0;
+  [[nodiscard]] virtual Interval items_of(const Piece& piece) const = 0;
+  [[nodiscard]] virtual BlockBytes bytes_of(const Opaque& rows) const = 0;
   /// Gives the sink those rows of the block, and adds each to `passed`.
   virtual void emit(Opaque& rows, Interval items, std::uint64_t& passed) = 0;
 
@@ -84,9 +95,10 @@ class RowStream : public Delivery {
   std::atomic<std::uint64_t> passed_ = 0;
   std::atomic<std::uint64_t> consumed_ = 0;
   std::atomic<std::uint64_t> buffer_items_ = 0;
+  std::atomic<std::uint64_t> waiting_bytes_ = 0;
   /// Taken before `mutex_`.
   std::mutex arrival_mutex_;
-  std::size_t row_bytes_ = 0;
+  std::uint64_t row_bytes_ = 0;
 
   /// What the job computes. It stays as it is while the calling thread consumes saved rows.
   std::vector<Interval> missing_;

@@ -78,6 +78,20 @@ struct Rows {
   std::vector<Row> list;
 };
 
+/// Estimates the memory that rows take, by what they would write.
+class RowCounter {
+ public:
+  template <class Row>
+  std::uint64_t bytes_of(const Row& row) {
+    guarded("serialize", [&] { writer_(row); });
+    return sizeof(Row) + std::exchange(written_, 0);
+  }
+
+ private:
+  std::uint64_t written_ = 0;
+  Writer writer_{written_};
+};
+
 enum class RowCall : std::uint8_t { map, transform };
 
 /// `Row` is what `F` returns, or an `Outcome` of it. `sink(item, row)` is called on rank 0.
@@ -124,12 +138,30 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
         blocks.front().first = inputs.items.begin;
         std::vector<Row>& list = blocks.front().list;
         list.reserve(inputs.items.size());
-        for_each_item(inputs.items, [&](std::int64_t i) { list.push_back(work_.row(inputs, i)); });
+        if (VariesInSize<Row> && row_meter != nullptr) {
+          compute_metered(inputs, list);
+        } else {
+          for_each_item(inputs.items,
+                        [&](std::int64_t i) { list.push_back(work_.row(inputs, i)); });
+        }
         results.push_back(Opaque::of(std::move(blocks)));
       }
     }
 
    private:
+    void compute_metered(const Inputs& inputs, std::vector<Row>& list) {
+      RowMeter& meter = *row_meter;
+      RowCounter counter;
+      for_each_item(inputs.items, [&](std::int64_t i) {
+        if (meter.bytes_left == 0) return;
+        list.push_back(work_.row(inputs, i));
+        meter.last_row_bytes = counter.bytes_of(list.back());
+        meter.bytes_left -= std::min(meter.bytes_left, meter.last_row_bytes);
+      });
+      const Interval rest{inputs.items.begin + std::ssize(list), inputs.items.end};
+      if (rest.size() > 0) meter.rest = piece_of(inputs.part(rest), rest.size());
+    }
+
     const RowWork& work_;
   };
 
@@ -197,6 +229,10 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
     return piece_of(inputs_.part(items), items.size());
   }
 
+  [[nodiscard]] Interval items_of(const Piece& piece) const override {
+    return piece.value.as<Inputs>().items;
+  }
+
   [[nodiscard]] std::vector<RowBlock> blocks_of(Opaque result) const override {
     std::vector<RowBlock> blocks;
     for (Rows<Row>& rows : result.as<Blocks>()) {
@@ -205,11 +241,17 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
     return blocks;
   }
 
-  [[nodiscard]] std::size_t row_bytes(const Opaque& rows) const override {
-    Bytes packed;
-    const Row& last = rows.as<Rows<Row>>().list.back();
-    guarded("serialize", [&] { Writer{packed}(last); });
-    return sizeof(Row) + packed.size();
+  [[nodiscard]] BlockBytes bytes_of(const Opaque& rows) const override {
+    const std::vector<Row>& list = rows.as<Rows<Row>>().list;
+    RowCounter counter;
+    const std::uint64_t last = counter.bytes_of<Row>(list.back());
+    if constexpr (VariesInSize<Row>) {
+      std::uint64_t all = last;
+      for (const Row& row : std::span(list).first(list.size() - 1)) all += counter.bytes_of(row);
+      return {all, last};
+    } else {
+      return {list.size() * last, last};
+    }
   }
 
   void emit(Opaque& rows, Interval items, std::uint64_t& passed) override {

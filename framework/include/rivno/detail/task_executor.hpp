@@ -1,6 +1,7 @@
 // One CPU worker's hot loop over a task's own types, so that its operators inline.
 #pragma once
 
+#include <rivno/detail/pairwise_merge.hpp>
 #include <rivno/detail/task_traits.hpp>
 #include <rivno/detail/typed_work.hpp>
 
@@ -44,6 +45,7 @@ Halves<S> split_piece(const T& task, const S& piece, SplitPath path) {
 template <class T, class S>
 class TaskExecutor final : public Executor {
   using R = Result<T, S>;
+  static constexpr bool merges_pairwise = VariesInSize<R> && !Tally<T>;
 
  public:
   /// Without `one_tally`, a task that accumulates starts afresh for each piece.
@@ -94,6 +96,9 @@ class TaskExecutor final : public Executor {
       rest.push_back(
           ranked_piece(task_, shared(), std::move(stack_.back().piece), 1, stack_.back().path));
     }
+    if constexpr (merges_pairwise) {
+      if (total_) total_ = earlier_.finish(std::move(*total_), merger());
+    }
     if constexpr (!Tally<T>) total = take_tally();
   }
 
@@ -122,6 +127,12 @@ class TaskExecutor final : public Executor {
     blame("compute", piece, path);
   }
 
+  [[nodiscard]] auto merger() const {
+    return [this](R&& left, R&& right) {
+      return guarded("merge", [&] { return task_.merge(std::move(left), std::move(right)); });
+    };
+  }
+
   void absorb(const S& piece, SplitPath path) {
     if constexpr (Tally<T>) {
       guarded("accumulate", piece, path, [&] {
@@ -129,9 +140,11 @@ class TaskExecutor final : public Executor {
                          context_at(path));
       });
       note_if_stopped(task_, piece, shared());
+    } else if constexpr (merges_pairwise) {
+      if (total_) earlier_.add(std::move(*total_), merger());
+      total_ = compute_one(piece, path);
     } else if (R result = compute_one(piece, path); total_) {
-      *total_ =
-          guarded("merge", [&] { return task_.merge(std::move(*total_), std::move(result)); });
+      *total_ = merger()(std::move(*total_), std::move(result));
     } else {
       total_ = std::move(result);
     }
@@ -141,6 +154,8 @@ class TaskExecutor final : public Executor {
   bool one_tally_;
   Workspace<T> workspace_;
   std::optional<R> total_;
+  /// In a walk: the results before `total_`.
+  PairwiseMerge<R> earlier_;
   std::vector<Entry> stack_;
 };
 

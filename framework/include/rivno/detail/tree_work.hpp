@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <rivno/detail/node_group.hpp>
+#include <rivno/detail/pairwise_merge.hpp>
 #include <rivno/detail/small_node_walk.hpp>
 #include <rivno/detail/task_traits.hpp>
 #include <rivno/detail/tree_traits.hpp>
@@ -18,7 +20,8 @@ class TreeExecutor final : public Executor {
       std::conditional_t<WalksSmallNodes<T, Node>, SmallNodeStack<Node>, std::vector<Node>>;
 
  public:
-  explicit TreeExecutor(const T& tree) : calls_{tree} {}
+  explicit TreeExecutor(const T& tree, bool groups_nodes = false)
+      : calls_{tree}, groups_nodes_(groups_nodes) {}
 
   void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
     for (const Piece& piece : batch) {
@@ -32,6 +35,8 @@ class TreeExecutor final : public Executor {
   // job needs them, and that does not come this way.
   void walk(std::span<const Piece> pieces, StepCounter& counter, Opaque& total,
             std::vector<Piece>& rest) override {
+    if (std::ranges::any_of(pieces, is_group<Node>, &Piece::value))
+      return open_groups(pieces, rest);
     Stack stack = std::move(stack_);
     const TreeCalls<T, Node> calls = calls_;
     for (std::size_t i = pieces.size(); i-- > 0;) {
@@ -41,16 +46,31 @@ class TreeExecutor final : public Executor {
     std::int64_t steps = 1;
     R sum = visit(calls, stack, steps);
     if (total) sum = calls.merge(std::move(total.as<R>()), std::move(sum));
+    [[maybe_unused]] PairwiseMerge<R> earlier;
+    [[maybe_unused]] const auto merge = [this](R&& left, R&& right) {
+      return calls_.merge(std::move(left), std::move(right));
+    };
     while (counter.step(steps) && !stack.empty() &&
            !(GuidedTree<T, Node> && shared().is_stopped())) {
+      if constexpr (VariesInSize<R>) {
+        // A run of small nodes lasts only microseconds, so its own total stays small.
+        if (!WalksSmallNodes<T, Node> || steps > 1) {
+          earlier.add(std::move(sum), merge);
+          steps = 1;
+          sum = visit(calls, stack, steps);
+          continue;
+        }
+      }
       if constexpr (WalksSmallNodes<T, Node>) {
         steps = walk_small_nodes(calls, context(), stack, counter.allowance(), sum);
-      } else {
+      } else if constexpr (!VariesInSize<R>) {
         R value = visit(calls, stack, steps);
         sum = calls.merge(std::move(sum), std::move(value));
       }
     }
+    if constexpr (VariesInSize<R>) sum = earlier.finish(std::move(sum), merge);
     total = Opaque::of(std::move(sum));
+    if (groups_nodes_ && stack.size() > most_single_nodes) return group(std::move(stack), rest);
     for (; !stack.empty(); stack.pop_back()) {
       rest.push_back(ranked_piece(calls.tree, shared(), std::move(stack.back())));
     }
@@ -58,6 +78,23 @@ class TreeExecutor final : public Executor {
   }
 
  private:
+  [[gnu::noinline]] void open_groups(std::span<const Piece> pieces, std::vector<Piece>& rest) {
+    for (const Piece& piece : pieces) {
+      if (is_group<Node>(piece.value)) {
+        piece.value.as<NodeGroup<Node>>().divide(calls_.tree, shared(), rest);
+      } else {
+        rest.push_back(ranked_piece(calls_.tree, shared(), piece.value.as<Node>()));
+      }
+    }
+  }
+
+  [[gnu::noinline]] void group(Stack stack, std::vector<Piece>& rest) {
+    std::vector<Node> nodes;
+    nodes.reserve(stack.size());
+    for (; !stack.empty(); stack.pop_back()) nodes.push_back(std::move(stack.back()));
+    NodeGroup<Node>(std::move(nodes)).divide(calls_.tree, shared(), rest);
+  }
+
   // Puts children in place of the top node, or of the top `steps` nodes where the tree takes them
   // in batches. Either way the walk is depth first, which bounds the stack.
   [[gnu::always_inline]] R visit(const TreeCalls<T, Node>& calls, Stack& stack,
@@ -99,6 +136,7 @@ class TreeExecutor final : public Executor {
   }
 
   TreeCalls<T, Node> calls_;
+  bool groups_nodes_;
   /// Both are kept between walks for their capacity alone.
   Stack stack_;
   std::vector<Node> batch_;
@@ -113,7 +151,8 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
   TreeWork(const T& tree, const Node& root)
       : TypedWork<Node, R>({.commutative = CommutativeTree<T, Node>,
                             .has_priorities = GivesPriority<const T, Node>,
-                            .splits_on_any_thread = !SingleThreaded<T>},
+                            .splits_on_any_thread = !SingleThreaded<T>,
+                            .result_varies_in_size = VariesInSize<R>},
                            {.type_name = typeid(tree).name(),
                             .thread_safe = !SingleThreaded<T>,
                             .has_gpu_form = Form::exists,
@@ -133,7 +172,18 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
   Piece root() override { return ranked_piece(calls_.tree, this->shared, root_); }
 
   std::unique_ptr<Executor> open_cpu() override {
-    return std::make_unique<TreeExecutor<T, Node>>(calls_.tree);
+    return std::make_unique<TreeExecutor<T, Node>>(calls_.tree, this->groups_nodes);
+  }
+
+  void save_piece(Writer& writer, const Opaque& piece) const override {
+    const bool has_many = is_group<Node>(piece);
+    if (this->groups_nodes) writer(has_many);
+    has_many ? save_opaque<NodeGroup<Node>>(writer, piece) : save_opaque<Node>(writer, piece);
+  }
+  Opaque load_piece(Reader& reader) const override {
+    bool has_many = false;
+    if (this->groups_nodes) reader(has_many);
+    return has_many ? load_opaque<NodeGroup<Node>>(reader) : load_opaque<Node>(reader);
   }
 
   [[nodiscard]] GpuList list_gpus() const override {
@@ -154,6 +204,8 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
 
  private:
   void divide(const Piece& piece, std::vector<Piece>& parts) const override {
+    if (is_group<Node>(piece.value))
+      return piece.value.as<NodeGroup<Node>>().divide(calls_.tree, this->shared, parts);
     std::vector<Node> children;
     const Node& node = piece.value.as<Node>();
     calls_.children(node, children, this->split_context());
@@ -161,6 +213,14 @@ class TreeWork final : public TypedWork<Node, TreeResult<T, Node>> {
     if (children.empty()) return;
     parts.push_back(ranked_piece(calls_.tree, this->shared, node));
     parts.back().leaf = true;
+    if (this->groups_nodes && children.size() > most_single_nodes) {
+      if constexpr (GivesPriority<const T, Node>) {
+        std::ranges::stable_sort(children, std::greater{}, [&](const Node& child) {
+          return priority_of(calls_.tree, child, this->shared);
+        });
+      }
+      return NodeGroup<Node>(std::move(children)).divide(calls_.tree, this->shared, parts);
+    }
     for (auto&& child : children) {
       parts.push_back(ranked_piece<T, Node>(calls_.tree, this->shared, std::move(child)));
     }

@@ -46,6 +46,7 @@ class TypedCellWork final : public CellWork {
                   .thread_safe = !SingleThreaded<F>,
                   .lends = !std::integral<Stored> || options.cells_are_values,
                   .cell_bytes = sizeof(In) + sizeof(Product),
+                  .cells_vary = VariesInSize<Stored> || VariesInSize<Product>,
                   .min_size = options.min_size,
                   .alignment = options.alignment},
                  {rank, {0, std::ssize(input)}, {input.data(), output.data()}}),
