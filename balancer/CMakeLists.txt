@@ -8,6 +8,7 @@ rivno_library(rivno_balancer balancer
   core/work_stack.cpp
   partition/distribution.cpp
   partition/layout.cpp
+  partition/own_block.cpp
   partition/owner_computes.cpp
   partition/presplit.cpp
   partition/shares.cpp

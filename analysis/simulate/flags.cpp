@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t usual_items_a_rank = 10'000;
 // The time to simulate follows the work: up to 20,000 slices for each second of a rank.
-constexpr double most_serial_seconds = 250'000;
+constexpr double most_serial_seconds = 1'000'000;
 
 template <class T, class Parse>
 auto parsed_into(T& field, Parse parse) {

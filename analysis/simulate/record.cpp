@@ -19,6 +19,10 @@ T total(const Outcome& outcome, T RankRecord::* field) {
   return sum;
 }
 
+std::uint64_t most(const Outcome& outcome, std::uint64_t RankLog::* field) {
+  return (*std::ranges::max_element(outcome.logs, {}, field)).*field;
+}
+
 // There is no foreign load, and all ranks start at once.
 report::Account account_of(const Outcome& outcome, const RankRecord& record) {
   if (record.workers == 0) return {};
@@ -152,6 +156,8 @@ Json run_of(const Scenario& scenario, const Outcome& outcome) {
            {"messages", total(outcome, &RankRecord::messages)},
            {"remote_messages", outcome.remote_messages},
            {"message_hops", outcome.message_hops},
+           {"most_received_messages", most(outcome, &RankLog::received_messages)},
+           {"most_received_bytes", most(outcome, &RankLog::received_bytes)},
            {"steals", total(outcome, &RankRecord::steals)},
            {"io_wait_seconds", total(outcome, &RankRecord::io_wait_seconds)},
            {"peak_buffer_bytes", peak_buffer_bytes},

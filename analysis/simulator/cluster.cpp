@@ -44,6 +44,7 @@ class Cluster {
       while (!ranks_.front().has_returned()) step();
     });
     Outcome outcome = ranks_.front().outcome();
+    for (const Rank& rank : ranks_) outcome.records.push_back(rank.record());
     outcome.remote_messages = network_.remote_messages();
     outcome.message_hops = network_.message_hops();
     outcome.startup_seconds = startup_seconds_;
@@ -77,11 +78,11 @@ class Cluster {
         throw std::logic_error("a rank was left behind with a message to send");
       network_.send(std::move(sent), time);
     };
+    const balancer::AddressOrder order(network_.sites().addresses);
     for (int rank = 0; rank < scenario_.ranks; ++rank) {
       const RankContext context{scenario_, *workload_,       input_.get(),
                                 rank,      1 / speeds[rank], logs_[rank]};
-      balancer::RankTopology topology(scenario_.plan.balance, network_.sites().addresses,
-                                      network_.sites().links, rank);
+      balancer::RankTopology topology(scenario_.plan.balance, order, network_.sites().links, rank);
       if (context.computes() && scenario_.workers() < scenario_.ranks) {
         topology.victims = balancer::VictimSelector::among(able, rank);
       }
@@ -106,6 +107,10 @@ class Cluster {
   template <class Sent>
   void deliver(Sent sent, double arrival) {
     const int to = sent.to;
+    if constexpr (std::is_same_v<Sent, balancer::Message>) {
+      ++logs_[to].received_messages;
+      logs_[to].received_bytes += bytes_of(sent);
+    }
     ranks_[to].expect(std::move(sent), arrival);
     events_.set(to, ranks_[to].due());
   }

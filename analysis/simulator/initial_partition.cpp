@@ -1,5 +1,6 @@
 #include "initial_partition.hpp"
 
+#include "balancer/partition/own_block.hpp"
 #include "balancer/partition/presplit.hpp"
 
 namespace simulator {
@@ -26,6 +27,23 @@ std::vector<InitialAssignment> assignments_by_data(const Scenario& scenario,
   return assignments;
 }
 
+std::vector<InitialAssignment> blocks(const Scenario& scenario, const Workload& workload,
+                                      std::span<const double> capacities) {
+  std::vector<InitialAssignment> assignments;
+  for (int rank = 0, next = 0; rank < scenario.ranks; ++rank) {
+    const int block = capacities[rank] > 0 ? next++ : -1;
+    balancer::Assignment own =
+        assign_block(workload, workload.root(), {rank, scenario.ranks, scenario.workers(), block});
+    // A split for each level on the way to each piece, which is a little more than it takes.
+    double splits = 0;
+    for (const balancer::WorkRange& range : own.work) {
+      for (const balancer::Piece& piece : range.pieces) splits += double(piece.path.depth());
+    }
+    assignments.push_back({std::move(own), splits * scenario.costs.split_seconds});
+  }
+  return assignments;
+}
+
 }  // namespace
 
 std::vector<InitialAssignment> initial_assignments(const Scenario& scenario,
@@ -36,6 +54,7 @@ std::vector<InitialAssignment> initial_assignments(const Scenario& scenario,
     assignments = assignments_by_data(scenario, workload, *input, capacities);
     if (!assignments.empty()) return assignments;
   }
+  if (starts_from_blocks(workload, scenario.plan)) return blocks(scenario, workload, capacities);
   // The pre-split is made once, but every rank pays for it, since every real one makes its own.
   std::vector<balancer::Piece> pieces =
       presplit(workload, workload.root(), scenario.plan, scenario.workers());

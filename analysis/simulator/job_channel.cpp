@@ -61,9 +61,8 @@ void JobChannel::settle(balancer::PartialResult partial) {
   has_unsent_ = true;
 }
 
-void JobChannel::close(balancer::RankRecord record, double& clock) {
-  if (cache_ != nullptr) cache_->add_to(record);
-  job_.close([&record] { return std::move(record); });
+void JobChannel::close(double& clock) {
+  job_.close({});
   flush(clock);
 }
 

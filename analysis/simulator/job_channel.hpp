@@ -37,7 +37,7 @@ class JobChannel {
   }
 
   void settle(balancer::PartialResult partial);
-  void close(balancer::RankRecord record, double& clock);
+  void close(double& clock);
 
   balancer::JobProtocol& job() { return job_; }
   [[nodiscard]] const balancer::JobProtocol& job() const { return job_; }

@@ -16,18 +16,6 @@ namespace {
 namespace s4u = simgrid::s4u;
 using balancer::Message;
 
-std::uint64_t bytes_of(const Message& message) {
-  constexpr std::uint64_t header_bytes = 32;
-  constexpr std::uint64_t piece_bytes = 64;
-  constexpr std::uint64_t record_bytes = 48;
-  std::uint64_t bytes = header_bytes + message.records.size() * record_bytes +
-                        message.partials.size() * (2 * sizeof(balancer::Cut) + sizeof(Counts));
-  for (const balancer::WorkRange& range : message.loan) {
-    bytes += 2 * sizeof(balancer::Cut) + range.pieces.size() * piece_bytes;
-  }
-  return bytes;
-}
-
 bool is_data(const Packet& packet) {
   const DataMessage* const message = std::get_if<DataMessage>(&packet);
   return message != nullptr && message->kind == DataMessage::Kind::data;
@@ -53,6 +41,17 @@ std::unique_ptr<s4u::Engine> start_engine(bool has_data) {
 }
 
 }  // namespace
+
+std::uint64_t bytes_of(const Message& message) {
+  constexpr std::uint64_t header_bytes = 32;
+  constexpr std::uint64_t piece_bytes = 64;
+  std::uint64_t bytes =
+      header_bytes + message.partials.size() * (2 * sizeof(balancer::Cut) + sizeof(Counts));
+  for (const balancer::WorkRange& range : message.loan) {
+    bytes += 2 * sizeof(balancer::Cut) + range.pieces.size() * piece_bytes;
+  }
+  return bytes;
+}
 
 struct Network::Flows {
   std::vector<s4u::CommPtr> comms;

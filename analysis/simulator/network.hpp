@@ -15,6 +15,9 @@ namespace simulator {
 
 using Packet = std::variant<balancer::Message, DataMessage>;
 
+/// What it would be on the wire.
+std::uint64_t bytes_of(const balancer::Message& message);
+
 /// A short message takes its route's latency, and its length over the narrowest link. A long one is
 /// a SimGrid flow, which shares links with the others; that is far slower to simulate. Data is
 /// always a flow, and that from one rank to another goes in order, as over one connection.

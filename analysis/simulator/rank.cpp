@@ -17,7 +17,8 @@ Rank::Rank(const RankContext& context, balancer::RankTopology topology,
              .rank = context.rank,
              .ranks = context.scenario.ranks,
              .slots = {{balancer::WorkerSlot::cpu, context.computes() ? 1.0 : 0.0}},
-             .all_workers = double(context.scenario.ranks)},
+             .all_workers = double(context.scenario.ranks),
+             .sends_records = false},
       pool_(context.workload, shape_, *this),
       channel_(context_, std::move(topology), pool_, cache_.get(), std::move(send)),
       worker_(context_, pool_, channel_, cache_.get(), clock_),
@@ -62,8 +63,18 @@ void Rank::run_until(double now) {
   busy_until_ += 0.999 * worker_.quiet_seconds();
 }
 
-Outcome Rank::outcome() const {
-  return {channel_.result(), clock_, channel_.job().termination().records()};
+Outcome Rank::outcome() const { return {channel_.result(), clock_, {}}; }
+
+balancer::RankRecord Rank::record() const {
+  balancer::RankRecord record = worker_.record();
+  balancer::WorkerReport counts;
+  channel_.job().complete(counts);
+  record.rank = context_.rank;
+  record.messages = counts.messages;
+  record.steals = counts.steals;
+  record.io_wait_seconds = io_wait_seconds_;
+  if (cache_) cache_->add_to(record);
+  return record;
 }
 
 void Rank::work() {
@@ -73,9 +84,7 @@ void Rank::work() {
   if (job.stopping()) {
     progress_thread_due_ = never;
     context_.log.closed_at = clock_;
-    balancer::RankRecord record = worker_.record();
-    record.io_wait_seconds = io_wait_seconds_;
-    channel_.close(std::move(record), clock_);
+    channel_.close(clock_);
     begin_wait(Phase::termination);
   } else if (job.merge_table().has_merge()) {
     channel_.settle(job.merge_table().take_merge().value().run(context_.workload));

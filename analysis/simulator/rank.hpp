@@ -26,6 +26,8 @@ class Rank final : private balancer::Pool::Host {
   [[nodiscard]] bool has_returned() const { return phase_ == Phase::returned; }
   /// For rank 0, once it has returned.
   [[nodiscard]] Outcome outcome() const;
+  /// Once its worker has stopped.
+  [[nodiscard]] balancer::RankRecord record() const;
 
  private:
   enum class Phase : std::uint8_t { working, waiting, blocked, termination, returned };

@@ -17,7 +17,7 @@ namespace simulator {
 
 namespace balancer = rivno::detail;
 
-inline constexpr int most_ranks = 16384;
+inline constexpr int most_ranks = 131072;
 
 /// What a rank's core spends on other things than the work itself.
 struct Costs {
@@ -118,6 +118,8 @@ struct RankLog {
   double idle_seconds = 0;
   /// When its worker stopped.
   double closed_at = 0;
+  std::uint64_t received_messages = 0;
+  std::uint64_t received_bytes = 0;
   std::map<int, std::uint64_t> loans_by_lender;
   std::uint64_t completions = 0;
   /// The link's running figure for the error of its predictions, summed over those.

@@ -31,11 +31,31 @@ Segment Serializer::segment(const PartialResult& partial) const {
   return made;
 }
 
+std::optional<RankSnapshot> SnapshotRelay::add(RankSnapshot part, int subtree_ranks) {
+  if (awaited_ranks_ == 0 && part.ranks > 0) awaited_ranks_ = subtree_ranks;
+  awaited_ranks_ -= part.ranks;
+  held_.ranks += part.ranks;
+  held_.best_done = std::max(held_.best_done, part.best_done);
+  if (!part.witness.empty()) held_.witness = std::move(part.witness);
+  const auto count = [this](const std::vector<PackedPiece>& pieces) {
+    for (const PackedPiece& piece : pieces) held_bytes_ += sizeof piece + piece.value.size();
+  };
+  count(part.loose);
+  for (const Segment& segment : part.segments) count(segment.pieces);
+  std::ranges::move(part.loose, std::back_inserter(held_.loose));
+  std::ranges::move(part.segments, std::back_inserter(held_.segments));
+
+  constexpr std::size_t most_held_bytes = 1 << 20;
+  if (awaited_ranks_ > 0 && held_bytes_ < most_held_bytes) return std::nullopt;
+  held_bytes_ = 0;
+  return std::exchange(held_, {});
+}
+
 std::optional<Snapshot> SnapshotAssembler::add(RankSnapshot part, int ranks) {
   const auto key = [](const Cut& cut) { return Key{cut.id.maker, cut.id.serial}; };
   so_far_.best_done = std::max(so_far_.best_done, part.best_done);
   if (!part.witness.empty()) so_far_.witness = std::move(part.witness);
-  own_parts_ += int(part.is_own_part);
+  own_parts_ += part.ranks;
   std::ranges::move(part.loose, std::back_inserter(loose_));
   for (Segment& segment : part.segments) {
     if (segment.left.is_edge()) reached_ = segment.left;

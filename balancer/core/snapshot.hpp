@@ -63,9 +63,23 @@ struct RankSnapshot {
   /// were sent on empty.
   std::vector<PackedPiece> loose{};
   double best_done = no_score;
-  bool is_own_part = false;
+  /// How many ranks' own parts it holds.
+  int ranks = 0;
   /// A piece with its result, packed by the runtime; may be empty.
   Bytes witness{};
+};
+
+/// Joins the parts of a subtree, so that a rank hears from its children alone, and mostly once.
+class SnapshotRelay {
+ public:
+  /// Gives what is due at the parent, which is nothing while there is little and more must come.
+  std::optional<RankSnapshot> add(RankSnapshot part, int subtree_ranks);
+
+ private:
+  RankSnapshot held_;
+  std::size_t held_bytes_ = 0;
+  /// Those of the subtree that have yet to give their own part, once the first has.
+  int awaited_ranks_ = 0;
 };
 
 /// Puts one snapshot together. Its segments do not overlap, so they are all there as soon as they

@@ -9,8 +9,6 @@
 namespace rivno::detail {
 namespace {
 
-double weight(const Piece& piece) { return std::max(static_cast<double>(piece.size), 1.0); }
-
 std::vector<int> in_blocks(std::span<const Piece> pieces, int ranks) {
   std::vector<int> owners(pieces.size());
   if (std::ssize(pieces) <= ranks) {
@@ -18,12 +16,12 @@ std::vector<int> in_blocks(std::span<const Piece> pieces, int ranks) {
     return owners;
   }
   double total = 0;
-  for (const Piece& piece : pieces) total += weight(piece);
+  for (const Piece& piece : pieces) total += weight_of(piece);
   double before = 0;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
-    const double middle = before + weight(pieces[i]) / 2;
+    const double middle = before + weight_of(pieces[i]) / 2;
     owners[i] = std::min(static_cast<int>(middle / total * ranks), ranks - 1);
-    before += weight(pieces[i]);
+    before += weight_of(pieces[i]);
   }
   return owners;
 }
@@ -41,7 +39,7 @@ std::vector<int> by_capacity(std::span<const Piece> pieces, std::span<const doub
   std::iota(largest_first.begin(), largest_first.end(), 0);
   std::ranges::stable_sort(largest_first, std::greater{}, [&](auto i) { return pieces[i].size; });
   double head_start = 0;
-  for (const Piece& piece : pieces) head_start += weight(piece) / 2 / double(pieces.size());
+  for (const Piece& piece : pieces) head_start += weight_of(piece) / 2 / double(pieces.size());
 
   using Load = std::pair<double, int>;
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
@@ -53,7 +51,7 @@ std::vector<int> by_capacity(std::span<const Piece> pieces, std::span<const doub
     const auto [load, rank] = loads.top();
     loads.pop();
     owners[i] = rank;
-    loads.emplace(load + weight(pieces[i]) / capacities[rank], rank);
+    loads.emplace(load + weight_of(pieces[i]) / capacities[rank], rank);
   }
   return owners;
 }
@@ -135,6 +133,8 @@ Cuts cuts_of_rank(int rank, int ranks) {
 
 }  // namespace
 
+double weight_of(const Piece& piece) { return std::max(static_cast<double>(piece.size), 1.0); }
+
 Cut first_cut(std::size_t index, std::size_t count, const std::function<int(std::size_t)>& owner) {
   const CutId id{0, index};
   if (index == 0 || index == count) return {id, 0, 0};
@@ -188,6 +188,15 @@ Assignment own_assignment(std::vector<Piece> mine, int rank, int ranks) {
     std::reverse(mine.begin(), mine.end());
     assignment.work.push_back({left, right, std::move(mine)});
   }
+  return assignment;
+}
+
+Assignment assignment_beside_tree(int rank, int ranks) {
+  const auto owner = [](std::size_t place) { return std::max(static_cast<int>(place) - 1, 0); };
+  const auto cut = [&](int place) { return first_cut(place, ranks + 1, owner); };
+  Assignment assignment;
+  assignment.edges = {cut(0), cut(1)};
+  assignment.done.push_back({cut(rank + 1), cut(rank + 2), {}});
   return assignment;
 }
 

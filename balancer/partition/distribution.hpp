@@ -25,6 +25,9 @@ struct Assignment {
   std::function<std::vector<Piece>(const Share&)> pieces_of;
 };
 
+/// What a piece counts for in a distribution.
+double weight_of(const Piece& piece);
+
 /// The cut before range `index` of `count`. The initial partition's cuts close as a tree
 /// with four branches, each on the owner of the leftmost range below it.
 Cut first_cut(std::size_t index, std::size_t count, const std::function<int(std::size_t)>& owner);
@@ -48,5 +51,9 @@ Assignment own_assignment(std::vector<Piece> mine, int rank, int ranks);
 /// The same for a rank's shares of a common root of `items`.
 Assignment shared_assignment(std::vector<Share> shares, std::uint64_t items, MakeInterval make,
                              int rank, int ranks);
+/// The start of an assignment whose cuts follow the split tree. The whole tree lies between
+/// `edges`, and after it comes an empty partial result from each rank, which shows that it is in
+/// the job.
+Assignment assignment_beside_tree(int rank, int ranks);
 
 }  // namespace rivno::detail

@@ -4,21 +4,45 @@
 #include <cmath>
 #include <iterator>
 #include <numeric>
+#include <utility>
 
 namespace rivno::detail {
 namespace {
 
+// Of a layout that travels to every rank.
+constexpr std::size_t most_blocks = 1024;
+
 // Every bit of a bound costs a split and a smaller piece.
-Layout rounded(Layout layout) {
+double rounding_step(const Layout& layout, double ranks) {
   double narrowest = 1;
   for (std::size_t i = 1; i < layout.size(); ++i) {
     if (layout[i] > layout[i - 1]) narrowest = std::min(narrowest, layout[i] - layout[i - 1]);
   }
-  const double step = std::ldexp(1.0, std::max(std::ilogb(narrowest) - 6, -48));
+  const double of_one_rank = narrowest * double(layout.size() - 1) / ranks;
+  return std::ldexp(1.0, std::max(std::ilogb(of_one_rank) - 6, -48));
+}
+
+Layout rounded(Layout layout) {
+  const double step = rounding_step(layout, double(layout.size() - 1));
   for (double& bound : layout) bound = std::clamp(std::round(bound / step) * step, 0.0, 1.0);
   layout.front() = 0;
   layout.back() = 1;
   return layout;
+}
+
+// Where part `index` of `count` starts, if the parts divide the layout's blocks evenly.
+double bound_of(const Layout& layout, std::size_t index, std::size_t count) {
+  const std::size_t place = index * (layout.size() - 1);
+  if (place % count == 0) return layout[place / count];
+  return std::lerp(layout[place / count], layout[place / count + 1],
+                   double(place % count) / double(count));
+}
+
+Layout with_blocks(const Layout& layout, std::size_t count) {
+  Layout other(count + 1);
+  for (std::size_t index = 0; index <= count; ++index)
+    other[index] = bound_of(layout, index, count);
+  return other;
 }
 
 Layout running_shares(std::span<const double> capacities) {
@@ -71,6 +95,15 @@ void CostSamples::add(CostSamples more) {
   costs.insert(costs.end(), more.costs.begin(), more.costs.end());
   worst_item_seconds = std::max(worst_item_seconds, more.worst_item_seconds);
   seconds += more.seconds;
+  constexpr std::size_t most_costs = 8 * most_blocks;
+  if (costs.size() <= most_costs) return;
+  std::ranges::sort(costs, {}, [](const Cost& cost) { return cost.extent.to; });
+  const std::vector<Cost> all = std::exchange(costs, {});
+  for (std::size_t i = 0; i < all.size(); i += 2) {
+    Cost& pair = costs.emplace_back(all[i]);
+    if (i + 1 < all.size())
+      pair = {{pair.extent.from, all[i + 1].extent.to}, pair.seconds + all[i + 1].seconds};
+  }
 }
 
 CostLog::CostLog(double all_workers) : parts_(std::clamp(2048 / all_workers, 1.0, 8.0)) {}
@@ -112,15 +145,15 @@ Layout layout_by_capacity(std::span<const double> capacities) {
 Layout improved_layout(const Layout& current, std::vector<Cost> costs,
                        std::span<const double> capacities) {
   const CostCurve curve(std::move(costs));
-  const Layout shares = running_shares(capacities);
-  const Layout blocks =
-      current.empty() ? running_shares(std::vector<double>(capacities.size(), 1)) : current;
-  const double even_seconds = curve.total() / std::reduce(capacities.begin(), capacities.end());
+  const std::size_t count = std::min(capacities.size(), most_blocks);
+  const Layout shares = with_blocks(running_shares(capacities), count);
+  const Layout blocks = with_blocks(current.empty() ? Layout{0, 1} : current, count);
+  const double capacity = std::reduce(capacities.begin(), capacities.end());
+  const double even_seconds = curve.total() / capacity;
   double longest_seconds = 0;
-  for (std::size_t rank = 0; rank < capacities.size(); ++rank) {
-    const double seconds =
-        curve.seconds_before(blocks[rank + 1]) - curve.seconds_before(blocks[rank]);
-    longest_seconds = std::max(longest_seconds, seconds / capacities[rank]);
+  for (std::size_t i = 0; i < count; ++i) {
+    const double seconds = curve.seconds_before(blocks[i + 1]) - curve.seconds_before(blocks[i]);
+    longest_seconds = std::max(longest_seconds, seconds / (shares[i + 1] - shares[i]) / capacity);
   }
   // Less than this is noise, or costs less than a steal.
   constexpr double tolerance = 1.05;
@@ -130,6 +163,15 @@ Layout improved_layout(const Layout& current, std::vector<Cost> costs,
   Layout layout;
   for (const double share : shares) layout.push_back(curve.place_after(share * curve.total()));
   return rounded(std::move(layout));
+}
+
+Extent block_of(const Layout& layout, int rank, int ranks) {
+  if (std::ssize(layout) == ranks + 1) return {layout[rank], layout[rank + 1]};
+  const double step = rounding_step(layout, ranks);
+  const auto bound = [&](int index) {
+    return std::round(bound_of(layout, index, ranks) / step) * step;
+  };
+  return {bound(rank), bound(rank + 1)};
 }
 
 std::vector<Piece> pieces_in_block(const Problem& problem, Piece root, Extent block) {

@@ -24,6 +24,7 @@ struct Cost {
 
 /// What the workers saw of a job. It travels towards rank 0 with their results.
 struct CostSamples {
+  /// Beyond a few thousand costs, it joins neighbours.
   void add(CostSamples more);
 
   std::vector<Cost> costs;
@@ -48,13 +49,16 @@ class CostLog {
   std::vector<Cost> costs_;
 };
 
-/// Rank r's block lies from bound r to bound r + 1. Empty leaves the initial partition to the
-/// plan.
+/// The bounds of blocks, from 0 to 1. Where there are more ranks than blocks, neighbouring ranks
+/// divide a block evenly. Empty leaves the initial partition to the plan.
 using Layout = std::vector<double>;
+
+Extent block_of(const Layout& layout, int rank, int ranks);
 
 Layout layout_by_capacity(std::span<const double> capacities);
 
-/// The layout that would have evened out these costs, or `current` if that did nearly as well.
+/// The layout that would have evened out these costs, or `current` if that did nearly as well. It
+/// has at most 1,024 blocks.
 Layout improved_layout(const Layout& current, std::vector<Cost> costs,
                        std::span<const double> capacities);
 

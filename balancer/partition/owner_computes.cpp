@@ -52,16 +52,11 @@ std::optional<Assignment> assign_by_data(const Problem& problem, Piece& root,
     return std::nullopt;
   const double least_items = double(root.size) / (most_pieces_a_rank * double(all.size()));
 
-  // The tree comes first, and then an empty partial result from each rank to show that it is in the
-  // job.
-  const auto owner = [](std::size_t place) { return std::max(static_cast<int>(place) - 1, 0); };
-  const auto cut = [&](int place) { return first_cut(place, capacities.size() + 1, owner); };
-  Assignment assignment;
-  assignment.done.push_back({cut(rank + 1), cut(rank + 2), {}});
-
+  Assignment assignment = assignment_beside_tree(rank, static_cast<int>(capacities.size()));
   // From right to left, as a loan is kept.
   std::vector<Branch> open;
-  open.push_back({std::move(root), 1, std::move(all), cut(0), cut(1)});
+  open.push_back(
+      {std::move(root), 1, std::move(all), assignment.edges.first, assignment.edges.second});
   while (!open.empty()) {
     Branch branch = std::move(open.back());
     open.pop_back();

@@ -2,28 +2,29 @@
 
 #include <algorithm>
 #include <iterator>
+#include <list>
+#include <numeric>
+#include <utility>
 
 namespace rivno::detail {
 namespace {
 
-// Descends a whole level at a time until there are `wanted` pieces.
-std::vector<Piece> descend(const Problem& problem, std::vector<Piece> level, std::size_t wanted) {
+// Descends a whole level at a time until there are `wanted` pieces. It does not come back to a
+// leaf, so that a tree of many narrow levels takes linear time too.
+std::vector<Piece> descend(const Problem& problem, std::vector<Piece> start, std::size_t wanted) {
+  std::list<Piece> pieces(std::move_iterator(start.begin()), std::move_iterator(start.end()));
+  std::vector<std::list<Piece>::iterator> level(pieces.size());
+  std::iota(level.begin(), level.end(), pieces.begin());
   std::vector<Piece> parts;
-  while (level.size() < wanted) {
-    std::vector<Piece> next;
-    next.reserve(2 * level.size());
-    for (Piece& piece : level) {
-      if (problem.split(piece, parts)) {
-        std::move(parts.begin(), parts.end(), std::back_inserter(next));
-      } else {
-        next.push_back(std::move(piece));
-      }
+  for (std::size_t before = 0; pieces.size() > before && pieces.size() < wanted;) {
+    before = pieces.size();
+    for (const auto whole : std::exchange(level, {})) {
+      if (!problem.split(*whole, parts)) continue;
+      for (Piece& part : parts) level.push_back(pieces.insert(whole, std::move(part)));
+      pieces.erase(whole);
     }
-    const bool grew = next.size() > level.size();
-    level = std::move(next);
-    if (!grew) break;
   }
-  return level;
+  return {std::move_iterator(pieces.begin()), std::move_iterator(pieces.end())};
 }
 
 // Where pieces have no size, splitting is the work itself, and every rank repeats what is done

@@ -60,12 +60,13 @@ std::optional<std::vector<Share>> shares_of_rank(const ShareRequest& request, Sh
     return shares;
   }
 
-  const auto start_of = [&](int rank) {
-    return layout.empty() ? even_bound(0, leaves, rank, request.ranks)
-                          : static_cast<std::uint64_t>(std::round(layout[rank] * double(leaves)));
-  };
-  const std::uint64_t begin = start_of(request.rank);
-  const std::uint64_t end = start_of(request.rank + 1);
+  std::uint64_t begin = even_bound(0, leaves, request.rank, request.ranks);
+  std::uint64_t end = even_bound(0, leaves, request.rank + 1, request.ranks);
+  if (!layout.empty()) {
+    const Extent block = block_of(layout, request.rank, request.ranks);
+    begin = static_cast<std::uint64_t>(std::round(block.from * double(leaves)));
+    end = static_cast<std::uint64_t>(std::round(block.to * double(leaves)));
+  }
   for (int index = 0; index < own; ++index) {
     const Share share{std::countr_zero(leaves), even_bound(begin, end, index, own),
                       even_bound(begin, end, index + 1, own)};

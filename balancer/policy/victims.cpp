@@ -34,30 +34,46 @@ std::vector<int> tour(const Links& links, int rank) {
   return order;
 }
 
-VictimSelector::VictimSelector(const std::vector<Address>& addresses, int rank)
-    : ranks_(static_cast<int>(addresses.size())) {
-  int place = rank;
-  if (!std::ranges::is_sorted(addresses)) {
-    order_.resize(ranks_);
-    std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::stable_sort(order_, [&](int a, int b) { return addresses[a] < addresses[b]; });
-    place = static_cast<int>(std::ranges::find(order_, rank) - order_.begin());
-  }
+AddressOrder::AddressOrder(std::vector<Address> addresses) : sorted(std::move(addresses)) {
+  if (std::ranges::is_sorted(sorted)) return;
+  ranks.resize(sorted.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::ranges::stable_sort(ranks, [&](int a, int b) { return sorted[a] < sorted[b]; });
+  std::ranges::sort(sorted);
+}
 
-  const Address& own = addresses[rank];
+VictimSelector::VictimSelector(const AddressOrder& order, int rank)
+    : ranks_(static_cast<int>(order.sorted.size())), order_(order.ranks) {
+  const int place =
+      order_.empty() ? rank : static_cast<int>(std::ranges::find(order_, rank) - order_.begin());
+  const Address& own = order.sorted[place];
   bounds_.push_back({place, place + 1});
   for (std::ptrdiff_t levels = std::ssize(own); levels >= 0; --levels) {
-    const auto shares = [&](int other) {
-      return std::equal(own.begin(), own.begin() + levels, addresses[at(other)].begin());
+    const auto is_less = [levels](const Address& a, const Address& b) {
+      return std::lexicographical_compare(a.begin(), a.begin() + levels, b.begin(),
+                                          b.begin() + levels);
     };
-    Bounds wider = bounds_.back();
-    while (wider.begin > 0 && shares(wider.begin - 1)) --wider.begin;
-    while (wider.end < ranks() && shares(wider.end)) ++wider.end;
-    if (wider.begin < bounds_.back().begin || wider.end > bounds_.back().end) {
-      bounds_.push_back(wider);
-    }
+    const auto [begin, end] = std::ranges::equal_range(order.sorted, own, is_less);
+    add_ring({int(begin - order.sorted.begin()), int(end - order.sorted.begin())});
   }
+  add_lifelines(place);
+}
 
+VictimSelector VictimSelector::flat(int ranks, int rank) {
+  VictimSelector all;
+  all.ranks_ = ranks;
+  all.bounds_.push_back({rank, rank + 1});
+  all.add_ring({0, ranks});
+  all.add_lifelines(rank);
+  return all;
+}
+
+void VictimSelector::add_ring(Bounds wider) {
+  if (wider.begin < bounds_.back().begin || wider.end > bounds_.back().end)
+    bounds_.push_back(wider);
+}
+
+void VictimSelector::add_lifelines(int place) {
   // Work that reaches one of four neighbours soon reaches the others, so they share out their edges
   // to the widest ring. The last few ranks may not make four, and keep all of theirs.
   constexpr int sharers = 4;
@@ -75,7 +91,7 @@ VictimSelector::VictimSelector(const std::vector<Address>& addresses, int rank)
 
 VictimSelector VictimSelector::among(const std::vector<int>& ranks, int rank) {
   const auto place = static_cast<int>(std::ranges::find(ranks, rank) - ranks.begin());
-  VictimSelector few(std::vector<Address>(ranks.size()), place);
+  VictimSelector few = flat(static_cast<int>(ranks.size()), place);
   few.order_ = ranks;
   for (int& lifeline : few.lifelines_) lifeline = ranks[lifeline];
   return few;
@@ -147,16 +163,17 @@ SpanningTree::SpanningTree(int rank, int ranks) : parent(-1) {
       if (child < ranks) children.push_back(static_cast<int>(child));
     }
   }
+  size = static_cast<int>(std::min<std::int64_t>(step, ranks - rank));
   if (rank > 0) parent = static_cast<int>(rank - rank % (step * radix));
   // The largest subtrees are sent to first.
   std::ranges::reverse(children);
 }
 
-RankTopology::RankTopology(Balance balance, const std::vector<Address>& addresses,
-                           const Links& links, int own_rank)
+RankTopology::RankTopology(Balance balance, const AddressOrder& addresses, const Links& links,
+                           int own_rank)
     : rank(own_rank),
       victims(strategy_of(balance).victims != Victims::nearest_first
-                  ? VictimSelector(std::vector<Address>(addresses.size()), rank)
+                  ? VictimSelector::flat(static_cast<int>(addresses.sorted.size()), rank)
               : links.empty() ? VictimSelector(addresses, rank)
                               : VictimSelector::along(links, rank)),
       tree(rank, victims.ranks()) {}

@@ -20,11 +20,22 @@ using Links = std::vector<std::vector<int>>;
 /// The ranks that links lead to from `rank`, depth first and beginning with itself.
 std::vector<int> tour(const Links& links, int rank);
 
+/// All ranks' addresses, in the order in which near ranks are neighbours.
+struct AddressOrder {
+  explicit AddressOrder(std::vector<Address> addresses);
+
+  std::vector<Address> sorted;
+  /// The rank of each. Empty where that is rank order, as it is under most launchers.
+  std::vector<int> ranks;
+};
+
 /// The other ranks as one rank sees them: in rings, the nearest first.
 class VictimSelector {
  public:
-  /// Equal addresses give one ring that holds every other rank.
-  VictimSelector(const std::vector<Address>& addresses, int rank);
+  VictimSelector(const AddressOrder& order, int rank);
+
+  /// One ring that holds every other rank.
+  static VictimSelector flat(int ranks, int rank);
 
   /// One ring of just these ranks, which include `rank`.
   static VictimSelector among(const std::vector<int>& ranks, int rank);
@@ -51,11 +62,14 @@ class VictimSelector {
 
   VictimSelector() = default;
 
+  /// Does nothing unless it holds more ranks than the last one.
+  void add_ring(Bounds wider);
+  void add_lifelines(int place);
+
   [[nodiscard]] int at(int place) const { return order_.empty() ? place : order_[place]; }
 
   int ranks_ = 0;
-  /// The ranks in address order, or by their distance in a graph. Empty where that is rank order,
-  /// as it is under most launchers.
+  /// The ranks in address order, or by their distance in a graph. Empty where that is rank order.
   std::vector<int> order_;
   /// Nested ranges of that order, from this rank alone to all. A ring lies between two of them.
   std::vector<Bounds> bounds_;
@@ -69,13 +83,14 @@ struct SpanningTree {
   /// -1 for rank 0.
   int parent;
   std::vector<int> children;
+  /// The ranks of its subtree, itself among them.
+  int size = 1;
 };
 
 /// A rank's place among the others, which outlives its jobs.
 struct RankTopology {
   /// `links` may be empty.
-  RankTopology(Balance balance, const std::vector<Address>& addresses, const Links& links,
-               int own_rank);
+  RankTopology(Balance balance, const AddressOrder& addresses, const Links& links, int own_rank);
 
   int rank;
   VictimSelector victims;

@@ -36,7 +36,9 @@ struct JobShape {
   ShortRun short_run{};
   /// Workers' reports travel with their results, so a job that succeeds ends with its outcome, and
   /// no records come up.
-  bool reports_with_results = false;
+  bool ends_with_outcome = false;
+  /// Something reads this rank's record on rank 0.
+  bool sends_records = true;
 };
 
 }  // namespace rivno::detail

@@ -49,6 +49,8 @@ void JobProtocol::receive(Message message) {
       report(std::move(message.snapshot));
       break;
     case Kind::failure:
+      if (message.failure) fail(std::move(*message.failure));
+      break;
     case Kind::finish:
       termination_.announce({std::move(message.result), std::move(message.failure)}, outbox_);
       break;
@@ -100,15 +102,16 @@ void JobProtocol::record(RankSnapshot& to) const {
 
 void JobProtocol::give_snapshot(RankSnapshot own) {
   outbox_.epoch = shared_state_.epoch_wanted;
-  own.is_own_part = true;
+  own.ranks = 1;
   report(std::move(own));
   take_held_work();
 }
 
 void JobProtocol::report(RankSnapshot part) {
   if (topology_.rank > 0) {
-    outbox_.post(Kind::snapshot, 0).snapshot = std::move(part);
-  } else if (auto whole = assembler_.add(std::move(part), ranks_)) {
+    if (auto due = relay_.add(std::move(part), topology_.tree.size))
+      outbox_.post(Kind::snapshot, topology_.tree.parent).snapshot = std::move(*due);
+  } else if (auto whole = assembler_.add(std::move(part), topology_.tree.size)) {
     snapshot_ = std::move(whole);
     collecting_ = false;
   }
@@ -170,7 +173,7 @@ void JobProtocol::fail(Failure failure) {
   if (topology_.rank == 0) {
     termination_.announce({nullptr, std::move(failure)}, outbox_);
   } else {
-    outbox_.post(Kind::failure, 0).failure = std::move(failure);
+    outbox_.post(Kind::failure, topology_.tree.parent).failure = std::move(failure);
   }
 }
 
@@ -180,8 +183,9 @@ void JobProtocol::complete(WorkerReport& report) const {
 }
 
 void JobProtocol::close(const std::function<RankRecord()>& make_record) {
-  if (pool_.shape.reports_with_results && !termination_.outcome().failure)
+  if (pool_.shape.ends_with_outcome && !termination_.outcome().failure)
     return termination_.skip_records();
+  if (!pool_.shape.sends_records) return termination_.collect({}, outbox_);
   RankRecord record = make_record();
   record.rank = topology_.rank;
   record.steals = steals_;

@@ -40,10 +40,7 @@ class JobProtocol {
 
   // Snapshots, in a job that has a serializer. Work that crosses between a rank that has taken its
   // part and one that has not is either held back until both have, or copied as it arrives.
-  void allow_snapshots(const Serializer& serializer, int ranks) {
-    serializer_ = &serializer;
-    ranks_ = ranks;
-  }
+  void allow_snapshots(const Serializer& serializer) { serializer_ = &serializer; }
   /// On rank 0. Does nothing while one is being collected.
   void ask_for_snapshot();
   [[nodiscard]] bool is_collecting() const { return collecting_; }
@@ -67,7 +64,7 @@ class JobProtocol {
   void abandon(Failure failure) { termination_.abandon(std::move(failure)); }
 
   /// To be called once, when the job is decided and this rank's workers have stopped. `make_record`
-  /// is left alone where the workers' reports have gone with their results.
+  /// is left alone where no record is to be sent.
   void close(const std::function<RankRecord()>& make_record);
   /// Fills in the figures of the whole rank.
   void complete(WorkerReport& report) const;
@@ -105,9 +102,9 @@ class JobProtocol {
   SharedState told_;
   double next_news_ = 0;
   const Serializer* serializer_ = nullptr;
-  int ranks_ = 1;
   std::vector<Message> held_work_;
   bool collecting_ = false;
+  SnapshotRelay relay_;
   SnapshotAssembler assembler_;
   std::optional<Snapshot> snapshot_;
   bool failed_ = false;

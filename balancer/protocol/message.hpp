@@ -35,12 +35,12 @@ enum class Kind : std::uint8_t {
   lifeline,  ///< "Tell me when you have work."
   offer,     ///< The one answer to `lifeline`: "I have work now."
   results,   ///< Carries `partials`, and any samples and reports, to the home of a cut.
-  failure,   ///< Carries `failure` to rank 0, which alone decides a job's outcome.
+  failure,   ///< Up the spanning tree, with a subtree's first `failure`. Rank 0 alone decides.
   finish,    ///< Down the spanning tree, with `result` or `failure`.
-  closed,    ///< Up the spanning tree, with the `records` of a subtree that has stopped.
+  closed,    ///< Up the spanning tree, with any `records` of a subtree that has stopped.
   progress,  ///< Up the spanning tree, with the `progress` of a subtree.
   news,      ///< Along the spanning tree, for the sake of its `shared_state`.
-  snapshot,  ///< Carries a part of a `snapshot` to rank 0.
+  snapshot,  ///< Up the spanning tree, with a part of a `snapshot`.
   left,      ///< Along the spanning tree: a rank has left before job `job`, says `failure`.
 };
 

@@ -40,7 +40,7 @@ class ModelRank final : private Pool::Host {
     for (int index = 0; index < workers; ++index) workers_.emplace_back(*this, index);
     pool_.seed(assignment);
     for (PartialResult& partial : assignment.done) job.merge_table().settle(std::move(partial));
-    job.allow_snapshots(serializer_, shape_.ranks);
+    job.allow_snapshots(serializer_);
   }
 
   void receive(Message message) {
@@ -166,7 +166,7 @@ class ModelRank final : private Pool::Host {
                    .slots = std::vector<WorkerSlot>(workers),
                    .has_gpus = setting.is_fast,
                    .short_run = setting.short_run,
-                   .reports_with_results = bool(setting.short_run)};
+                   .ends_with_outcome = bool(setting.short_run)};
     if (setting.is_fast) shape.slots.back() = {0, 1.0 + setting.random.below(500)};
     return shape;
   }

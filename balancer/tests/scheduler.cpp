@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 
+#include "balancer/partition/own_block.hpp"
 #include "balancer/partition/presplit.hpp"
 #include "balancer/protocol/departure.hpp"
 #include "balancer/protocol/steal_budget.hpp"
@@ -17,7 +18,7 @@ namespace {
 constexpr double step_seconds = 20e-6;
 
 struct Node {
-  Node(const Scenario& scenario, const std::vector<Address>& addresses, int rank)
+  Node(const Scenario& scenario, const AddressOrder& addresses, int rank)
       : topology(scenario.plan.balance, addresses, scenario.links, rank),
         departure(topology),
         admission(scenario.room) {}
@@ -55,8 +56,9 @@ class Cluster {
     }
     transcript_.jobs.resize(scenario.jobs, {std::vector<int>(scenario.items), {}, {}, 0, {}});
     if (scenario.room > 0) draw_batch();
+    const AddressOrder order(std::move(addresses));
     for (int rank = 0; rank < scenario.ranks; ++rank) {
-      nodes_.emplace_back(scenario, addresses, rank).slowness = chance(8) ? 30 : 1;
+      nodes_.emplace_back(scenario, order, rank).slowness = chance(8) ? 30 : 1;
       schedule(rank, delay());
     }
   }
@@ -152,6 +154,10 @@ class Cluster {
     const ShareRequest request{scenario_.items, rank, scenario_.ranks, int(capacities_[rank])};
     const ShortRun run(scenario_.short_seconds);
     auto shares = run ? shares_of_rank(request, run, scenario_.mode, {}) : std::nullopt;
+    if (!shares && scenario_.resumes == nullptr && starts_from_blocks(problem_, scenario_.plan)) {
+      return assign_block(problem_, problem_.piece({0, scenario_.items}),
+                          block_request(capacities_, rank));
+    }
     if (!shares) return deal(first_pieces(), scenario_.plan, scenario_.mode, capacities_, rank);
     const auto make = [](std::uint64_t first, std::uint64_t size) {
       return Opaque::of(Items{first, first + size});

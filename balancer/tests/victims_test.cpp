@@ -25,7 +25,7 @@ std::vector<Message> refuse_all(Thief& thief, double now) {
 
 TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreRegistered) {
   const int rank = 2 * 128 + 3 * 16 + 5;
-  const VictimSelector victims(declared_addresses({4, 8, 16}), rank);
+  const VictimSelector victims(AddressOrder(declared_addresses({4, 8, 16})), rank);
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     Thief thief({Balance::all_topo}, rank, victims, seed);
     const std::vector<Message> said = refuse_all(thief, 0);
@@ -42,7 +42,7 @@ TEST(Victims, AreAskedNearestFirstAndThenLifelinesAreRegistered) {
 }
 
 TEST(Victims, AreSoughtFurtherOutAtEverySecondStealRound) {
-  const VictimSelector victims(declared_addresses({4, 8, 16}), 0);
+  const VictimSelector victims(AddressOrder(declared_addresses({4, 8, 16})), 0);
   Thief thief({Balance::all_topo}, 0, victims, 1);
   std::vector<int> rings;
   for (int steal_round = 0; steal_round < 8; ++steal_round) {
@@ -64,7 +64,7 @@ TEST(Lifelines, LeadFromEveryRankToRankZeroAndBack) {
     for (std::size_t before = 0;
          std::exchange(before, fed.size() + feeding.size()) < fed.size() + feeding.size();) {
       for (int rank = 0; rank < std::ssize(addresses); ++rank) {
-        const VictimSelector victims(addresses, rank);
+        const VictimSelector victims(AddressOrder(addresses), rank);
         for (const int lifeline : victims.lifelines()) {
           if (fed.contains(lifeline)) fed.insert(rank);
           if (feeding.contains(rank)) feeding.insert(lifeline);
@@ -114,7 +114,7 @@ TEST(Victims, InAGraphAreAskedByDistanceAndItsLinksAreLifelines) {
 }
 
 TEST(Victims, AreNearByAddressAndNotByRankNumber) {
-  const VictimSelector victims({{0, 0}, {1, 0}, {0, 1}, {1, 1}, {0, 0}, {1, 0}}, 0);
+  const VictimSelector victims(AddressOrder({{0, 0}, {1, 0}, {0, 1}, {1, 1}, {0, 0}, {1, 0}}), 0);
   Random random(1);
   ASSERT_EQ(victims.rings(), 3);
   EXPECT_EQ(victims.pick(0, random), 4);
@@ -123,7 +123,7 @@ TEST(Victims, AreNearByAddressAndNotByRankNumber) {
 }
 
 TEST(Victims, AreSeldomAskedByAQuietThiefUntilOneMakesAnOffer) {
-  const VictimSelector victims(std::vector<Address>(64), 0);
+  const VictimSelector victims = VictimSelector::flat(64, 0);
   Thief thief({Balance::all}, 0, victims, 1);
   std::size_t messages = 0;
   for (int millisecond = 0; millisecond < 10'000; ++millisecond) {
@@ -135,7 +135,7 @@ TEST(Victims, AreSeldomAskedByAQuietThiefUntilOneMakesAnOffer) {
 }
 
 TEST(Victims, ThatDoNotAnswerAreNotWaitedForLong) {
-  const VictimSelector victims(std::vector<Address>(64), 0);
+  const VictimSelector victims = VictimSelector::flat(64, 0);
   Thief thief({Balance::all}, 0, victims, 1);
   Outbox outbox(0, 0);
   thief.advance(true, 0, outbox);
@@ -170,7 +170,7 @@ TEST(Victims, RanksThatComputeNothingAreNeitherAskedNorLifelines) {
 TEST(Victims, AGpuAmongCpusAsksThemAllAtOnce) {
   EXPECT_EQ(thief_breadth({500, 0, true}, 16 * 500, 16), 1);
   EXPECT_EQ(thief_breadth({500, 0, false}, 507, 8), 1);
-  const VictimSelector victims(std::vector<Address>(8), 3);
+  const VictimSelector victims = VictimSelector::flat(8, 3);
   Thief thief({.breadth = thief_breadth({500, 0, true}, 507, 8)}, 3, victims, 1);
   Outbox outbox(0, 3);
   thief.advance(true, 0, outbox);

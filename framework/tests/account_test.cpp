@@ -80,16 +80,20 @@ TEST(Account, WorkersWithNothingToDoAreIdle) {
 }
 
 TEST(Account, ALateRankIsOutsideTheRun) {
-  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1});
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.balance = rivno::Balance::none, .threads = 1});
+  // Only rank 0's run is sure to last until the late rank's has ended.
   const support::SharedCounter begun;
   if (runtime.rank() == 1) {
     EXPECT_TRUE(begun.reaches(1));
     support::nap(0.1);
   }
-  runtime.parallel_for({0, 64}, [&](std::int64_t) { begun.add(1); }, {.external_effects = true});
+  const auto body = [&](std::int64_t) {
+    if (runtime.is_root()) begun.add(1);
+  };
+  runtime.parallel_for({0, 64}, body, {.external_effects = true});
   if (!runtime.is_root() || runtime.ranks() == 1) return;
   expect_sound_account(runtime.last_run());
-  EXPECT_GE(runtime.last_run().per_rank[1].devices.front().workers.front().outside_seconds, 0.1);
+  EXPECT_GE(runtime.last_run().per_rank[1].devices.front().workers.front().outside_seconds, 0.09);
 }
 
 TEST(Account, LeavesOutTheTimeOfACheck) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <rivno/detail/row_stream.hpp>
 
+#include "balancer/partition/own_block.hpp"
 #include "balancer/partition/presplit.hpp"
 #include "balancer/policy/grain.hpp"
 
@@ -47,7 +48,7 @@ Assignment assign_shared_root(Job& job, InitialWork& initial) {
   if (spec.has_gpus && allows_layout(work, spec.plan)) layout = layout_by_capacity(spec.capacities);
   if (!layout.empty()) {
     stamp_layout(work, layout);
-    const Extent block{layout[spec.rank], layout[spec.rank + 1]};
+    const Extent block = block_of(layout, spec.rank, spec.ranks);
     return own_assignment(pieces_in_block(work, std::move(initial.root), block), spec.rank,
                           spec.ranks);
   }
@@ -56,6 +57,8 @@ Assignment assign_shared_root(Job& job, InitialWork& initial) {
             assign_by_data(work, initial.root, initial.holdings, spec.capacities, spec.rank))
       return std::move(*by_data);
   }
+  if (starts_from_blocks(work, spec.plan))
+    return assign_block(work, std::move(initial.root), block_request(spec.capacities, spec.rank));
   return deal_out(presplit(work, std::move(initial.root), spec.plan, able()));
 }
 

@@ -43,7 +43,7 @@ JobSpec with_shape(JobSpec spec, Work& work, const Scheduler& scheduler) {
       spec.grain.rule == Grain::Rule::automatic && allows_layout(work, spec.plan)) {
     spec.short_run = ShortRun(spec.history->hints.worker_seconds);
     spec.steal_plan.delay_seconds = spec.short_run.steal_delay_seconds();
-    spec.reports_with_results = spec.short_run && !spec.is_profiled;
+    spec.ends_with_outcome = spec.short_run && !spec.is_profiled;
     if (spec.short_run && work.adds_numbers) work.mode = MergeMode::commutative;
   }
   return spec;

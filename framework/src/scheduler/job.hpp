@@ -38,7 +38,7 @@ struct JobResult {
   Opaque result;
   /// Of every rank, on rank 0.
   std::vector<RankRecord> records;
-  /// These two stand in for those where `JobShape::reports_with_results`.
+  /// These two stand in for those where `JobShape::ends_with_outcome`.
   std::vector<WorkerReport> reports;
   std::vector<double> workers_of_ranks;
   std::vector<WorkerRecord> workers;

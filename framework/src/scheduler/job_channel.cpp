@@ -50,8 +50,7 @@ void JobChannel::connect() {
 void JobChannel::start(std::vector<PartialResult> done) {
   const Lock lock(engine_.mutex_);
   for (PartialResult& partial : done) protocol_.merge_table().settle(std::move(partial));
-  if (job_.spec.serializer != nullptr)
-    protocol_.allow_snapshots(*job_.spec.serializer, job_.spec.ranks);
+  if (job_.spec.serializer != nullptr) protocol_.allow_snapshots(*job_.spec.serializer);
   first_best_ = work_.shared.shared_state().best;
   if (job_.spec.deadline) check_time_limit(now_seconds());
   fingerprint_due_ = job_.spec.short_run ? now_seconds() + job_.spec.short_run.silent_seconds() : 0;

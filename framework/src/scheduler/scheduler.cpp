@@ -10,7 +10,7 @@ namespace rivno::detail {
 Scheduler::Scheduler(std::unique_ptr<Transport> transport, const Options& options,
                      Placement its_placement, int rank)
     : placement(std::move(its_placement)),
-      topology(options.balance, placement.addresses, placement.links, rank),
+      topology(options.balance, AddressOrder(placement.addresses), placement.links, rank),
       any_thread_polls(placement.threads.size() == 1 || MpiSession::allows_any_thread()),
       spin_seconds(waiting::spin_seconds(placement.crowded)),
       busy_spin_seconds(placement.crowded || !any_thread_polls ? 0 : 50e-6),

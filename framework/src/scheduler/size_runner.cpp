@@ -121,7 +121,8 @@ class SizeRunner final : public SliceRunner {
     if (device_.gpu == nullptr && work_.start == Start::shared_root)
       samples = {costs_.take(), record_.worst_item_seconds, std::exchange(unsampled_seconds_, 0)};
     std::optional<WorkerReport> report;
-    if (job_.spec.reports_with_results) report = job_.report(device_.worker, now());
+    if (job_.spec.ends_with_outcome && job_.spec.sends_records)
+      report = job_.report(device_.worker, now());
     job_.channel.settle(device_.worker, std::move(partials), std::move(samples), report);
   }
 

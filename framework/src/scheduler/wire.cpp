@@ -40,7 +40,7 @@ void serialize(Archive& archive, Segment& segment) {
 
 template <class Archive>
 void serialize(Archive& archive, RankSnapshot& part) {
-  archive(part.segments, part.loose, part.best_done, part.is_own_part, part.witness);
+  archive(part.segments, part.loose, part.best_done, part.ranks, part.witness);
 }
 
 namespace {
