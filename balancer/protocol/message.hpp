@@ -23,7 +23,7 @@ using CallId = std::uint64_t;
 /// A call is a few jobs, one after another. It has a range of numbers to itself, so that they do
 /// not depend on the order in which calls progress.
 using JobId = std::uint64_t;
-inline constexpr JobId most_jobs_a_call = 16;
+inline constexpr JobId most_jobs_a_call = 32;
 
 constexpr JobId first_job(CallId call) { return call * most_jobs_a_call; }
 constexpr CallId call_of(JobId job) { return job / most_jobs_a_call; }
@@ -56,7 +56,9 @@ constexpr bool ends_a_job(Kind kind) {
 
 struct Failure {
   /// What the call throws, or for `suspended` that the program ends.
-  enum class Kind : std::uint8_t { error, stopped, checkpoint, suspended };
+  /// `lost_result` says that the job succeeded, but a subtree of ranks could not receive its
+  /// result.
+  enum class Kind : std::uint8_t { error, stopped, checkpoint, suspended, lost_result };
 
   std::string text;
   Kind kind = Kind::error;

@@ -35,6 +35,29 @@ TEST(Layout, BlocksHoldEveryItemOnceAndInOrder) {
   }
 }
 
+TEST(Layout, OfManyRanksHasABoundedSizeAndStillEvensThemOut) {
+  constexpr int ranks = 100'000;
+  const auto seconds_before = [](double place) { return ranks * place * place; };
+  CostSamples samples;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Extent own{double(rank) / ranks, double(rank + 1) / ranks};
+    samples.add({{{own, seconds_before(own.to) - seconds_before(own.from)}}});
+    ASSERT_LE(samples.costs.size(), 8192);
+  }
+  const Layout layout = improved_layout({}, samples.costs, std::vector<double>(ranks, 1));
+  ASSERT_EQ(layout.size(), 1025);
+  double reached = 0;
+  int overloaded = 0;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Extent block = block_of(layout, rank, ranks);
+    ASSERT_EQ(std::exchange(reached, block.to), block.from);
+    ASSERT_LE(block.from, block.to);
+    overloaded += int(seconds_before(block.to) - seconds_before(block.from) > 1.1);
+  }
+  EXPECT_EQ(reached, 1);
+  EXPECT_LT(overloaded, ranks / 100);
+}
+
 // What four ranks with even blocks would log, where the cost before x is x to that power.
 std::vector<Cost> logged_costs(double power) {
   const ModelProblem problem{ModelProblem::Cuts::halves, true, MergeMode::ordered};

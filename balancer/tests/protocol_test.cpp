@@ -99,6 +99,7 @@ TEST(Protocol, SnapshotsOfARunningJobResumeOnAnyRanksToTheSameResult) {
     scenario.takes_snapshots = true;
     const Transcript transcript = play(scenario);
     expect_right(scenario, transcript.jobs.front());
+    ASSERT_EQ(transcript.off_the_tree, 0);
     const std::vector<Snapshot>& all = transcript.snapshots;
     for (std::size_t i = 0; i < all.size(); i += 1 + all.size() / 3) {
       expect_resumable(scenario, all[i]);
@@ -127,6 +128,7 @@ TEST(Protocol, ShortRunsStartFromSharesAndEndWithNoRecords) {
     const Transcript transcript = play(scenario);
     ASSERT_THAT(transcript.jobs[0].endings, SizeIs(scenario.ranks));
     ASSERT_THAT(transcript.jobs[0].endings, Each(transcript.jobs[0].endings.front()));
+    ASSERT_EQ(transcript.off_the_tree, 0);
     expect_right(scenario, transcript.jobs[1]);
   }
 }

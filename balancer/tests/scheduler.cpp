@@ -108,6 +108,8 @@ class Cluster {
     for (Message& message : messages) {
       ++transcript_.messages;
       const int to = message.to;
+      if (message.kind == Kind::failure || message.kind == Kind::snapshot)
+        transcript_.off_the_tree += to == nodes_[message.from].topology.tree.parent ? 0 : 1;
       events_.emplace(now_ + delay(), std::pair{to, std::move(message)});
     }
   }

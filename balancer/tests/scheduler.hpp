@@ -71,6 +71,8 @@ struct Transcript {
   std::uint64_t messages = 0;
   /// The most ranks that sent messages to any one rank.
   std::size_t most_senders = 0;
+  /// Failures and parts of snapshots that went to another rank than the sender's parent.
+  std::size_t off_the_tree = 0;
   double seconds = 0;
 };
 

@@ -8,6 +8,7 @@
 #include <rivno/array.hpp>
 #include <rivno/detail/loop_tasks.hpp>
 #include <rivno/detail/rank_work.hpp>
+#include <rivno/detail/record_readers.hpp>
 #include <rivno/detail/row_work.hpp>
 #include <rivno/detail/submission.hpp>
 #include <rivno/detail/task_work.hpp>
@@ -55,7 +56,11 @@ class Runtime {
 
   /// The last run that completed, or the sum of the tasks that `wait` last waited for. Only rank
   /// 0's record has `per_rank`.
-  [[nodiscard]] const RunRecord& last_run() const;
+  template <class Reader = void>
+  [[nodiscard]] const RunRecord& last_run() const {
+    static_cast<void>(&detail::reads_records<Reader>);
+    return last_record();
+  }
 
   /// Marks the program's own work until the result is destroyed. It is not collective, and any
   /// thread may call it.
@@ -258,6 +263,7 @@ class Runtime {
   File file(const std::string& path);
 
  private:
+  [[nodiscard]] const RunRecord& last_record() const;
   template <class Row, class Range, class F>
   std::vector<Row> transform_to(Range& range, const F& f, RunOptions options) {
     std::vector<Row> rows;

@@ -3,6 +3,8 @@
 #include <memory>
 #include <rivno/detail/large_buffer.hpp>
 
+#include "out_of_memory.hpp"
+
 namespace rivno::detail {
 
 void prefer_huge_pages(void* start, std::size_t room) {
@@ -15,7 +17,11 @@ void prefer_huge_pages(void* start, std::size_t room) {
 }
 
 void reserve_large(Bytes& bytes, std::size_t capacity) {
-  bytes.reserve(capacity);
+  try {
+    bytes.reserve(capacity);
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory("making a buffer of", capacity);
+  }
   prefer_huge_pages(bytes.data(), bytes.capacity());
 }
 

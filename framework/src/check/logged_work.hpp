@@ -32,6 +32,7 @@ class LoggedWork final : public Work {
   Opaque load_piece(Reader& reader) const override { return inner_.load_piece(reader); }
   void save_result(Writer& writer, const Opaque& result) const override;
   Opaque load_result(Reader& reader) const override;
+  [[nodiscard]] bool has_own_load() const override { return inner_.has_own_load(); }
 
  private:
   class LoggedExecutor;

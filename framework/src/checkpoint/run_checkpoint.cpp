@@ -122,10 +122,6 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
     restore_rows(*saved, found.failure.empty() ? std::optional(UINT64_MAX) : failure.rows_passed);
     is_open |= !stream->missing_pieces().empty();
     found.result.clear();
-  } else if (!found.result.empty()) {
-    // The other ranks would find out too late to fail together.
-    saved_.result = found.result;
-    this->result();
   } else if (is_open && saved->remains) {
     whole_remains_ = journal_.read(*saved->remains);
     Remains open = decode_remains(whole_remains_);

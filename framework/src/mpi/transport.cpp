@@ -10,9 +10,8 @@ namespace {
 constexpr int packet_tag = 0;
 constexpr int part_tag = 1;
 
-// Within the eager limit of common networks, so that a short packet needs nothing more of its
-// sender.
-constexpr std::size_t inbox_bytes = 8000;
+// The first part of a long packet, which is kept even where the rest is lost.
+constexpr std::size_t start_bytes = 256;
 
 }  // namespace
 
@@ -21,7 +20,9 @@ bool Transport::Transfer::finished() { return std::ranges::all_of(requests, test
 Transport::Transport(Communicator comm, std::size_t part_bytes)
     : comm_(std::move(comm)),
       part_bytes_(part_bytes),
-      inbox_(inbox_bytes),
+      inbox_(most_short_bytes),
+      // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page.
+      discarded_(std::make_unique_for_overwrite<std::byte[]>(part_bytes)),
       payloads_(comm_.get(), part_tag + 1),
       sent_to_(comm_.size()) {
   listen();
@@ -36,8 +37,15 @@ Transport::~Transport() {
 // A posted receive, where a probe would see a packet only on the call after the one that fetched
 // it.
 void Transport::listen() {
-  MPI_Irecv(inbox_.data(), inbox_bytes, MPI_BYTE, MPI_ANY_SOURCE, packet_tag, comm_.get(),
+  MPI_Irecv(inbox_.data(), most_short_bytes, MPI_BYTE, MPI_ANY_SOURCE, packet_tag, comm_.get(),
             &listening_);
+}
+
+template <class Post>
+void Transport::for_each_part(std::size_t size, const Post& post) const {
+  post(0, start_bytes);
+  for (std::size_t at = start_bytes; at < size; at += part_bytes_)
+    post(at, std::min(part_bytes_, size - at));
 }
 
 void Transport::send(int to, const Packet& packet) {
@@ -47,19 +55,19 @@ void Transport::send(int to, const Packet& packet) {
     MPI_Isend(data, static_cast<int>(size), MPI_BYTE, to, tag, comm_.get(),
               &transfer.requests.emplace_back());
   };
-  if (packet->size() <= inbox_bytes) {
+  if (packet->size() <= most_short_bytes) {
     post(packet->data(), packet->size(), packet_tag);
   } else {
     transfer.announced_size = packet->size();
     post(&transfer.announced_size, sizeof transfer.announced_size, packet_tag);
-    for (std::size_t at = 0; at < packet->size(); at += part_bytes_) {
-      post(packet->data() + at, std::min(part_bytes_, packet->size() - at), part_tag);
-    }
+    for_each_part(packet->size(), [&](std::size_t at, std::size_t part) {
+      post(packet->data() + at, part, part_tag);
+    });
   }
   if (transfer.finished()) outgoing_.pop_back();
 }
 
-std::optional<Arrival> Transport::receive() {
+std::optional<Arrival> Transport::receive() noexcept {
   outgoing_.remove_if([](Transfer& transfer) { return transfer.finished(); });
   while (true) {
     int arrived = 0;
@@ -70,7 +78,8 @@ std::optional<Arrival> Transport::receive() {
   }
   const auto whole = std::ranges::find_if(incoming_, &Transfer::finished);
   if (whole == incoming_.end()) return std::nullopt;
-  Arrival arrival{whole->peer, std::move(whole->packet)};
+  const bool is_lost = whole->packet->size() < whole->announced_size;
+  Arrival arrival{whole->peer, std::move(whole->packet), is_lost ? whole->announced_size : 0};
   incoming_.erase(whole);
   return arrival;
 }
@@ -84,20 +93,27 @@ std::optional<Arrival> Transport::take_inbox(const MPI_Status& status) {
   if (size != sizeof announced_size) {
     arrival = {status.MPI_SOURCE, std::make_shared<Bytes>(inbox_.begin(), inbox_.begin() + size)};
   } else {
-    // MPI keeps one sender's parts in order, and so pairs them with the right announcement.
     std::memcpy(&announced_size, inbox_.data(), sizeof announced_size);
-    const auto bytes = std::make_shared<Bytes>();
-    reserve_large(*bytes, announced_size);
-    bytes->resize(announced_size);
-    Transfer& transfer =
-        incoming_.emplace_back(Transfer{status.MPI_SOURCE, bytes, announced_size, {}});
-    for (std::size_t at = 0; at < announced_size; at += part_bytes_) {
-      MPI_Irecv(bytes->data() + at, static_cast<int>(std::min(part_bytes_, bytes->size() - at)),
-                MPI_BYTE, transfer.peer, part_tag, comm_.get(), &transfer.requests.emplace_back());
-    }
+    expect_long(status.MPI_SOURCE, announced_size);
   }
   listen();
   return arrival;
+}
+
+// MPI keeps one sender's parts in order, and so pairs them with the right announcement.
+void Transport::expect_long(int from, std::uint64_t size) {
+  const auto bytes = std::make_shared<Bytes>();
+  try {
+    reserve_large(*bytes, size);
+    bytes->resize(size);
+  } catch (const std::bad_alloc&) {
+    bytes->resize(start_bytes);
+  }
+  Transfer& transfer = incoming_.emplace_back(Transfer{from, bytes, size, {}});
+  for_each_part(size, [&](std::size_t at, std::size_t part) {
+    MPI_Irecv(at < bytes->size() ? bytes->data() + at : discarded_.get(), static_cast<int>(part),
+              MPI_BYTE, from, part_tag, comm_.get(), &transfer.requests.emplace_back());
+  });
 }
 
 void Transport::ship(int to, int tag, Payload payload) {

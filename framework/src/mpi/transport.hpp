@@ -18,18 +18,26 @@ using Packet = std::shared_ptr<const Bytes>;
 struct Arrival {
   int from = 0;
   Packet packet;
+  /// The size of a long packet for which there was no memory. `packet` then holds only its start.
+  std::uint64_t lost_bytes = 0;
 };
 
 /// One thread at a time.
 class Transport {
  public:
-  /// MPI counts in `int`, so a long packet travels in parts of `part_bytes`.
-  explicit Transport(Communicator comm, std::size_t part_bytes = 1 << 28);
+  /// Within the eager limit of common networks, so that a short packet needs nothing more of its
+  /// sender. A short packet is never lost.
+  static constexpr std::size_t most_short_bytes = 8000;
+
+  /// A long packet travels in parts of `part_bytes`, since MPI counts in `int`, and so that a rank
+  /// with no memory for it can still take it off the network.
+  explicit Transport(Communicator comm, std::size_t part_bytes = 1 << 22);
   /// Only once `drained`.
   ~Transport();
 
   void send(int to, const Packet& packet);
-  std::optional<Arrival> receive();
+  /// A rank that cannot allocate even a short packet can tell nobody, so that ends the program.
+  std::optional<Arrival> receive() noexcept;
 
   /// Sends to a rank that has called `payloads().expect` and told this one the tag.
   void ship(int to, int tag, Payload payload);
@@ -57,10 +65,16 @@ class Transport {
 
   void listen();
   std::optional<Arrival> take_inbox(const MPI_Status& status);
+  void expect_long(int from, std::uint64_t size);
+  /// Calls `post(offset, size)` for each.
+  template <class Post>
+  void for_each_part(std::size_t size, const Post& post) const;
 
   Communicator comm_;
   std::size_t part_bytes_;
   Bytes inbox_;
+  /// The parts of a lost packet all land here, and nothing reads them.
+  std::unique_ptr<std::byte[]> discarded_;  // NOLINT(modernize-avoid-c-arrays)
   MPI_Request listening_ = MPI_REQUEST_NULL;
   std::list<Transfer> outgoing_;
   std::list<Transfer> incoming_;

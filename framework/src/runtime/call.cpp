@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/core/demangle.hpp>
 #include <iostream>
+#include <rivno/detail/record_readers.hpp>
 #include <rivno/error.hpp>
 
 #include "check/harness.hpp"
@@ -86,20 +87,53 @@ bool Call::runs_on_any_thread() const {
 
 bool Call::advance(const std::function<void()>& on_end) {
   try {
-    if (job_) end_stage(std::exchange(job_, nullptr)->take_result());
-    if (Work* const work = begin_next_job()) {
-      JobSpec spec = stage_ == Stage::work && work == work_ ? spec_of_run() : spec_of_values();
-      spec.id = next_job_++;
-      spec.on_end = on_end;
-      job_ = std::make_unique<Job>(services_.scheduler, *work, std::move(spec));
-      job_->start();
+    Work* work = job_ ? end_job() : nullptr;
+    if (work == nullptr) work = begin_next_job();
+    if (work != nullptr) {
+      start_job(*work, on_end);
       return true;
     }
     finish();
+  } catch (const std::bad_alloc&) {
+    // Not even Rivno's own small records fit, and the other ranks cannot be told.
+    std::terminate();
   } catch (...) {
     fail(failure_of_call(rank_));
   }
   return false;
+}
+
+void Call::start_job(Work& work, const std::function<void()>& on_end) {
+  const auto make = [&](Work& own, JobSpec spec) {
+    spec.id = next_job_;
+    spec.on_end = on_end;
+    job_ = std::make_unique<Job>(services_.scheduler, own, std::move(spec));
+  };
+  try {
+    make(work, stage_ == Stage::work && &work == work_ ? spec_of_run() : spec_of_values());
+  } catch (...) {
+    make(*work_that_fails(), spec_of_values());
+  }
+  ++next_job_;
+  job_->start();
+}
+
+// The other ranks may be in this stage's job already, and would wait for ever.
+Work* Call::work_that_fails() {
+  return keep(on_every_rank([why = failure_of_call(rank_)] { throw Failure(why); }));
+}
+
+Work* Call::end_job() {
+  JobResult ended = std::exchange(job_, nullptr)->take_result();
+  if (!ended.is_in_doubt) {
+    end_stage(in_doubt_ ? std::move(*std::exchange(in_doubt_, nullptr)) : std::move(ended));
+    return nullptr;
+  }
+  in_doubt_ = std::make_unique<JobResult>(std::move(ended));
+  confirmation_ = on_every_rank([&failure = in_doubt_->load_failure] {
+    if (failure) throw Failure(*failure);
+  });
+  return confirmation_.get();
 }
 
 Work* Call::begin_next_job() try {
@@ -108,8 +142,7 @@ Work* Call::begin_next_job() try {
   }
   return nullptr;
 } catch (...) {
-  // The other ranks may be in this stage's job already, and would wait for ever.
-  return keep(all_gather<bool>([why = failure_of_call(rank_)]() -> bool { throw Failure(why); }));
+  return work_that_fails();
 }
 
 Work* Call::begin_stage() {
@@ -144,6 +177,9 @@ Work* Call::begin_stage() {
       // The run's own result is what a checkpoint had of the tally, and any piece that was sampled.
       if (rank_ == 0) tallies_.emplace_back().tally = std::move(result);
       return keep(std::make_unique<TallySum>(*work_, tallies_));
+    case Stage::restore:
+      return is_restored_ ? keep(on_every_rank([this] { result = checkpoint_->result(); }))
+                          : nullptr;
     case Stage::done:
       break;
   }
@@ -173,12 +209,11 @@ void Call::end_stage(JobResult ended) {
     case Stage::lookup:
       is_restored_ = checkpoint_->restore(std::move(ended.result));
       if (!is_restored_) break;
-      result = checkpoint_->result();
       record.count = 1;
       record.balance = name_of(Balance::none);
       record.backend = name_of(Backend::tbb);
       if (rank_ == 0) list_ranks(record, ended.records);
-      stage_ = Stage::done;
+      stage_ = Stage::restore;
       break;
     case Stage::gpu_weights:
       return services_.devices.weigh(*work_, ended.result, spec_);
@@ -195,6 +230,7 @@ void Call::end_stage(JobResult ended) {
       result = std::move(ended.result);
       return add_later_job(record, ended.records);
     case Stage::prepare:
+    case Stage::restore:
     case Stage::done:
       break;
   }
@@ -291,6 +327,7 @@ JobSpec Call::spec_of_run() {
   spec.may_be_interrupted = options.time_limit > 0 || options_.time_limit > 0 || checkpoint_;
   spec.needs_polling = spec.deadline || options.progress;
   spec.is_profiled = services_.profiler != nullptr || options.progress;
+  spec.sends_records = are_records_read();
 
   if (services_.profiler != nullptr)
     profiler_ = std::make_unique<JobProfiler>(*services_.profiler, record.name);
@@ -316,13 +353,18 @@ JobSpec Call::spec_of_values() const {
   spec.threads = runs_on_any_thread() ? services_.scheduler.placement.threads[rank_] : 1;
   spec.is_alone = is_alone_;
   spec.timed_threads = timed_threads_;
+  const bool is_in_record =
+      stage_ == Stage::lookup || stage_ == Stage::recheck || stage_ == Stage::tally_sum;
+  spec.sends_records = is_in_record && !in_doubt_ && are_records_read();
   return spec;
 }
+
+bool Call::are_records_read() const { return services_.profiler != nullptr || has_record_reader(); }
 
 void Call::end_run(JobResult ended) {
   result = std::move(ended.result);
   tallies_ = std::move(ended.workers);
-  if (rank_ == 0 && ended.records.empty()) {
+  if (rank_ == 0 && ended.records.empty() && are_records_read()) {
     record.per_rank = std::move(services_.spare_ranks);
     list_ranks(record, ended.reports, ended.workers_of_ranks);
   } else if (rank_ == 0) {

@@ -53,9 +53,16 @@ class Call {
     check_after,   ///< `--record` and `--compare`.
     recheck,       ///< A few pieces again on other ranks, in up to four jobs.
     tally_sum,     ///< Merges the workers' tallies.
+    restore,       ///< Loads the result of a run that the checkpoint has finished.
     done,
   };
 
+  void start_job(Work& work, const std::function<void()>& on_end);
+  /// The work of a job that fails with the exception that is being handled.
+  Work* work_that_fails();
+  /// Ends the stage, or gives the work of a job that must first confirm that all ranks have its
+  /// result.
+  Work* end_job();
   /// Goes on to the next stage that has a job, and gives its work. Null when there is none.
   Work* begin_next_job();
   /// The work of the stage's job, or null where it has none.
@@ -72,6 +79,7 @@ class Call {
   void load_history();
   JobSpec spec_of_run();
   JobSpec spec_of_values() const;
+  [[nodiscard]] bool are_records_read() const;
   void end_run(JobResult ended);
   [[nodiscard]] std::optional<Deadline> deadline() const;
   /// Keeps the work of a job that is not the run's own.
@@ -99,6 +107,9 @@ class Call {
   std::uint64_t history_key_ = 0;
   std::vector<WorkerRecord> tallies_;
   std::unique_ptr<Work> side_work_;
+  /// A result that waits for the job of `confirmation_`.
+  std::unique_ptr<JobResult> in_doubt_;
+  std::unique_ptr<Work> confirmation_;
   /// The checkpoint had the run's result.
   bool is_restored_ = false;
 

@@ -1,9 +1,20 @@
 #include "records.hpp"
 
+#include <atomic>
+#include <rivno/detail/record_readers.hpp>
+
 #include "balancer/core/activity.hpp"
 #include "profile/figures.hpp"
 
 namespace rivno::detail {
+namespace {
+
+std::atomic<bool> is_read = false;
+
+}  // namespace
+
+bool note_record_reader() noexcept { return is_read = true; }
+bool has_record_reader() { return is_read; }
 
 void list_ranks(RunRecord& run, const std::vector<RankRecord>& ranks) {
   for (const RankRecord& rank : ranks) {
@@ -56,7 +67,7 @@ void list_ranks(RunRecord& run, const std::vector<WorkerReport>& reports,
 }
 
 void add_later_job(RunRecord& run, const std::vector<RankRecord>& ranks) {
-  for (std::size_t i = 0; i < run.per_rank.size(); ++i) {
+  for (std::size_t i = 0; i < std::min(run.per_rank.size(), ranks.size()); ++i) {
     RunRecord::Rank& rank = run.per_rank[i];
     rank.busy_seconds += ranks[i].busy_seconds;
     rank.messages += ranks[i].messages;

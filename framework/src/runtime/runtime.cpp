@@ -38,7 +38,7 @@ int Runtime::rank() const { return engine_->rank(); }
 int Runtime::ranks() const { return engine_->ranks(); }
 int Runtime::threads() const { return engine_->threads(); }
 const Options& Runtime::options() const { return engine_->options(); }
-const RunRecord& Runtime::last_run() const { return engine_->last_run(); }
+const RunRecord& Runtime::last_record() const { return engine_->last_run(); }
 
 Region Runtime::region(std::string name) const { return {engine_->profiler(), std::move(name)}; }
 

@@ -25,6 +25,7 @@ class TallySum final : public RankWork<Nothing> {
     tallied_.save_result(writer, result);
   }
   Opaque load_result(Reader& reader) const override { return tallied_.load_result(reader); }
+  [[nodiscard]] bool has_own_load() const override { return tallied_.has_own_load(); }
 
  private:
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const override {

@@ -140,11 +140,24 @@ void Job::start() {
 
 JobResult Job::take_result() {
   JobChannel::Ending ending = channel.take_ending();
-  if (ending.outcome.failure) throw Failure(std::move(*ending.outcome.failure));
-  if (spec.rank > 0) ending.result = decode_result(ending.outcome.result, work, ending.hints);
+  std::optional<Failure>& failure = ending.outcome.failure;
+  if (failure && failure->kind != Failure::Kind::lost_result) throw Failure(std::move(*failure));
+  const bool is_in_doubt = spec.ranks > 1 && (failure || may_fail_to_load(ending.outcome.result));
+  if (failure) {
+    failure->kind = Failure::Kind::error;
+  } else if (spec.rank > 0) {
+    try {
+      ending.result = decode_result(ending.outcome.result, work, ending.hints);
+    } catch (...) {
+      // The others have gone on, and cannot be told that this rank has no memory at all.
+      if (!is_in_doubt) std::terminate();
+      failure = current_failure(spec.rank);
+    }
+  }
   if (spec.history != nullptr) add_to_history(*this, std::move(ending.hints));
-  return {std::move(ending.result), std::move(ending.records), std::move(ending.reports),
-          std::move(spec.capacities), std::move(workers)};
+  return {std::move(ending.result),   std::move(ending.records), std::move(ending.reports),
+          std::move(spec.capacities), std::move(workers),        is_in_doubt,
+          std::move(failure)};
 }
 
 bool Job::consume_rows() {

@@ -42,6 +42,10 @@ struct JobResult {
   std::vector<WorkerReport> reports;
   std::vector<double> workers_of_ranks;
   std::vector<WorkerRecord> workers;
+  /// The same on every rank: some may have failed to load the result, and must tell the others.
+  bool is_in_doubt = false;
+  /// Why this rank has no result.
+  std::optional<Failure> load_failure{};
 };
 
 struct Job final : Pool::Host {

@@ -6,6 +6,7 @@
 #include <rivno/detail/row_stream.hpp>
 #include <thread>
 
+#include "base/out_of_memory.hpp"
 #include "job.hpp"
 #include "mpi/failure.hpp"
 #include "scheduler.hpp"
@@ -88,7 +89,9 @@ void JobChannel::receive(const Header& header, const Arrival& arrival, Lock& loc
         "task type and root. A size that only rank 0 has read needs runtime.from_root",
         job_.spec.rank, arrival.from)});
   }
-  if (!protocol_.stopping() || ends_a_job(header.kind)) {
+  if (arrival.lost_bytes > 0) {
+    lose(header, arrival.lost_bytes);
+  } else if (!protocol_.stopping() || ends_a_job(header.kind)) {
     job_.pool.set_busy_elsewhere(engine_.is_occupied());
     Message message;
     const auto read = [&] {
@@ -105,6 +108,16 @@ void JobChannel::receive(const Header& header, const Arrival& arrival, Lock& loc
     }
   }
   flush(lock);
+}
+
+// The job goes on as if a short message of that kind had come, and says why the long one did not.
+void JobChannel::lose(const Header& header, std::uint64_t bytes) {
+  Message instead;
+  instead.kind = ends_a_job(header.kind) ? header.kind : Kind::failure;
+  instead.failure = {fmt::format("rank {}: {}", job_.spec.rank,
+                                 OutOfMemory("receiving a message of", bytes).what()),
+                     header.is_result ? Failure::Kind::lost_result : Failure::Kind::error};
+  protocol_.receive(std::move(instead));
 }
 
 bool JobChannel::is_due(double now) {
@@ -185,13 +198,7 @@ void JobChannel::conclude(Lock& lock) {
   is_concluding_ = true;
   hints_ = job_.tuning_hints(std::move(samples_));
   Packet result;
-  const auto pack = [&] {
-    result = encode_result(job_.spec.id, hints_, *whole_, work_);
-    // The other ranks load it only after the outcome is known, too late to fail together.
-    constexpr std::size_t most_tried_bytes = 1 << 20;
-    if (result->size() < most_tried_bytes && !work_.adds_numbers)
-      decode_result(result, work_, hints_);
-  };
+  const auto pack = [&] { result = encode_result(job_.spec.id, hints_, *whole_, work_); };
   if (job_.spec.ranks == 1 || attempt(lock, true, pack)) protocol_.succeed(std::move(result));
 }
 

@@ -84,6 +84,8 @@ class JobChannel {
   template <class Step>
   bool attempt(Lock& lock, bool runs_user_code, const Step& step);
   void connect();
+  /// Takes the header of a packet for which there was no memory.
+  void lose(const Header& header, std::uint64_t bytes);
   void send_fingerprint();
   void check_time_limit(double now);
   /// Takes a result that this rank wants for itself. It runs the user's code.

@@ -2,6 +2,9 @@
 
 #include <cstring>
 #include <rivno/detail/archive.hpp>
+#include <rivno/detail/guard.hpp>
+
+#include "base/out_of_memory.hpp"
 
 namespace rivno::detail {
 
@@ -87,6 +90,13 @@ void load_range(Reader& reader, WorkRange& range, const Work& work) {
   }
 }
 
+// While an exception is being handled. A user's `load` does not say how much it asked for.
+[[noreturn]] void rethrow_from_unpacking(const Packet& packet) {
+  if (current_text().starts_with(OutOfMemory::plain_text))
+    throw OutOfMemory("unpacking a message of", packet->size());
+  throw;
+}
+
 // The fields that need none of the user's code. `Fields` is a Message, const or not.
 template <class Archive, class Fields>
 void serialize_body(Archive& archive, Fields& message) {
@@ -112,7 +122,7 @@ Packet encode(const Message& message, const Work* work) {
   auto bytes = std::make_shared<Bytes>();
   bytes->reserve(512 + sizeof(WorkerReport) * message.reports.size());
   Writer writer(*bytes);
-  writer(Header{message.job, message.kind, false, work != nullptr ? work->fingerprint : 0,
+  writer(Header{message.job, message.kind, false, false, work != nullptr ? work->fingerprint : 0,
                 message.epoch, message.shared_state});
   if (carries_data_digest(message.kind)) write_block(writer, message.data_digest);
   serialize_body(writer, message);
@@ -126,7 +136,7 @@ Packet encode(const Message& message, const Work* work) {
   return bytes;
 }
 
-Message decode(const Arrival& arrival, const Work* work) {
+Message decode(const Arrival& arrival, const Work* work) try {
   Reader reader(*arrival.packet);
   const auto header = read_value<Header>(reader);
   Message message;
@@ -150,22 +160,32 @@ Message decode(const Arrival& arrival, const Work* work) {
     partial.result = load_result(reader, *work);
   }
   return message;
+} catch (...) {
+  rethrow_from_unpacking(arrival.packet);
 }
 
 Packet encode_result(JobId job, const TuningHints& hints, const Opaque& result, const Work& work) {
   auto bytes = std::make_shared<Bytes>();
   bytes->reserve(256);
   Writer writer(*bytes);
-  writer(Header{job, Kind::finish, true, work.fingerprint, 0, work.shared.shared_state()}, hints);
+  writer(Header{job, Kind::finish, true, result && work.has_own_load(), work.fingerprint, 0,
+                work.shared.shared_state()},
+         hints);
   save_result(writer, result, work);
   return bytes;
 }
 
-Opaque decode_result(const Packet& packet, const Work& work, TuningHints& hints) {
+Opaque decode_result(const Packet& packet, const Work& work, TuningHints& hints) try {
   Reader reader(*packet);
   work.shared.adopt(read_value<Header>(reader).shared_state);
   reader(hints);
   return load_result(reader, work);
+} catch (...) {
+  rethrow_from_unpacking(packet);
+}
+
+bool may_fail_to_load(const Packet& result) {
+  return header_of(result).has_own_load || result->size() > Transport::most_short_bytes;
 }
 
 }  // namespace rivno::detail

@@ -30,6 +30,12 @@ class AllReduce final : public RankWork<T> {
   Add add_;
 };
 
+/// Runs `step` on each rank, and fails on all if it throws on any.
+inline std::unique_ptr<Work> on_every_rank(std::function<void()> step) {
+  return std::make_unique<AllReduce<bool>>([step = std::move(step)] { return step(), true; },
+                                           [](bool& /*all*/, bool&& /*more*/) {});
+}
+
 /// Lists a value from each rank.
 template <class T>
 std::unique_ptr<Work> all_gather(std::function<T()> make) {

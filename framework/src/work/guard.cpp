@@ -2,11 +2,17 @@
 
 #include <rivno/detail/guard.hpp>
 
+#include "base/out_of_memory.hpp"
+
 namespace rivno::detail {
 
 std::string current_text() {
   try {
     throw;
+  } catch (const OutOfMemory& error) {
+    return error.what();
+  } catch (const std::bad_alloc& error) {
+    return fmt::format("{} ({})", OutOfMemory::plain_text, error.what());
   } catch (const std::exception& error) {
     return error.what();
   } catch (const std::string& text) {

@@ -218,6 +218,7 @@ std::span<const Call> calls() {
                                   Call{"map", map},
                                   Call{"submit", submit},
                                   Call{"arrays", arrays, true, false},
+                                  Call{"large values", large_values, false, false},
                                   Call{"early stop", stop_early, false},
                                   Call{"bound", optimise, false}};
   return all;

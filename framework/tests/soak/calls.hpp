@@ -18,6 +18,8 @@ struct Call {
 
 std::span<const Call> calls();
 
+bool large_values(rivno::Runtime& runtime, const Trial& trial, Random random);
+
 // Those that may leave items out.
 bool stop_early(rivno::Runtime& runtime, const Trial& trial, Random random);
 bool optimise(rivno::Runtime& runtime, const Trial& trial, Random random);

@@ -35,6 +35,7 @@ std::string judge(rivno::Runtime& runtime, const Call& call, const Trial& trial,
   } catch (const rivno::Error& error) {
     failure = error.what();
     const bool due = (trial.may_fail() && says(failure, Trial::planted)) ||
+                     (trial.fault == Fault::value_is_lost && says(failure, "memory ran out")) ||
                      (leaver && says(failure, "rank " + std::to_string(*leaver) + " destroyed"));
     if (!due) return failure;
   }

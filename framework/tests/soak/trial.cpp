@@ -11,9 +11,9 @@
 namespace soak {
 namespace {
 
-constexpr std::array fault_names{"no fault",       "an item throws", "a merge throws",
-                                 "a split throws", "a slow rank",    "a stalled item",
-                                 "a late rank"};
+constexpr std::array fault_names{
+    "no fault",    "an item throws", "a merge throws", "a split throws",
+    "a slow rank", "a stalled item", "a late rank",    "an allocation or a load fails"};
 
 void rest(int microseconds) {
   std::this_thread::sleep_for(std::chrono::microseconds(microseconds));

@@ -27,7 +27,9 @@ enum class Fault : std::uint8_t {
   split_throws,
   slow_rank,
   stalled_item,
-  late_rank
+  late_rank,
+  /// An allocation or a load, in the one call that has large values.
+  value_is_lost
 };
 
 /// Its items are numbered from 0.
@@ -46,7 +48,8 @@ struct Trial {
   [[nodiscard]] bool must_fail() const { return fault == Fault::item_throws && items > 0; }
   /// Whether a merge or a split is ever made depends on the load.
   [[nodiscard]] bool may_fail() const {
-    return must_fail() || fault == Fault::merge_throws || fault == Fault::split_throws;
+    return must_fail() || fault == Fault::merge_throws || fault == Fault::split_throws ||
+           fault == Fault::value_is_lost;
   }
   [[nodiscard]] Trial without_fault() const;
   [[nodiscard]] std::string text() const;

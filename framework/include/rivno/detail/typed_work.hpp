@@ -54,6 +54,24 @@ concept HasOwnEquality =
 template <class R>
 inline constexpr bool is_heavy = !std::is_trivially_copyable_v<R> || sizeof(R) > 1024;
 
+/// It is known to load with none of the user's code.
+template <class T>
+inline constexpr bool is_plain_data = archive::GoesAsBytes<T>;
+template <class T>
+inline constexpr bool is_plain_data<std::vector<T>> = is_plain_data<T>;
+template <class T>
+inline constexpr bool is_plain_data<std::optional<T>> = is_plain_data<T>;
+template <class T>
+inline constexpr bool is_plain_data<std::complex<T>> = is_plain_data<T>;
+template <class T, std::size_t N>
+inline constexpr bool is_plain_data<std::array<T, N>> = is_plain_data<T>;
+template <class A, class B>
+inline constexpr bool is_plain_data<std::pair<A, B>> = is_plain_data<A> && is_plain_data<B>;
+template <class... Ts>
+inline constexpr bool is_plain_data<std::tuple<Ts...>> = (is_plain_data<Ts> && ...);
+template <>
+inline constexpr bool is_plain_data<std::string> = true;
+
 template <class S, class R>
 class TypedWork : public Work {
  public:
@@ -69,6 +87,7 @@ class TypedWork : public Work {
     save_opaque<R>(writer, result);
   }
   Opaque load_result(Reader& reader) const override { return load_opaque<R>(reader); }
+  [[nodiscard]] bool has_own_load() const override { return !is_plain_data<R>; }
 
   [[nodiscard]] std::string name_piece([[maybe_unused]] const Opaque& piece) const override {
     if constexpr (is_built_in<S>) {

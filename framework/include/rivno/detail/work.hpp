@@ -109,6 +109,8 @@ class Work : public Problem, public WorkTraits {
   virtual Opaque load_piece(archive::Reader& reader) const = 0;
   virtual void save_result(archive::Writer& writer, const Opaque& result) const = 0;
   virtual Opaque load_result(archive::Reader& reader) const = 0;
+  /// Whether `load_result` may run the user's code, and so throw on one rank alone.
+  [[nodiscard]] virtual bool has_own_load() const { return false; }
 
   // For the check modes.
   /// Empty unless it is an Interval or a Box.
