@@ -4,7 +4,6 @@
 #include <cmath>
 #include <iterator>
 #include <numeric>
-#include <utility>
 
 namespace rivno::detail {
 namespace {
@@ -98,12 +97,20 @@ void CostSamples::add(CostSamples more) {
   constexpr std::size_t most_costs = 8 * most_blocks;
   if (costs.size() <= most_costs) return;
   std::ranges::sort(costs, {}, [](const Cost& cost) { return cost.extent.to; });
-  const std::vector<Cost> all = std::exchange(costs, {});
-  for (std::size_t i = 0; i < all.size(); i += 2) {
-    Cost& pair = costs.emplace_back(all[i]);
-    if (i + 1 < all.size())
-      pair = {{pair.extent.from, all[i + 1].extent.to}, pair.seconds + all[i + 1].seconds};
+  double total = 0;
+  for (const Cost& cost : costs) total += cost.seconds;
+  // Any two neighbours that stay apart hold more than this, so at most half of the limit remain.
+  const double most_joined = 4 * total / most_costs;
+  std::vector<Cost> joined;
+  for (const Cost& cost : costs) {
+    if (joined.empty() || joined.back().seconds + cost.seconds > most_joined) {
+      joined.push_back(cost);
+    } else {
+      joined.back() = {{joined.back().extent.from, cost.extent.to},
+                       joined.back().seconds + cost.seconds};
+    }
   }
+  costs = std::move(joined);
 }
 
 CostLog::CostLog(double all_workers) : parts_(std::clamp(2048 / all_workers, 1.0, 8.0)) {}

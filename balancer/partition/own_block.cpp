@@ -36,7 +36,7 @@ struct Branch {
 void add_parts(const Branch& parent, std::vector<Piece>& parts, std::vector<Branch>& open) {
   double total = 0;
   for (const Piece& part : parts) total += weight_of(part);
-  const auto name_of = [&](std::size_t index) { return scramble(scramble(parent.name) + index); };
+  const auto name_of = [&](std::size_t index) { return scramble(parent.name + index + 1); };
   double to = parent.to;
   Cut right = parent.cuts.second;
   for (std::size_t index = parts.size(); index-- > 0;) {
