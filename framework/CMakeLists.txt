@@ -83,6 +83,7 @@ rivno_library(rivno rivno
   src/runtime/heartbeat.cpp
   src/runtime/records.cpp
   src/runtime/runtime.cpp
+  src/runtime/signal_watch.cpp
   src/runtime/watchdog.cpp
   src/scheduler/frontier_runner.cpp
   src/scheduler/initial_partition.cpp

@@ -118,7 +118,10 @@ Diagnosis diagnose(const Report& report) {
   const std::string figures =
       fmt::format("{} of {} on {} was lost", percent(whole > 0 ? lost / whole : 0), duration(whole),
                   counted(workers, "worker"));
-  if (lost <= healthy_loss * whole) return {"Healthy: only " + figures + ".", {}};
+  const std::string unfinished = report.unfinished_in_words();
+  const std::string summary =
+      figures + (unfinished.empty() ? "." : ". Beside that, " + unfinished + ".");
+  if (lost <= healthy_loss * whole) return {"Healthy: only " + summary, {}};
 
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
   findings = with_small_ones_joined(std::move(findings), notable_loss * whole);
@@ -126,7 +129,7 @@ Diagnosis diagnose(const Report& report) {
          (findings.size() > 1 && findings.back().seconds < notable_loss * whole)) {
     findings.pop_back();
   }
-  return {figures + ".", std::move(findings)};
+  return {summary, std::move(findings)};
 }
 
 std::string cost_of(const Finding& finding) {

@@ -6,6 +6,7 @@
 #include "balancer/policy/choice_text.hpp"
 #include "field.hpp"
 #include "files.hpp"
+#include "words.hpp"
 
 namespace report {
 namespace {
@@ -105,6 +106,14 @@ double Report::seconds_in_runs() const {
   return sum;
 }
 
+std::string Report::unfinished_in_words() const {
+  if (unfinished_runs.empty()) return {};
+  double sum = 0;
+  for (const UnfinishedRun& run : unfinished_runs) sum += run.seconds;
+  return "'" + unfinished_runs.front().name + (unfinished_runs.size() > 1 ? "' and others" : "'") +
+         " took " + duration(sum) + ", and left no figures";
+}
+
 std::uint64_t Report::fixed_grain() const {
   const auto grain = rivno::detail::parse_grain(options.at("grain"));
   return grain && grain->rule == rivno::Grain::Rule::fixed ? grain->items : 0;
@@ -121,7 +130,18 @@ Report read_report(const std::string& path) {
   Report report;
   report.file = path;
   for (const Field& run : top["runs"].list()) report.runs.push_back(read_run(run));
-  if (report.runs.empty()) throw top["runs"].error("is empty, since the program finished no run");
+  if (top.has("unfinished_runs")) {
+    for (const Field& run : top["unfinished_runs"].list()) {
+      report.unfinished_runs.push_back(
+          {run["name"].text(), run["count"].number(), run["seconds"].number()});
+    }
+  }
+  std::ranges::stable_sort(report.unfinished_runs, std::greater(), &UnfinishedRun::seconds);
+  if (report.runs.empty()) {
+    const std::string unfinished = report.unfinished_in_words();
+    throw top["runs"].error("is empty, since the program finished no run" +
+                            (unfinished.empty() ? "" : ": " + unfinished));
+  }
   report.program = top["program"].text();
   report.simulated = top.has("simulated") && top["simulated"].boolean();
   report.crowded = top["crowded"].boolean();

@@ -118,8 +118,17 @@ struct Region {
   bool holds_runs = false;
 };
 
+/// Runs of one name whose workers left no figures.
+struct UnfinishedRun {
+  std::string name;
+  double count = 0;
+  double seconds = 0;
+};
+
 struct Report {
   [[nodiscard]] double seconds_in_runs() const;
+  /// Such as "'solve (interrupted)' took 3 s, and left no figures", or empty.
+  [[nodiscard]] std::string unfinished_in_words() const;
   /// The number of items that --grain fixed, or 0.
   [[nodiscard]] std::uint64_t fixed_grain() const;
 
@@ -134,6 +143,7 @@ struct Report {
   /// Both are longest first.
   std::vector<Region> regions;
   std::vector<Run> runs;
+  std::vector<UnfinishedRun> unfinished_runs;
 };
 
 /// Throws `cli::UsageError`.

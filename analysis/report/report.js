@@ -58,7 +58,7 @@ function comparison(reports) {
 
 function programPart(report) {
   const run = ({ name, count, seconds, parallelEfficiency }) =>
-    [name, formatCount(count), formatSeconds(seconds), formatPercent(ratio(seconds, report.seconds)), parallelEfficiency.toFixed(2)];
+    [name, formatCount(count), formatSeconds(seconds), formatPercent(ratio(seconds, report.seconds)), parallelEfficiency?.toFixed(2) ?? "unknown"];
   const region = ([name, count, seconds, rank]) =>
     [name, formatCount(count), formatSeconds(seconds), formatPercent(ratio(seconds, report.seconds)), rank];
   const flags = Object.entries(report.options).map(([name, value]) => `${name} ${value}`);
@@ -66,7 +66,7 @@ function programPart(report) {
     element("p", {}, `${report.program} took ${formatSeconds(report.seconds)}, of which ${formatSeconds(report.betweenSeconds)} `,
       `(${formatPercent(ratio(report.betweenSeconds, report.seconds))}) passed between runs.`),
     note(`Settings: ${flags.join(", ")}.`),
-    shortTable(["Run", "Count", "Time", "Of the program", "Efficiency"], report.runs.map(run)),
+    shortTable(["Run", "Count", "Time", "Of the program", "Efficiency"], [...report.unfinished, ...report.runs].map(run)),
     report.regions.length > 0 &&
       shortTable(["Region", "Count", "Time", "Of the program", "On rank"], report.regions.map(region)));
 }

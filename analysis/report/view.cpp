@@ -92,6 +92,10 @@ void add_details(const Report& report, Json& view) {
   for (const Region& region : report.regions) {
     view["regions"].push_back({region.name, region.count, region.seconds, region.rank});
   }
+  view["unfinished"] = Json::array();
+  for (const auto& [name, count, seconds] : report.unfinished_runs) {
+    view["unfinished"].push_back({{"name", name}, {"count", count}, {"seconds", seconds}});
+  }
   for (const Run& run : report.runs) view["runs"].push_back(view_of(run));
 }
 

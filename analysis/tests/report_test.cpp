@@ -47,6 +47,18 @@ class Reports : public Tool {
   }
 };
 
+TEST_F(Reports, ARunThatLeftNoFiguresIsNamed) {
+  nlohmann::json report = stored("healthy");
+  report["unfinished_runs"] = {{{"name", "solve (interrupted)"}, {"count", 1}, {"seconds", 3}}};
+  EXPECT_THAT(diagnosis_of(report)["summary"].get<std::string>(),
+              HasSubstr("'solve (interrupted)' took 3"));
+  rivno("report run.json -o run.html");
+  EXPECT_EQ(page_data()["reports"][0]["unfinished"][0]["seconds"], 3);
+  report["runs"] = nlohmann::json::array();
+  write("run.json", report.dump());
+  expect_refusal("report run.json", "'solve (interrupted)' took 3");
+}
+
 TEST_F(Reports, EachPlantedCauseIsNamedFirst) {
   for (const auto& [cause, words] : std::map<std::string, std::string>{
            {"no-balancing", "Balancing was off"},

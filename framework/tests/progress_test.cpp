@@ -42,6 +42,14 @@ TEST(Progress, ShowsTheShareAndTheTimeLeftWhereTheTotalIsKnown) {
       "rivno: \"a\\ntree\": 600 steps, 300 steps/s, efficiency 0.70, largest loss: idle 20%\n");
 }
 
+TEST(Progress, BlamesASlowItemAndNotASmallLoss) {
+  const std::string log = progress_log([](Progress& progress) {
+    progress.begin("sum", 1000, 0);
+    progress.update({250, {.compute_seconds = 99, .overhead_seconds = 1}}, 2, "item 40 has run");
+  });
+  EXPECT_THAT(log, testing::EndsWith("efficiency 0.99; item 40 has run\n"));
+}
+
 TEST(Progress, WritesAboutALineAMinuteWhetherRunsAreLongOrShort) {
   constexpr int hour = 3600;
   for (const int run_seconds : {1, 5, hour}) {

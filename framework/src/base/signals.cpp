@@ -12,14 +12,24 @@ namespace {
 
 constexpr std::array handled_signals{SIGTERM, SIGINT, SIGUSR1};
 
-std::atomic<bool> signal_received = false;
+std::atomic<int> signal_received = 0;
 std::mutex handlers_mutex;
 int handler_users = 0;
 std::array<struct sigaction, handled_signals.size()> old_actions;
 
+void note_signal(int number) { signal_received = number; }
+
+struct sigaction action_of(int number) {
+  struct sigaction action{};
+  sigaction(number, nullptr, &action);
+  return action;
+}
+
+// A handler that the program has installed meanwhile stays.
 void restore_old_actions() {
   for (std::size_t i = 0; i < handled_signals.size(); ++i) {
-    sigaction(handled_signals[i], &old_actions[i], nullptr);
+    if (action_of(handled_signals[i]).sa_handler == note_signal)
+      sigaction(handled_signals[i], &old_actions[i], nullptr);
   }
 }
 
@@ -44,16 +54,18 @@ void restore_in_children() {
 
 }  // namespace
 
-SignalHandlers::SignalHandlers() {
+SignalHandlers::SignalHandlers(Scope scope) {
   static std::once_flag once;
   std::call_once(once, restore_in_children);
   const std::lock_guard lock(handlers_mutex);
-  if (handler_users++ > 0) return;
+  ++handler_users;
   struct sigaction action{};
-  action.sa_handler = [](int) { signal_received = true; };
+  action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;
   for (std::size_t i = 0; i < handled_signals.size(); ++i) {
-    sigaction(handled_signals[i], &action, &old_actions[i]);
+    const auto current = action_of(handled_signals[i]).sa_handler;
+    if (scope == Scope::all ? current != note_signal : current == SIG_DFL)
+      sigaction(handled_signals[i], &action, &old_actions[i]);
   }
 }
 
@@ -62,7 +74,7 @@ SignalHandlers::~SignalHandlers() {
   if (--handler_users == 0) restore_old_actions();
 }
 
-bool SignalHandlers::was_signalled() { return signal_received; }
+int SignalHandlers::last_signal() { return signal_received; }
 
 void block_signals_here() {
   sigset_t blocked;

@@ -7,12 +7,17 @@ namespace rivno::detail {
 /// A forked child starts with the old ones.
 class SignalHandlers {
  public:
-  SignalHandlers();
+  /// `unhandled` leaves alone those that the program handles or ignores.
+  enum class Scope : bool { all, unhandled };
+
+  explicit SignalHandlers(Scope scope = Scope::all);
   SignalHandlers(const SignalHandlers&) = delete;
   SignalHandlers& operator=(const SignalHandlers&) = delete;
   ~SignalHandlers();
 
-  [[nodiscard]] static bool was_signalled();
+  /// 0 where none has come.
+  [[nodiscard]] static int last_signal();
+  [[nodiscard]] static bool was_signalled() { return last_signal() != 0; }
 };
 
 /// For a thread that writes files, which a signal would interrupt.

@@ -1,6 +1,7 @@
 #include "checkpointer.hpp"
 
 #include <fmt/core.h>
+#include <sysexits.h>
 
 #include <iostream>
 
@@ -20,8 +21,6 @@ constexpr double round_patience_seconds = 5;
 // For running pieces, or the program's own code, after the last checkpoint.
 constexpr double last_grace_seconds = 2;
 
-Failure suspension() { return {"the program ends on a signal", Failure::Kind::suspended}; }
-
 void announce_signal(JobProtocol& protocol) { protocol.learn({.signalled = true}); }
 
 }  // namespace
@@ -40,6 +39,7 @@ Checkpointer::Checkpointer(const Options& options, const Communicator& comm,
       journal_(options, comm, arguments),
       matcher_(journal_, options.check_tolerance),
       next_round_(now_seconds() + seconds_between_checkpoints(options, 0, 0)) {
+  end_with_status(EX_TEMPFAIL);
   thread_.emplace([this] { run(); }, options.stack_size);
   thread_->send();
 }
@@ -53,7 +53,7 @@ Checkpointer::~Checkpointer() {
 }
 
 void Checkpointer::add_job(const std::shared_ptr<SavedJob>& saved, Job& job) {
-  if (suspended_) throw suspension();
+  if (suspended_) throw ended_by_signal();
   saved->on_gpus = job.spec.has_gpus;
   saved->gate = job.gate;
   saved->job = &job;
@@ -151,7 +151,7 @@ void Checkpointer::store_snapshots() {
 
 void Checkpointer::coordinate(double now) {
   if (suspended_) {
-    visit([](SavedJob& saved) { saved.job->channel.fail(suspension()); });
+    visit([](SavedJob& saved) { saved.job->channel.fail(ended_by_signal()); });
     if (now < abort_at_) return;
     // A run may have ended just after the last round.
     journal_.save(false);

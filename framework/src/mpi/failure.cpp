@@ -41,6 +41,8 @@ Failure stopped_by(Stop why) {
           Failure::Kind::stopped};
 }
 
+Failure ended_by_signal() { return {"the program ends on a signal", Failure::Kind::suspended}; }
+
 void raise(const Failure& failure) {
   if (failure.kind == Failure::Kind::suspended) {
     allow_exit();
@@ -51,7 +53,7 @@ void raise(const Failure& failure) {
       std::this_thread::sleep_for(std::chrono::seconds(5));
       abort_suspended();
     }).detach();
-    if (ending_status == EX_TEMPFAIL) MpiSession::end_job(EX_TEMPFAIL);
+    if (ending_status == EX_TEMPFAIL || ending_status > 128) MpiSession::end_job(ending_status);
     MpiSession::finalize_now();
     std::exit(ending_status);
   }

@@ -18,15 +18,18 @@ bool shows_on_terminal() {
   return is_terminal;
 }
 
-std::string efficiency_so_far(const TimeAccount& account) {
+std::string efficiency_so_far(const TimeAccount& account, const std::string& delay) {
   const double available = std::max(account.available_seconds(), 1e-12);
   AccountPart worst{&TimeAccount::foreign_seconds, "", "foreign load"};
   for (const AccountPart& part : std::span(account_parts).subspan(useful_parts)) {
     if (account.*part.activity > account.*worst.activity) worst = part;
   }
-  return fmt::format(", efficiency {:.2f}, largest loss: {} {:.0f}%",
-                     account.useful_seconds() / available, worst.words,
-                     100 * account.*worst.activity / available);
+  const double loss = account.*worst.activity / available;
+  std::string text = fmt::format(", efficiency {:.2f}", account.useful_seconds() / available);
+  // A stuck item counts as useful, and a small loss beside it would look like the cause.
+  if (delay.empty() || loss >= 0.1)
+    text += fmt::format(", largest loss: {} {:.0f}%", worst.words, 100 * loss);
+  return delay.empty() ? text : text + "; " + delay;
 }
 
 }  // namespace
@@ -72,7 +75,7 @@ void Progress::update(const JobProgress& progress, double now, const std::string
   const std::string amount =
       items_ > 0 ? fmt::format("{:.1f}%", 100 * done / total) : fmt::format("{:.3g} steps", done);
   show(amount + pace(done, total, items_ > 0 ? "items" : "steps", now) +
-           efficiency_so_far(progress.account) + (delay.empty() ? "" : "; " + delay),
+           efficiency_so_far(progress.account, delay),
        false);
 }
 

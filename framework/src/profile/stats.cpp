@@ -54,10 +54,10 @@ std::string stats_of(const RunRecord& run) {
   std::string text = fmt::format(
       "rivno: {}: {}, {:.3g} s, efficiency {:.3f}; {} workers on {} ranks, {}, {}; {} "
       "pieces, {} steals, {} messages\n",
-      shown_name(run.name), counted(run.count, "run"), run.seconds, run.efficiency(),
-      total(run, &RunRecord::Rank::threads), run.per_rank.size(), run.backend, run.balance,
-      total(run, &RunRecord::Rank::pieces), total(run, &RunRecord::Rank::steals),
-      total(run, &RunRecord::Rank::messages));
+      shown_name(run.name), counted(run.count, "run"), run.seconds,
+      Figures(run).parallel_efficiency(), total(run, &RunRecord::Rank::threads),
+      run.per_rank.size(), run.backend, run.balance, total(run, &RunRecord::Rank::pieces),
+      total(run, &RunRecord::Rank::steals), total(run, &RunRecord::Rank::messages));
   text += stats_heading() + stats_row("all", Figures(run));
   for (const std::size_t index : ranks_to_show(run)) {
     const RunRecord::Rank& rank = run.per_rank[index];

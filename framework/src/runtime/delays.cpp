@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -42,10 +43,10 @@ std::string Delays::text(const std::vector<std::string>& host_of_rank, std::size
   for (std::size_t i = 0; i < named; ++i) {
     const auto& [rank, item, seconds] = longest_[i];
     const std::string place = fmt::format("rank {} ({})", rank, host_of_rank[rank]);
+    const std::string time = span_of_time(std::max(std::round(seconds), 1.0));
     if (i > 0) text += "; ";
-    text += item.empty()
-                ? fmt::format("{} has not answered for {}", place, span_of_time(seconds))
-                : fmt::format("{} has run for {} on {}", item, span_of_time(seconds), place);
+    text += item.empty() ? fmt::format("{} has not answered for {}", place, time)
+                         : fmt::format("{} has run for {} on {}", item, time, place);
   }
   const std::uint64_t rest = others_ + longest_.size() - named;
   return rest > 0 ? fmt::format("{}; and {} more", text, rest) : text;

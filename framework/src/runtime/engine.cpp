@@ -90,7 +90,9 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
                                checker_ ? &*checker_ : nullptr,
                                profiler_.get()});
   calls_.emplace(*services_, std::make_shared<Origin>(*this, rank_ == 0));
-  watchdog_.emplace(*services_, std::move(for_watchdog));
+  if (profiler_ && !checkpointer_) signals_.emplace();
+  if (profiler_ && report_) report_on_abort_.emplace([this] { report_->finish(*profiler_); });
+  watchdog_.emplace(*services_, std::move(for_watchdog), signals_ ? &*signals_ : nullptr);
   session_->before_finalize([this] { leave(); });
 }
 
@@ -121,6 +123,9 @@ void Engine::leave() {
   finish_batch();
   MpiSession::retire(watchdog_->leave());
   if (report_ && profiler_) report_->finish(*profiler_);
+  report_on_abort_.reset();
+  // After a suspension it is `raise` that ends the program.
+  if (signals_ && !calls_->is_suspended()) signals_->pass_on();
   if (checker_) checker_->finish();
   checkpointer_.reset();
   const auto why = calls_->is_suspended() ? Failure::Kind::suspended : Failure::Kind::error;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "call_queue.hpp"
+#include "mpi/abort.hpp"
 #include "mpi/session.hpp"
 #include "profile/report.hpp"
 #include "watchdog.hpp"
@@ -75,6 +76,8 @@ class Engine {
   /// Null once this rank has left.
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<DataService> data_;
+  std::optional<SignalWatch> signals_;
+  std::optional<BeforeAbort> report_on_abort_;
   std::optional<Watchdog> watchdog_;
 };
 

@@ -4,6 +4,7 @@
 #include <sysexits.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 #include <new>
 #include <utility>
@@ -24,7 +25,7 @@ std::vector<std::string> gather_hosts(const Communicator& comm) {
 
 }  // namespace
 
-Watchdog::Watchdog(Services& services, Communicator comm)
+Watchdog::Watchdog(Services& services, Communicator comm, SignalWatch* signals)
     : services_(services),
       scheduler_(services.scheduler),
       rank_(comm.rank()),
@@ -32,6 +33,7 @@ Watchdog::Watchdog(Services& services, Communicator comm)
       tick_seconds_(std::clamp(patience_seconds_ / 16, 0.01, 0.25)),
       host_of_rank_(gather_hosts(comm)),
       heartbeat_(std::make_unique<Transport>(std::move(comm)), scheduler_.topology, tick_seconds_),
+      signals_(signals),
       next_warning_seconds_(patience_seconds_) {
   for (int worker = 0; worker < scheduler_.placement.threads[rank_]; ++worker)
     counters_.push_back(&scheduler_.counters[worker]);
@@ -70,6 +72,7 @@ void Watchdog::run() {
 
 void Watchdog::tick(double now) {
   MpiSession::look_for_early_ends();
+  if (signals_ != nullptr) signals_->look(scheduler_, now);
   heartbeat_.set_own(own_delays(now));
   if (host_of_rank_.size() > 1) scheduler_.engine.request_periodic_step();
   const Heartbeat::View view = heartbeat_.view(now);
@@ -146,7 +149,7 @@ void Watchdog::end_if_overdue(const Heartbeat::View& view, double overdue) const
   const Delays& delays = view.above.empty() ? view.below : view.above;
   abort_job(EX_TEMPFAIL,
             fmt::format("ending {} after the time limit{}{}; add --resume to go on from '{}'",
-                        span_of_time(overdue), delays.empty() ? "" : ", since ",
+                        span_of_time(std::round(overdue)), delays.empty() ? "" : ", since ",
                         delays.text(host_of_rank_), services_.options.checkpoint));
 }
 

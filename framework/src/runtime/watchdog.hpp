@@ -9,14 +9,15 @@
 #include "base/background_thread.hpp"
 #include "heartbeat.hpp"
 #include "services.hpp"
+#include "signal_watch.hpp"
 
 namespace rivno::detail {
 
 /// It has the progress engine drive the heartbeat, since its own thread may not call MPI.
 class Watchdog {
  public:
-  /// Collective. The communicator is for this alone.
-  Watchdog(Services& services, Communicator comm);
+  /// Collective. The communicator is for this alone. `signals` may be null.
+  Watchdog(Services& services, Communicator comm, SignalWatch* signals);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
@@ -49,6 +50,7 @@ class Watchdog {
   /// Of the CPU's workers. They are taken at the start, since the list may grow.
   std::vector<TimeCounter*> counters_;
   Heartbeat heartbeat_;
+  SignalWatch* const signals_;
   std::atomic<bool> is_unwinding_ = false;
   std::atomic<bool> stopping_ = false;
   EventCount event_;
