@@ -144,6 +144,14 @@ void check_limits(const Scenario& scenario) {
                     scenario.recording ? "the recorded work in seconds" : "--ranks times --seconds",
                     scenario.ranks * scenario.ideal_seconds, most_serial_seconds));
   }
+  const NetworkPlan& network = scenario.network;
+  if (scenario.ranks > most_simgrid_ranks &&
+      (scenario.has_data() || network.kind == "torus" || !network.platform_file.empty() ||
+       !network.topology_file.empty())) {
+    throw cli::UsageError(fmt::format(
+        "with --item-bytes, --network=torus, --platform or --topology, the limit is {} ranks",
+        most_simgrid_ranks));
+  }
   const bool fixed = scenario.grain.rule == rivno::Grain::Rule::fixed;
   if (fixed && double(scenario.items) / double(scenario.grain.items) > 1e9) {
     throw cli::UsageError("--items over --grain is past the limit of 1e9 pieces");

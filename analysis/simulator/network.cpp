@@ -96,28 +96,41 @@ void Network::send(const DataMessage& message, double now) {
   carry({message, message.from, message.to, is_data(message) ? message.bytes : request_bytes}, now);
 }
 
-void Network::carry(Flow flow, double now) {
-  const auto bytes = static_cast<double>(flow.bytes);
-  const s4u::Host* source = sites_.hosts[flow.from];
-  const s4u::Host* target = sites_.hosts[flow.to];
-  now += plan_.latency_seconds;
-  if (source == target) return arrive(std::move(flow), now);
+Network::Route Network::route(int from, int to) const {
+  if (!sites_.subtree_ranks.empty()) {
+    const auto parts = [&](int ranks) { return from / ranks != to / ranks; };
+    const auto links = std::size_t(2 * (1 + std::ranges::count_if(sites_.subtree_ranks, parts)));
+    return {links, double(links) * plan_.link_latency_seconds, plan_.link_bytes_a_second};
+  }
+  const s4u::Host* source = sites_.hosts[from];
+  const s4u::Host* target = sites_.hosts[to];
   std::vector<s4u::Link*> links;
-  double latency = 0;
-  source->route_to(target, links, &latency);
-  if (links.empty() && latency == 0) {
+  Route found;
+  source->route_to(target, links, &found.latency_seconds);
+  if (links.empty() && found.latency_seconds == 0) {
     throw cli::UsageError("there is no route from '" + source->get_name() + "' to '" +
                           target->get_name() + "'");
   }
-  if (std::holds_alternative<Message>(flow.packet)) message_hops_ += links.size();
-  if (is_data(flow.packet) || bytes >= static_cast<double>(plan_.flow_bytes)) {
-    if (has_data_) flow.trailing_seconds = latency;
+  found.links = links.size();
+  for (const s4u::Link* link : links)
+    found.bytes_a_second = std::min(found.bytes_a_second, link->get_bandwidth());
+  return found;
+}
+
+void Network::carry(Flow flow, double now) {
+  const auto bytes = static_cast<double>(flow.bytes);
+  const bool has_links = sites_.hosts.size() == sites_.speeds.size();
+  now += plan_.latency_seconds;
+  if (flow.from == flow.to || (has_links && sites_.hosts[flow.from] == sites_.hosts[flow.to]))
+    return arrive(std::move(flow), now);
+  const Route way = route(flow.from, flow.to);
+  if (std::holds_alternative<Message>(flow.packet)) message_hops_ += way.links;
+  if (has_links && (is_data(flow.packet) || bytes >= static_cast<double>(plan_.flow_bytes))) {
+    if (has_data_) flow.trailing_seconds = way.latency_seconds;
     leaving_.emplace(now, std::move(flow));
     return;
   }
-  double slowest = 0;
-  for (const s4u::Link* link : links) slowest = std::max(slowest, bytes / link->get_bandwidth());
-  arrive(std::move(flow), now + latency + slowest);
+  arrive(std::move(flow), now + way.latency_seconds + bytes / way.bytes_a_second);
 }
 
 // SimGrid's clock stands still while nothing flows, since moving it costs as much as many events.

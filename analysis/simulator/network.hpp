@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <variant>
@@ -55,6 +56,15 @@ class Network {
     double trailing_seconds = 0;
   };
 
+  struct Route {
+    std::size_t links = 0;
+    double latency_seconds = 0;
+    /// Of its narrowest link.
+    double bytes_a_second = std::numeric_limits<double>::infinity();
+  };
+
+  /// Between two hosts.
+  [[nodiscard]] Route route(int from, int to) const;
   void carry(Flow flow, double now);
   void set_off(Flow flow);
   void start_flow(Flow flow);

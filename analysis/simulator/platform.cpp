@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
@@ -35,6 +36,17 @@ Sites generate(const NetworkPlan& plan, int ranks) {
   std::erase(levels, 1);
   if (levels.empty()) levels = {2};
   Sites sites{{}, balancer::declared_addresses(levels), std::vector<double>(ranks, 1)};
+  sites.addresses.resize(ranks);
+  if (plan.kind != "torus") {
+    std::partial_sum(levels.rbegin(), levels.rend(), std::back_inserter(sites.subtree_ranks),
+                     std::multiplies{});
+  }
+  if (ranks > most_simgrid_ranks) {
+    s4u::NetZone* const zone = s4u::create_full_zone("fat-tree");
+    sites.hosts = {zone->create_host("rank-0", 1e9)->seal()};
+    zone->seal();
+    return sites;
+  }
 
   const s4u::ClusterCallbacks add_host(
       [&](s4u::NetZone* zone, const std::vector<unsigned long>& /*place*/, unsigned long id) {
@@ -58,7 +70,6 @@ Sites generate(const NetworkPlan& plan, int ranks) {
         ->seal();
   }
   sites.hosts.resize(ranks);
-  sites.addresses.resize(ranks);
   return sites;
 }
 

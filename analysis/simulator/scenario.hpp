@@ -18,6 +18,9 @@ namespace simulator {
 namespace balancer = rivno::detail;
 
 inline constexpr int most_ranks = 131072;
+/// SimGrid takes minutes to build a larger network. Beyond it there is only a fat tree with no
+/// contention for links.
+inline constexpr int most_simgrid_ranks = 16384;
 
 /// What a rank's core spends on other things than the work itself.
 struct Costs {

@@ -32,7 +32,7 @@ TEST_F(Tool, TreesHaveTheirOfficialCounts) {
 
 TEST_F(Tool, TheRecordHasTheFieldsOfARealRun) {
   const Json run = simulate("--ranks=4 --items=4096 --balance=none --split-seconds=1e-3")["run"];
-  EXPECT_NEAR(run.at("startup_seconds"), 4 * 32 * 1e-3, 1e-9);
+  EXPECT_NEAR(run.at("startup_seconds"), 2 * 1e-3, 1e-9);
   EXPECT_EQ(run.at("gpu_share"), 0);
   const Json& rank = run["per_rank"][3];
   const Json cpu{{"name", "cpu"},
@@ -43,6 +43,15 @@ TEST_F(Tool, TheRecordHasTheFieldsOfARealRun) {
   ASSERT_EQ(rank.at("devices").size(), 1);
   for (const auto& field : cpu.items())
     EXPECT_EQ(rank["devices"][0].at(field.key()), field.value());
+}
+
+TEST_F(Tool, NoRankOfALargeJobHearsFromManyOthers) {
+  const std::string job = "--shape=cubic --seconds=0.002 ";
+  const Json few = simulate(job + "--ranks=1024 --items=10240")["run"];
+  const Json many = simulate(job + "--ranks=20000 --items=200000")["run"];
+  for (const char* const figure : {"most_received_messages", "most_received_bytes"})
+    EXPECT_LT(double(many[figure]), 2 * double(few[figure])) << figure;
+  EXPECT_LT(double(many["startup_seconds"]), 1e-4);
 }
 
 TEST_F(Tool, TheSeedAloneDecidesTheFigures) {
@@ -118,8 +127,9 @@ TEST_F(Tool, ABadPlatformFileIsRefusedWithTheCause) {
 
 TEST_F(Tool, BadUsageIsRefusedWithTheCause) {
   expect_refusal("simulate --rank=4", "unrecognised option '--rank=4'");
-  expect_refusal("simulate --ranks=1e6", "from 1 to 16384");
-  expect_refusal("simulate --ranks=4096 --seconds=3600", "the limit is 250000");
+  expect_refusal("simulate --ranks=1e6", "from 1 to 131072");
+  expect_refusal("simulate --ranks=20000 --network=torus", "the limit is 16384 ranks");
+  expect_refusal("simulate --ranks=4096 --seconds=3600", "the limit is 1000000");
   expect_refusal("simulate --balance=best", "allowed: all-topo, all, single-split, single, none");
   expect_refusal("simulate --balance=single --distribute=cyclic", "makes no sense");
   expect_refusal("simulate --hierarchy=4x8", "declares 32 ranks, but the job has 16");

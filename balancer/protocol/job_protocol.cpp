@@ -76,7 +76,10 @@ void JobProtocol::take_work(Message message) {
     report(std::move(message.snapshot));
   }
   for (PartialResult& partial : message.partials) merge_table_.settle(std::move(partial));
-  if (message.kind != Kind::loan) return;
+  if (message.kind != Kind::loan) {
+    if (!message.loan.empty()) pool_.take_back(std::move(message.loan));
+    return;
+  }
   ++steals_;
   thief_.on_loan(message.from);
   pool_.accept(std::move(message.loan));

@@ -58,6 +58,13 @@ class JobProtocol {
     outbox_.post(Kind::results, to).partials.push_back(std::move(partial));
   }
 
+  /// Returns items of a stream to rank 0. `finished` go along, since their rows show it why.
+  void give_back(Loan rest, std::vector<PartialResult> finished) {
+    Message& message = outbox_.post(Kind::results, 0);
+    message.loan = std::move(rest);
+    message.partials = std::move(finished);
+  }
+
   /// Rank 0 ends the job with the packed form of what `merge_table().take_whole()` gave it.
   void succeed(std::shared_ptr<const Bytes> result);
   void fail(Failure failure);

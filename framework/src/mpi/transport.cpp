@@ -69,6 +69,8 @@ void Transport::send(int to, const Packet& packet) {
 
 std::optional<Arrival> Transport::receive() noexcept {
   outgoing_.remove_if([](Transfer& transfer) { return transfer.finished(); });
+  // A stream of short packets must not leave long ones to pile up.
+  if (auto arrival = take_long()) return arrival;
   while (true) {
     int arrived = 0;
     MPI_Status status;
@@ -76,6 +78,10 @@ std::optional<Arrival> Transport::receive() noexcept {
     if (arrived == 0) break;
     if (auto arrival = take_inbox(status)) return arrival;
   }
+  return take_long();
+}
+
+std::optional<Arrival> Transport::take_long() {
   const auto whole = std::ranges::find_if(incoming_, &Transfer::finished);
   if (whole == incoming_.end()) return std::nullopt;
   const bool is_lost = whole->packet->size() < whole->announced_size;

@@ -65,6 +65,7 @@ class Transport {
 
   void listen();
   std::optional<Arrival> take_inbox(const MPI_Status& status);
+  std::optional<Arrival> take_long();
   void expect_long(int from, std::uint64_t size);
   /// Calls `post(offset, size)` for each.
   template <class Post>

@@ -96,4 +96,9 @@ void JobProfiler::on_close(RankRecord& record) {
   Writer{record.profile}(profile);
 }
 
+void JobProfiler::on_end() {
+  if (protocol_ == nullptr || !protocol_->termination().outcome().failure) return;
+  records_of_failure = protocol_->termination().records();
+}
+
 }  // namespace rivno::detail

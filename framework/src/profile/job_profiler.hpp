@@ -23,6 +23,11 @@ class JobProfiler final : public JobHook {
   void on_receive(const Message& message) override;
   /// The record also gets all that the rank's profiler has.
   void on_close(RankRecord& record) override;
+  void on_change(JobProtocol& protocol) override { protocol_ = &protocol; }
+  void on_end() override;
+
+  /// On rank 0, where the job failed: the ranks' records, as far as they were gathered.
+  std::vector<RankRecord> records_of_failure;
 
  private:
   struct alignas(64) Part {
@@ -36,6 +41,7 @@ class JobProfiler final : public JobHook {
 
   Profiler& profiler_;
   const JobShape* shape_ = nullptr;
+  JobProtocol* protocol_ = nullptr;
   std::uint64_t name_;
   /// All ranks' pieces are of one split tree, and have sizes.
   bool has_costs_ = false;

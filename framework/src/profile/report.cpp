@@ -10,6 +10,7 @@
 #include <iostream>
 #include <rivno/detail/archive.hpp>
 #include <rivno/error.hpp>
+#include <utility>
 
 #include "balancer/policy/choice_text.hpp"
 #include "base/clock.hpp"
@@ -55,6 +56,11 @@ std::size_t run_names_that_fit(const std::vector<int>& threads) {
 
 }  // namespace
 
+const char* ending_of(Failure::Kind kind) {
+  if (kind == Failure::Kind::stopped) return " (cut short)";
+  return kind == Failure::Kind::suspended ? " (interrupted)" : " (failed)";
+}
+
 Report::Report(const Options& options)
     : options_(options),
       report_path_(writable_path("report", options.report)),
@@ -66,17 +72,36 @@ void Report::begin(const Placement& placement, const TraceLimits& limits) {
   if (!trace_path_.empty()) trace_.emplace(int(placement.threads.size()), limits);
 }
 
-void Report::add(const RunRecord& run) {
-  if (!options_.stats && report_path_.empty()) return;
+void Report::open_run(const std::string& name) {
   const std::lock_guard lock(mutex_);
+  if (!open_run_) open_run_ = {name, now_seconds()};
+}
+
+void Report::close_run(const char* ending, Profiler& own) {
+  const std::lock_guard lock(mutex_);
+  const std::optional<OpenRun> run = std::exchange(open_run_, std::nullopt);
+  if (!run || ending == nullptr) return;
+  const std::string name = run->name + ending;
+  Unfinished& sum = unfinished_[run_names_.admit(name)];
+  sum = {sum.count + 1, sum.seconds + now_seconds() - run->began};
+  if (trace_) trace_->learn_name(name);
+  own.note_run(hash_of_name(name), run->began);
+}
+
+void Report::add(const RunRecord& run) {
+  if (!options_.stats && report_path_.empty() && trace_path_.empty()) return;
+  const std::lock_guard lock(mutex_);
+  open_run_.reset();
+  if (!options_.stats && report_path_.empty()) return;
   const std::string& name = run_names_.admit(run.name);
   const auto [entry, is_new] = index_of_name_.try_emplace(name, runs_.size());
   if (is_new) runs_.emplace_back();
   (runs_[entry->second] += run).name = name;
 }
 
-void Report::add_profiles(const std::string& name, bool sized,
+void Report::add_profiles(const std::string& name, const char* ending, bool sized,
                           const std::vector<RankRecord>& records) {
+  const std::string full_name = name + ending;
   const std::lock_guard lock(mutex_);
   for (const RankRecord& record : records) {
     if (record.profile.empty()) continue;
@@ -85,7 +110,7 @@ void Report::add_profiles(const std::string& name, bool sized,
     if (trace_) trace_->learn_name(name);
     add_of_rank(record.rank, profile);
     if (report_path_.empty()) continue;
-    RunDetail& detail = details_[run_names_.admit(name)];
+    RunDetail& detail = details_[run_names_.admit(full_name)];
     detail.sized &= sized;
     detail.add(record.rank, profile);
   }
@@ -100,8 +125,10 @@ void Report::add_of_rank(int rank, const RankProfile& profile) {
 }
 
 void Report::finish(Profiler& own) {
+  close_run(ending_of(Failure::Kind::suspended), own);
   const double seconds = own.since_origin(now_seconds());
   const std::lock_guard lock(mutex_);
+  if (std::exchange(is_written_, true)) return;
   add_of_rank(0, own.take());
   if (options_.stats) std::cerr << table(seconds);
   if (!report_path_.empty()) write_or_warn(report_path_, json(seconds));
@@ -120,6 +147,7 @@ std::vector<Report::Region> Report::regions() const {
 
 double Report::between_runs(double seconds) const {
   for (const RunRecord& run : runs_) seconds -= run.seconds;
+  for (const auto& [name, sum] : unfinished_) seconds -= sum.seconds;
   return std::max(seconds, 0.0);
 }
 
@@ -130,6 +158,9 @@ std::string Report::json(double seconds) {
     runs.push_back(as_json(run));
     details_[run.name].add_to(runs.back());
   }
+  Json unfinished = Json::array();
+  for (const auto& [name, sum] : unfinished_)
+    unfinished.push_back({{"name", name}, {"count", sum.count}, {"seconds", sum.seconds}});
   Json marked = Json::array();
   for (const auto& [name, rank, sum] : regions()) {
     marked.push_back({{"name", name},
@@ -146,6 +177,7 @@ std::string Report::json(double seconds) {
                {"crowded", crowded_},
                {"options", json_of_options(options_)},
                {"regions", std::move(marked)},
+               {"unfinished_runs", std::move(unfinished)},
                {"runs", std::move(runs)}},
               1);
 }
@@ -153,6 +185,10 @@ std::string Report::json(double seconds) {
 std::string Report::table(double seconds) const {
   std::string text;
   for (const RunRecord& run : runs_) text += stats_of(run);
+  for (const auto& [name, sum] : unfinished_) {
+    text += fmt::format("rivno: {}: {}, {:.3g} s; its workers left no figures\n", shown_name(name),
+                        counted(sum.count, "run"), sum.seconds);
+  }
   text += fmt::format("rivno: {:.3g} s in all, {:.3g} s of it between runs\n", seconds,
                       between_runs(seconds));
   for (const auto& [name, rank, sum] : regions()) {

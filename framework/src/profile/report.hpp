@@ -21,6 +21,9 @@ namespace rivno::detail {
 /// A run's table for `--stats`.
 std::string stats_of(const RunRecord& run);
 
+/// What follows the name of a run that ended in that way, such as " (failed)".
+const char* ending_of(Failure::Kind kind);
+
 /// On rank 0 only. Safe for all threads.
 class Report {
  public:
@@ -29,11 +32,17 @@ class Report {
 
   /// Before any run.
   void begin(const Placement& placement, const TraceLimits& limits);
+  /// A run or a batch has begun, unless one is open already. It stays open until the next `add`.
+  void open_run(const std::string& name);
+  /// It has ended with no record. With an ending, its time is reported.
+  void close_run(const char* ending, Profiler& own);
   /// Runs are summed by name.
   void add(const RunRecord& run);
-  void add_profiles(const std::string& name, bool sized, const std::vector<RankRecord>& records);
+  void add_profiles(const std::string& name, const char* ending, bool sized,
+                    const std::vector<RankRecord>& records);
 
-  /// Writes what the options ask for. A failure is a warning, since the results stand.
+  /// Writes what the options ask for, the first time. A failure is a warning, since the results
+  /// stand.
   void finish(Profiler& own);
 
  private:
@@ -41,6 +50,15 @@ class Report {
     std::string name;
     int rank = 0;
     RegionTotal total;
+  };
+
+  struct OpenRun {
+    std::string name;
+    double began = 0;
+  };
+  struct Unfinished {
+    std::uint64_t count = 0;
+    double seconds = 0;
   };
 
   void add_of_rank(int rank, const RankProfile& profile);
@@ -62,6 +80,10 @@ class Report {
   std::unordered_map<std::string, RunDetail> details_;
   std::map<std::string, std::map<int, RegionTotal>> regions_;
   std::optional<Trace> trace_;
+  std::optional<OpenRun> open_run_;
+  /// Runs of which only the time is known.
+  std::map<std::string, Unfinished> unfinished_;
+  bool is_written_ = false;
 };
 
 }  // namespace rivno::detail

@@ -243,6 +243,7 @@ void Call::prepare() {
   if (!submission_) {
     record.name = name_of_run(work_->type_name, options_);
     history_key_ = work_->fingerprint;
+    if (is_reported()) services_.report->open_run(record.name);
   }
   digest_data();
 }
@@ -369,7 +370,7 @@ void Call::end_run(JobResult ended) {
     list_ranks(record, ended.reports, ended.workers_of_ranks);
   } else if (rank_ == 0) {
     list_ranks(record, ended.records);
-    services_.report->add_profiles(record.name, work_->sized, ended.records);
+    rank_records_ = std::move(ended.records);
   }
   const std::lock_guard lock(services_.mutex);
   (submission_ ? services_.submitted_histories : services_.histories).of(history_key_) =
@@ -399,10 +400,29 @@ void Call::finish() {
                      stop != Stop::time_limit || !deadline().value_or(Deadline{}).of_program);
   }
   if (stop != Stop::none && !traits_.takes_partial) throw stopped_by(stop);
+  if (is_reported()) services_.report->add_profiles(record.name, "", work_->sized, rank_records_);
   record.seconds = now_seconds() - began_;
   if (submission_) return;
   even_out_accounts(record);
   if (services_.options.progress && rank_ == 0) services_.progress.end(now_seconds());
+}
+
+void Call::report_failure(Failure::Kind kind) {
+  Report& report = *services_.report;
+  const char* const ending = ending_of(kind);
+  if (profiler_ && rank_records_.empty()) rank_records_ = std::move(profiler_->records_of_failure);
+  if (record.count == 0 || rank_records_.size() != services_.scheduler.placement.threads.size()) {
+    if (!submission_) report.close_run(ending, *services_.profiler);
+    return;
+  }
+  report.add_profiles(record.name, ending, work_->sized, rank_records_);
+  RunRecord& own = record_of_failure.emplace(record);
+  if (own.per_rank.empty()) list_ranks(own, rank_records_);
+  own.name += ending;
+  own.seconds = now_seconds() - began_;
+  if (submission_) return;
+  even_out_accounts(own);
+  report.add(own);
 }
 
 void Call::fail(Failure why) {
@@ -412,6 +432,7 @@ void Call::fail(Failure why) {
         why.kind == Failure::Kind::stopped && deadline().value_or(Deadline{}).of_program;
     checkpoint_->fail(why, !goes_on || work_->shared.why() == Stop::task);
   }
+  if (is_reported() && !record.name.empty()) report_failure(why.kind);
   failure = std::move(why);
   record.count = 0;
   // Ranks that were in different runs would remember different ones.

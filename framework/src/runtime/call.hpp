@@ -40,6 +40,8 @@ class Call {
   std::shared_ptr<Cause> cause;
   /// It counts no run where the call failed, or only merged the ranks' values.
   RunRecord record;
+  /// For the report, where a submitted task failed and its workers left records.
+  std::optional<RunRecord> record_of_failure;
 
  private:
   enum class Stage : std::uint8_t {
@@ -71,6 +73,9 @@ class Call {
   void end_stage(JobResult ended);
   void finish();
   void fail(Failure why);
+  /// This is rank 0, and there are stats, a report or a trace.
+  [[nodiscard]] bool is_reported() const { return rank_ == 0 && services_.profiler != nullptr; }
+  void report_failure(Failure::Kind kind);
 
   void prepare();
   void build_submission();
@@ -106,6 +111,8 @@ class Call {
   RunHistory history_;
   std::uint64_t history_key_ = 0;
   std::vector<WorkerRecord> tallies_;
+  /// Of the run's own job, kept for the report until it is known how the call ends.
+  std::vector<RankRecord> rank_records_;
   std::unique_ptr<Work> side_work_;
   /// A result that waits for the job of `confirmation_`.
   std::unique_ptr<JobResult> in_doubt_;

@@ -18,7 +18,9 @@ CallQueue::CallQueue(Services& services, std::shared_ptr<Origin> origin)
     : services_(services),
       scheduler_(services.scheduler),
       origin_(std::move(origin)),
-      log_(services.options.progress && scheduler_.topology.rank == 0 ? &progress_ : nullptr) {}
+      log_(services.options.progress && scheduler_.topology.rank == 0 ? &progress_ : nullptr) {
+  if (services.report != nullptr && services.profiler != nullptr) report_log_.emplace(nullptr);
+}
 
 std::shared_ptr<Promise> CallQueue::add(Work& work, const RunOptions& options, CallTraits traits,
                                         RunRecord& record) {
@@ -57,6 +59,10 @@ std::shared_ptr<Promise> CallQueue::submit(std::unique_ptr<Submission> submissio
   has_submitted_ = true;
   ++unfinished_tasks_;
   log_.note_submitted(now_seconds());
+  if (report_log_) {
+    report_log_->note_submitted(now_seconds());
+    services_.report->open_run("batch");
+  }
   return enter(id, std::make_unique<Call>(services_, id, std::move(submission), std::move(after)),
                nullptr);
 }
@@ -83,6 +89,10 @@ std::shared_ptr<Promise> CallQueue::enter(CallId id, std::unique_ptr<Call> call,
 std::optional<std::vector<RunRecord>> CallQueue::take_batch() {
   if (!std::exchange(has_submitted_, false)) return {};
   const std::lock_guard lock(mutex_);
+  if (report_log_) {
+    services_.report->close_run(nullptr, *services_.profiler);
+    for (const RunRecord& record : report_log_->take()) services_.report->add(record);
+  }
   return log_.take();
 }
 
@@ -113,6 +123,7 @@ void CallQueue::finish(Entry& entry) {
     if (call.failure->kind == Failure::Kind::suspended) suspended_ = promise->cause->noticed = true;
   }
   RunRecord record = std::move(call.record);
+  const std::optional<RunRecord> of_failure = std::move(call.record_of_failure);
   // The task is gone by the time that its future is ready.
   entry.call.reset();
   scheduler_.engine.forget(promise->call);
@@ -120,6 +131,8 @@ void CallQueue::finish(Entry& entry) {
   const std::lock_guard lock(mutex_);
   const bool blocks = entry.record != nullptr;
   if (!blocks) log_.note_ended(record, now_seconds());
+  if (!blocks && report_log_)
+    report_log_->note_ended(of_failure ? *of_failure : record, now_seconds());
   if (blocks && record.count > 0)
     services_.spare_ranks = std::exchange(*entry.record, std::move(record)).per_rank;
   entries_.erase(promise->call);

@@ -27,7 +27,7 @@ class CallQueue {
   void await(const Promise* promise) { awaited_ = promise; }
 
   /// With nothing in flight: the records of what was submitted since the last time, by name.
-  /// Nothing if nothing was.
+  /// Nothing if nothing was. It also passes the batch on to any report.
   std::optional<std::vector<RunRecord>> take_batch();
 
   /// A call has ended because the program is to.
@@ -66,6 +66,8 @@ class CallQueue {
   std::unordered_map<CallId, Entry> entries_;
   Progress progress_;
   BatchLog log_;
+  /// Only for a report. It has the tasks that failed too.
+  std::optional<BatchLog> report_log_;
 };
 
 }  // namespace rivno::detail

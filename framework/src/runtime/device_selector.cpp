@@ -23,11 +23,13 @@ void leave_idle(const std::vector<int>& idle_ranks, std::vector<double>& capacit
     throw Error("idle_ranks leaves no rank to compute");
 }
 
-struct Weights {
-  double threads = 0;
-  double gpus = 0;
-  DeviceRates rates{};
-};
+// The sum of all ranks' rates, and the weights of those that differ from their last.
+using Census = std::pair<DeviceRates, std::vector<DeviceSelector::Weights>>;
+
+void add(Census& census, Census&& more) {
+  census.first.add(more.first);
+  std::ranges::move(std::move(more).second, std::back_inserter(census.second));
+}
 
 }  // namespace
 
@@ -50,6 +52,8 @@ void DeviceSelector::share_out_gpus(const Opaque& lists) {
   const auto& all = lists.as<std::vector<GpuIdentities>>();
   may_use_gpus_ = !std::ranges::all_of(all, &GpuIdentities::empty);
   for (const int number : gpus_driven_by(all, rank_)) driven_.push_back({number, {}});
+  for (const int threads : placement_.threads)
+    weights_.push_back({static_cast<int>(weights_.size()), static_cast<double>(threads)});
   shared_out_ = true;
 }
 
@@ -79,17 +83,19 @@ std::unique_ptr<Work> DeviceSelector::choose(Work& work, JobSpec& spec) {
   if (const auto obstacle = idle ? std::nullopt : open_gpus(work, spec)) refuse(*obstacle);
   if (!work.thread_safe && !spec.gpus.empty()) spec.threads = 0;
 
-  Weights mine{static_cast<double>(spec.threads), 0};
-  if (spec.history != nullptr) mine.rates = spec.history->rates;
+  Weights mine{rank_, static_cast<double>(spec.threads)};
   for (const Gpu& gpu : spec.gpus) mine.gpus += gpu.offer.weight;
-  return all_gather<Weights>([mine] { return mine; });
+  Census own;
+  if (spec.history != nullptr) own.first = spec.history->rates;
+  if (mine != weights_[rank_]) own.second.push_back(mine);
+  return std::make_unique<AllReduce<Census>>([own] { return own; }, add);
 }
 
-void DeviceSelector::weigh(const Work& work, const Opaque& weights, JobSpec& spec) const {
-  const auto& all = weights.as<std::vector<Weights>>();
+void DeviceSelector::weigh(const Work& work, const Opaque& census, JobSpec& spec) {
+  const auto& [rates, changes] = census.as<Census>();
+  for (const Weights& changed : changes) weights_[changed.rank] = changed;
+  const std::vector<Weights>& all = weights_;
   if (std::ranges::none_of(all, [](Weights rank) { return rank.gpus > 0; })) return;
-  DeviceRates rates = all.front().rates;
-  for (const Weights& rank : std::span(all).subspan(1)) rates.add(rank.rates);
   // The CPU and the GPU may round differently.
   const bool gpus_only = options_.backend == Backend::cuda ||
                          work.mode == MergeMode::reproducible ||

@@ -14,6 +14,14 @@ namespace rivno::detail {
 /// safe for all threads, and asks for no job.
 class DeviceSelector {
  public:
+  /// What a rank's devices can do, in CPU threads.
+  struct Weights {
+    int rank = 0;
+    double threads = 0;
+    double gpus = 0;
+    friend bool operator==(const Weights&, const Weights&) = default;
+  };
+
   DeviceSelector(const Options& options, const Placement& placement, int rank);
 
   [[nodiscard]] bool may_use_gpus() const { return may_use_gpus_; }
@@ -24,10 +32,10 @@ class DeviceSelector {
   void share_out_gpus(const Opaque& lists);
 
   /// Sets the executors and capacities. Where that needs the weights of all ranks, it returns the
-  /// work of the job that gathers them.
+  /// work of the job that tells of those that have changed.
   std::unique_ptr<Work> choose(Work& work, JobSpec& spec);
   /// Takes that job's result.
-  void weigh(const Work& work, const Opaque& weights, JobSpec& spec) const;
+  void weigh(const Work& work, const Opaque& census, JobSpec& spec);
 
  private:
   /// Returns why a GPU of this rank's could not be opened, if one could not.
@@ -46,6 +54,8 @@ class DeviceSelector {
     Opaque cache;
   };
   std::vector<Driven> driven_;
+  /// Of every rank in the last run with a GPU form, and the same on all.
+  std::vector<Weights> weights_;
   std::atomic<bool> warned_ = false;
 };
 

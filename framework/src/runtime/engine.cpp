@@ -217,10 +217,7 @@ void Engine::finish_batch() {
   const auto records = calls_->take_batch();
   if (!records) return;
   last_run_ = {};
-  for (const RunRecord& record : *records) {
-    last_run_ += record;
-    if (report_) report_->add(record);
-  }
+  for (const RunRecord& record : *records) last_run_ += record;
 }
 
 }  // namespace detail

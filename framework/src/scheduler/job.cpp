@@ -199,4 +199,6 @@ void Job::wake_workers() { scheduler.engine.worker_event().notify(); }
 
 Flow Job::flow() const { return {0, stream->items_consumed(), stream->buffer_items()}; }
 
+std::uint64_t Job::place_in_stream(const Piece& piece) const { return stream->place_of(piece); }
+
 }  // namespace rivno::detail

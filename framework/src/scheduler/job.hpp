@@ -76,6 +76,7 @@ struct Job final : Pool::Host {
   [[nodiscard]] double now() const override { return now_seconds(); }
   void wake_workers() override;
   [[nodiscard]] Flow flow() const override;
+  [[nodiscard]] std::uint64_t place_in_stream(const Piece& piece) const override;
 
   Scheduler& scheduler;
   Work& work;

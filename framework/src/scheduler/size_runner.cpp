@@ -1,4 +1,7 @@
 // Runs the slices of pieces that have a size, and may need data.
+#include <rivno/detail/row_stream.hpp>
+
+#include "balancer/policy/row_budget.hpp"
 #include "scheduler.hpp"
 #include "slice_runner.hpp"
 
@@ -28,6 +31,10 @@ class SizeRunner final : public SliceRunner {
                                           job.spec.transfer)
                     : &plain_.emplace(job.pool, device_.worker, host, limits_);
     attach(*slicer_);
+    if (job.spec.steal_plan.streamed && work_.row_stream()->is_in_order() && work_.leaf_size == 0) {
+      rows_.emplace(job.spec.ranks, job.spec.all_workers);
+      device_.executor->row_meter = &row_meter_;
+    }
   }
 
   bool slice() override {
@@ -47,6 +54,7 @@ class SizeRunner final : public SliceRunner {
     } else {
       compute_batch();
       merge_seconds = fold();
+      if (rows_) keep_rows_in_budget(event);
     }
     event.seconds = now() - event.began;
     finish(event, work_.heavy_result ? merge_seconds : 0);
@@ -55,6 +63,7 @@ class SizeRunner final : public SliceRunner {
 
   void restart() override {
     SliceRunner::restart();
+    if (rows_) begin_loan_of_rows();
     const JobSpec& spec = job_.spec;
     const bool is_first = record_.pieces == 0;
     // A GPU may take all in one launch, which cannot be stopped if the items have become costly.
@@ -95,6 +104,28 @@ class SizeRunner final : public SliceRunner {
     return work_.adds_numbers && job_.spec.short_run ? 0 : lap(&TimeAccount::merge_seconds);
   }
 
+  void begin_loan_of_rows() {
+    row_meter_.bytes_left = rows_->loan_bytes();
+    if (!rows_->accepts(job_.pool.items_of(device_.worker))) give_back();
+  }
+
+  void keep_rows_in_budget(SliceEvent& event) {
+    rows_->note_row(row_meter_.last_row_bytes);
+    if (row_meter_.rest) slicer_->put_back(*std::exchange(row_meter_.rest, std::nullopt));
+    event.items = slicer_->items();
+    if (row_meter_.bytes_left == 0) give_back();
+  }
+
+  void give_back() {
+    if (job_.spec.rank == 0) return job_.pool.take_back(slicer_->withdraw());
+    held_results_.emplace();
+    Loan rest = slicer_->withdraw();
+    auto finished = *std::exchange(held_results_, std::nullopt);
+    if (rest.empty() && finished.empty()) return;
+    job_.channel.with_protocol(
+        [&](JobProtocol& protocol) { protocol.give_back(std::move(rest), std::move(finished)); });
+  }
+
   void compute_leaves() {
     for (slicer_->begin_leaves(); !slicer_->unwalked().empty();) {
       slicer_->take_leaf();
@@ -116,6 +147,10 @@ class SizeRunner final : public SliceRunner {
   }
 
   void settle(std::vector<PartialResult> partials) override {
+    if (held_results_) {
+      *held_results_ = std::move(partials);
+      return;
+    }
     if (data_) data_->withhold(partials);
     CostSamples samples;
     if (device_.gpu == nullptr && work_.start == Start::shared_root)
@@ -137,6 +172,11 @@ class SizeRunner final : public SliceRunner {
   std::optional<DataSlicer> with_data_;
   /// One of those two.
   SizeSlicer* slicer_ = nullptr;
+  /// Only in a `map`.
+  std::optional<RowBudget> rows_;
+  RowMeter row_meter_;
+  /// While it is there, it takes the results that would be settled.
+  std::optional<std::vector<PartialResult>> held_results_;
 };
 
 }  // namespace

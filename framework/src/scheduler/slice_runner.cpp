@@ -33,6 +33,8 @@ void SliceRunner::compute_batch() {
   if (is_stopping()) return;
   const std::vector<Piece>& batch = slicer_->batch;
   const Safepoints::Released safepoint(snapshot_lock_);
+  const RunningPiece::Scope watched(job_.scheduler.running.at(device_.worker), work_,
+                                    batch.front());
   if (device_.gpu != nullptr) {
     device_.gpu->occupy([&] { device_.executor->compute(batch, batch_results_); });
   } else {

@@ -1,0 +1,174 @@
+#!/usr/bin/env bash
+# Usage: check_endings.sh MPIEXEC ENDINGS early-ends|delays|clean-ends|reports
+# Passes when the cases of endings.cpp end with the right status and messages.
+set -euo pipefail
+ulimit -c 0
+mpiexec=$1 program=$2
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cd "$scratch"
+place='rank [0-9] \([^ ]+\)'
+
+fail() {
+  echo "$label: $*" >&2
+  cat out >&2
+  kill "$job" 2>/dev/null || true
+  exit 1
+}
+
+# Usage: start RANKS ARGUMENT...
+start() {
+  label=$*
+  : >out
+  timeout 180 "$mpiexec" -n "$1" "$program" "${@:2}" >out 2>&1 </dev/null &
+  job=$!
+}
+
+# Usage: await COUNT PATTERN
+await() {
+  until (($(grep -cE "$2" out) >= $1)); do
+    kill -0 "$job" 2>/dev/null || fail "it ended without $1 lines of '$2'"
+    sleep 0.05
+  done
+}
+
+# Usage: finish STATUS-PATTERN [COUNT PATTERN]...
+finish() {
+  local status=0
+  wait "$job" || status=$?
+  [[ $status =~ ^($1)$ && $status != 124 ]] || fail "status $status"
+  shift
+  for ((; $# > 0; )); do
+    (($(grep -cE "$2" out) == $1)) || fail "expected $1 lines of '$2'"
+    shift 2
+  done
+  rm -f release stopped
+}
+
+early_ends() {
+  local way
+  for way in "" plain; do
+    start 3 early-return $way
+    finish 1 1 "rank 1 has ended, but rank 0 .* blocked in MPI" 3 "last words"
+    start 3 unwind-with-future $way
+    finish 1 1 "rank 1 left by an exception .* $place has not answered"
+    start 3 slow-but-alive $way
+    finish 0 1 "counted 300" 0 "rivno:|WARN"
+  done
+  start 3 early-return unfinalized
+  finish 1 1 "rank 1 ended without MPI_Finalize" 1 "last words of rank 1"
+  start 3 own-barrier
+  finish 0 1 "counted 2000"
+}
+
+delays() {
+  local ranks way times
+  for ranks in 1 6; do
+    start "$ranks" stuck-item --progress
+    await 2 "still waiting: .*item 40 has run for [0-9]+ s on $place"
+    await 1 "efficiency.*; item 40 has run"
+    touch release
+    finish 0 1 "counted 100" 0 WARN
+  done
+
+  start 1 stuck-merge
+  await 3 "still waiting: a split, a merge or a sink has run"
+  touch release
+  finish 0 1 "counted 100"
+  mapfile -t times < <(grep -oE '[0-9]+ s' out | cut -d' ' -f1)
+  ((times[2] >= 4 && times[2] >= 2 * times[1] - 1)) || fail "the intervals did not grow"
+
+  for way in "" plain; do
+    start 3 stopped-rank $way --balance=none --progress
+    await 1 "still waiting: .*rank 2 \([^ ]+\) has not answered for [0-9]+ s"
+    await 1 "efficiency.*; $place has not answered"
+    until [[ -s stopped ]]; do sleep 0.05; done
+    # The rank may not have stopped itself yet.
+    while kill -CONT "$(<stopped)" 2>/dev/null; do sleep 0.05; done
+    finish 0 1 "counted 100"
+  done
+
+  start 3 late-root
+  await 1 "still waiting: rank 0 \([^ ]+\) has not answered"
+  touch release
+  finish 0 1 "counted 100"
+
+  # The limit must not come before the stuck item has begun, however slow the start.
+  local limit
+  for limit in 1 4 16 64; do
+    start 3 stuck-item --time-limit="$limit"
+    until grep -qE "after the time limit: .*item 40 has run|reached the time limit" out; do
+      kill -0 "$job" 2>/dev/null || break
+      sleep 0.05
+    done
+    touch release
+    finish '0|1'
+    grep -q "item 40" out || continue
+    grep -q "after the time limit: .*item 40 has run" out || fail "it did not name the piece"
+
+    rm -f saved
+    start 3 stuck-item --time-limit="$limit" --checkpoint=saved
+    finish 75
+    grep -q "ending .* after the time limit, since .*item 40 has run" out || continue
+    touch release
+    start 2 stuck-item --checkpoint=saved --resume
+    finish 0 1 "resuming from" 1 "counted 100"
+    return
+  done
+  fail "the time limit never met the stuck item"
+}
+
+clean_ends() {
+  local ranks way
+  for ranks in 1 3; do
+    for way in "" plain; do
+      start "$ranks" uncaught $way
+      finish 1 1 "^rivno: compute threw .* no convergence" "$ranks" "last words" 0 "terminate|WARN"
+    done
+  done
+  start 3 uncaught-on-some
+  finish 1 1 "no convergence" 1 caught
+  start 3 endless --time-limit=0.3
+  finish 1 1 "reached the time limit" 0 resume
+  start 3 endless --time-limit=0.3 --checkpoint=saved
+  finish 75 1 "add --resume"
+  touch release
+  start 2 endless --checkpoint=saved --resume
+  finish 0 1 "counted 10000"
+  start 1 forked-child --checkpoint=other
+  finish 0 1 "the signal ended the child"
+}
+
+# Usage: check_report RANKS STATUS NAME ARGUMENT...
+check_report() {
+  rm -f run.json trace.json saved
+  start "$1" "${@:4}" --stats --report=run.json --trace=trace.json
+  finish "$2" 1 "^rivno: solve \($3\): 1 run"
+  grep -qF "\"solve ($3)\"" run.json || fail "the report lacks the run"
+  grep -qF '"cat":"run","name":"solve' trace.json || fail "the trace lacks the run"
+}
+
+expect_figures() {
+  grep -qE "^rivno: solve .* efficiency .* on $1 ranks" out || fail "the stats lack its figures"
+  grep -qF '"cat":"piece","name":"solve"' trace.json || fail "the trace lacks its pieces"
+}
+
+reports() {
+  local ranks
+  for ranks in 1 3; do
+    check_report "$ranks" 1 failed uncaught
+    expect_figures "$ranks"
+    check_report "$ranks" 1 "cut short" endless --time-limit=0.5
+    check_report "$ranks" 143 interrupted signalled
+    grep -q "^rivno: prepare: 1 run" out || fail "the earlier run is missing"
+    check_report "$ranks" 75 interrupted signalled --checkpoint=saved
+  done
+  check_report 3 1 failed uncaught-on-some
+  expect_figures 3
+  check_report 2 143 interrupted signalled-when-stuck
+  # It has waited 2 s for the piece.
+  grep -qE "solve \(interrupted\): 1 run, ([2-9]|[1-9][0-9]+)[. ].*no figures" out ||
+    fail "the stats lack its time"
+}
+
+"${3//-/_}"
