@@ -16,10 +16,9 @@ target_link_libraries(rivno_test_support PUBLIC rivno::rivno GTest::gmock)
 rivno_test_program(mpi-tests
   account_test.cpp batch_failure_test.cpp batch_test.cpp data_test.cpp different_data_test.cpp
   failure_test.cpp for_each_test.cpp growth_test.cpp hybrid_test.cpp load_failure_test.cpp map_test.cpp
-  polymorphic_test.cpp
-  planted_failures.cpp repeat_test.cpp report_test.cpp
-  run_test.cpp search_test.cpp short_run_test.cpp tally_test.cpp threading_test.cpp
-  topology_test.cpp transform_test.cpp transport_test.cpp)
+  planted_failures.cpp polymorphic_test.cpp repeat_test.cpp report_test.cpp run_test.cpp
+  search_test.cpp short_run_test.cpp tally_test.cpp threading_test.cpp topology_test.cpp
+  transform_test.cpp transport_test.cpp)
 target_include_directories(mpi-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/gpu/include")
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
