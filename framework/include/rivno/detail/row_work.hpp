@@ -155,7 +155,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
       for_each_item(inputs.items, [&](std::int64_t i) {
         if (meter.bytes_left == 0) return;
         list.push_back(work_.row(inputs, i));
-        meter.last_row_bytes = counter.bytes_of(list.back());
+        meter.last_row_bytes = counter.bytes_of<Row>(list.back());
         meter.bytes_left -= std::min(meter.bytes_left, meter.last_row_bytes);
       });
       const Interval rest{inputs.items.begin + std::ssize(list), inputs.items.end};
