@@ -6,7 +6,10 @@ namespace rivno::detail {
 /// Of an executor, or of all those on a rank.
 struct Speed {
   [[nodiscard]] Speed part(int parts) const {
-    return {weight / parts, items_per_second / parts, has_gpu, least_seconds, byte_seconds};
+    Speed share = *this;
+    share.weight /= parts;
+    share.items_per_second /= parts;
+    return share;
   }
   /// In CPU threads, as guessed before anything is measured.
   double weight = 1;
@@ -18,6 +21,8 @@ struct Speed {
   double least_seconds = 0;
   /// What data takes to reach it from other ranks; 0 until measured.
   double byte_seconds = 0;
+  /// Of a stream: it has found rows larger than rank 0 expected, so it takes only new loans.
+  bool has_large_rows = false;
 };
 
 /// The part of the lender's work that a thief should take, so that the two finish together.

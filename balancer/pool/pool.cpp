@@ -256,6 +256,7 @@ std::uint64_t Pool::items_done() const {
 Speed Pool::speed() const {
   Speed own = throughput_.of_rank();
   own.byte_seconds = byte_seconds_;
+  own.has_large_rows = has_large_rows_;
   return own;
 }
 
@@ -287,7 +288,7 @@ Loan Pool::lend(Speed thief) {
   if (!problem.lends || is_better_kept_from(thief)) return {};
   const double share = share_for(thief);
   Loan loan = take_from_reserve(share);
-  if (has_single_donor(shape.steal_plan.balance)) return loan;
+  if (has_single_donor(shape.steal_plan.balance) || thief.has_large_rows) return loan;
   ++demand_;
   if (loan.empty() && inbox_is_open()) loan = take_share(inbox_, share, Reach::remote);
   if (const int lender = most_loaded(Reach::remote); loan.empty() && lender >= 0) {
@@ -301,6 +302,21 @@ void Pool::accept(Loan loan) {
   inbox_.stack.add(std::move(loan));
   publish(inbox_);
   host_.wake_workers();
+}
+
+Loan Pool::recall() {
+  has_large_rows_ = true;
+  Loan all;
+  {
+    const std::lock_guard lock(inbox_.mutex);
+    all = inbox_.stack.take_all();
+    publish(inbox_);
+  }
+  for (Slot& slot : slots_) {
+    for (Loan part; !(part = take_share(slot, 0.5, Reach::local)).empty();)
+      std::ranges::move(part, std::back_inserter(all));
+  }
+  return all;
 }
 
 void Pool::take_back(Loan loan) {

@@ -124,6 +124,10 @@ class Pool {
   /// For a thief on another rank. Empty when there is nothing to spare. It may split.
   Loan lend(Speed thief);
   void accept(Loan loan);
+  /// Of a stream whose rows have grown: all that waits on this rank, but for the reserve. Until
+  /// `expect_small_rows`, this rank then steals nothing that other ranks were handed before.
+  Loan recall();
+  void expect_small_rows() { has_large_rows_ = false; }
   /// On rank 0: items of a stream that a worker has given back, to be handed out again in order.
   void take_back(Loan loan);
 
@@ -190,6 +194,7 @@ class Pool {
   std::atomic<std::uint64_t> handed_out_ = 0;
   std::atomic<double> byte_seconds_ = 0;
   std::atomic<bool> busy_elsewhere_ = false;
+  std::atomic<bool> has_large_rows_ = false;
   alignas(64) std::atomic<int> idle_ = 0;
   std::atomic<int> working_ = 0;
   alignas(64) mutable std::atomic<std::uint32_t> demand_ = 0;

@@ -58,9 +58,10 @@ std::shared_ptr<Promise> CallQueue::submit(std::unique_ptr<Submission> submissio
   const CallId id = admission_.add(is_alone ? Admission::alone : Admission::shared, older);
   has_submitted_ = true;
   ++unfinished_tasks_;
-  log_.note_submitted(now_seconds());
+  const double now = now_seconds();
+  log_.note_submitted(now);
   if (report_log_) {
-    report_log_->note_submitted(now_seconds());
+    report_log_->note_submitted(now);
     services_.report->open_run("batch");
   }
   return enter(id, std::make_unique<Call>(services_, id, std::move(submission), std::move(after)),
@@ -130,9 +131,11 @@ void CallQueue::finish(Entry& entry) {
 
   const std::lock_guard lock(mutex_);
   const bool blocks = entry.record != nullptr;
-  if (!blocks) log_.note_ended(record, now_seconds());
-  if (!blocks && report_log_)
-    report_log_->note_ended(of_failure ? *of_failure : record, now_seconds());
+  if (!blocks) {
+    const double now = now_seconds();
+    log_.note_ended(record, now);
+    if (report_log_) report_log_->note_ended(of_failure ? *of_failure : record, now);
+  }
   if (blocks && record.count > 0)
     services_.spare_ranks = std::exchange(*entry.record, std::move(record)).per_rank;
   entries_.erase(promise->call);

@@ -106,7 +106,9 @@ class SizeRunner final : public SliceRunner {
 
   void begin_loan_of_rows() {
     row_meter_.bytes_left = rows_->loan_bytes();
-    if (!rows_->accepts(job_.pool.items_of(device_.worker))) give_back();
+    const std::uint64_t items = job_.pool.items_of(device_.worker);
+    if (!rows_->accepts(items)) return give_back();
+    if (!rows_->are_few(items)) job_.pool.expect_small_rows();
   }
 
   void keep_rows_in_budget(SliceEvent& event) {
@@ -116,10 +118,16 @@ class SizeRunner final : public SliceRunner {
     if (row_meter_.bytes_left == 0) give_back();
   }
 
-  void give_back() {
-    if (job_.spec.rank == 0) return job_.pool.take_back(slicer_->withdraw());
-    held_results_.emplace();
+  Loan withdraw_all() {
     Loan rest = slicer_->withdraw();
+    std::ranges::move(job_.pool.recall(), std::back_inserter(rest));
+    return rest;
+  }
+
+  void give_back() {
+    if (job_.spec.rank == 0) return job_.pool.take_back(withdraw_all());
+    held_results_.emplace();
+    Loan rest = withdraw_all();
     auto finished = *std::exchange(held_results_, std::nullopt);
     if (rest.empty() && finished.empty()) return;
     job_.channel.with_protocol(
