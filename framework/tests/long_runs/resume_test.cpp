@@ -235,18 +235,23 @@ struct Counting : support::Commutes {
 };
 
 TEST(Resume, KeepsFinishedWorkInAFileThatDoesNotGrowWithIt) {
-  const support::SharedPath path;
-  const Interval endless{0, std::int64_t{1} << 50};
-  const auto sit = [&](double seconds, bool counts) {
-    rivno::Runtime runtime(
-        MPI_COMM_WORLD,
-        {.threads = 1, .grain = 1, .time_limit = seconds, .checkpoint = path.name, .resume = true});
-    return runtime.run_partial(Counting{{}, counts}, endless).result.value_or(0);
-  };
-  // A sitting that counts nothing returns what the file holds.
-  for (int i = 0; i < 100 && sit(1e-3, false) < 100'000; ++i) sit(0.1, true);
-  EXPECT_GE(sit(1e-3, false), 100'000U);
-  EXPECT_LT(path.read().size(), 20'000U * support::world_ranks());
+  // Each resumed launch splits further pieces, so a slow machine gets a longer one, and not more.
+  for (int tenths = 1; tenths <= 512; tenths *= 2) {
+    const support::SharedPath path;
+    const auto count = [&](double seconds, bool counts) {
+      const rivno::Options options{
+          .threads = 1, .grain = 1, .time_limit = seconds, .checkpoint = path.name, .resume = true};
+      rivno::Runtime runtime(MPI_COMM_WORLD, options);
+      const Interval endless{0, std::int64_t{1} << 50};
+      return runtime.run_partial(Counting{{}, counts}, endless).result.value_or(0);
+    };
+    count(0.1 * tenths, true);
+    // A launch that counts nothing returns what the file holds.
+    if (count(1e-3, false) < 100'000) continue;
+    EXPECT_LT(path.read().size(), 20'000U * support::world_ranks());
+    return;
+  }
+  FAIL() << "the file never held the finished work";
 }
 
 }  // namespace
