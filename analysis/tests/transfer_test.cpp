@@ -139,6 +139,12 @@ TEST_F(Transfers, APieceThatCannotFitFailsTheRun) {
   }
 }
 
+TEST_F(Transfers, ThievesOfLargeItemsDoNotCrowdAFewHolders) {
+  const Json run = simulate(
+      "--ranks=256 --items=256000 --item-bytes=256K --shape=cubic --bandwidth=1.25e9")["run"];
+  EXPECT_GT(run["efficiency"], 0.93);
+}
+
 TEST_F(Transfers, BadUsageIsRefusedWithTheCause) {
   expect_refusal("simulate --item-bytes=2X", "a size such as 2M");
   expect_refusal("simulate --item-bytes=1000G", "limit of 2^50 bytes");

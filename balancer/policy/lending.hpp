@@ -22,6 +22,12 @@ bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_
 /// The same where the thief must fetch the items' data from this rank before it can start.
 bool worth_lending_data(std::uint64_t items, double item_seconds, double item_bytes);
 
+/// Whether a thief should first see if another victim has more to spare. That pays where a rank
+/// holds so much data that its link would hold up the job's end.
+constexpr bool is_worth_comparing(double spare_seconds, double held_bytes) {
+  return spare_seconds > 10e-3 && held_bytes > 32 << 20;
+}
+
 /// Where a stream of results stands.
 struct Flow {
   /// How many items come before the first that rank 0 still has to hand out.

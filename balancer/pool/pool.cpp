@@ -237,9 +237,13 @@ void Pool::note_pace(int worker, double item_seconds, double now) {
 }
 
 void Pool::note_transfer_cost(int worker, TransferCost cost) {
-  slots_[worker].cost_seconds.store(cost.item_seconds, relaxed);
-  slots_[worker].cost_bytes.store(cost.item_bytes, relaxed);
-  slots_[worker].piece_items.store(cost.piece_items, relaxed);
+  Slot& slot = slots_[worker];
+  slot.cost_seconds.store(cost.item_seconds, relaxed);
+  slot.cost_bytes.store(cost.item_bytes, relaxed);
+  slot.piece_items.store(cost.piece_items, relaxed);
+  const double held_bytes = cost.item_bytes * double(items_of(worker));
+  if (held_bytes > slot.most_held_bytes.load(relaxed))
+    slot.most_held_bytes.store(held_bytes, relaxed);
 }
 
 void Pool::note_done(int worker, std::uint64_t items) {
@@ -274,6 +278,15 @@ bool Pool::has_spare() const {
   ++demand_;
   return reserve_is_open() || (inbox_is_open() && (inbox_.stealable_load > 0 || all_busy())) ||
          most_loaded(Reach::remote) >= 0;
+}
+
+double Pool::seconds_to_compare() const {
+  const int lender = most_loaded(Reach::remote);
+  if (lender < 0) return 0;
+  const double seconds = double(items_of(lender)) * seconds_saved_an_item(slots_[lender]);
+  double held_bytes = 0;
+  for (const Slot& slot : slots_) held_bytes += slot.most_held_bytes.load(relaxed);
+  return is_worth_comparing(seconds, held_bytes) ? seconds : 0;
 }
 
 // A thief that slow would only hold up what is left here. Not under a single donor, where one

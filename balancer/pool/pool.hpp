@@ -121,6 +121,8 @@ class Pool {
   /// A worker is idle, and there is nothing on this rank for it.
   [[nodiscard]] bool hungry() const { return idle_ > 0 && !has_work(); }
   [[nodiscard]] bool has_spare() const;
+  /// How long the stack that a thief would rob takes its worker, or 0 unless `is_worth_comparing`.
+  [[nodiscard]] double seconds_to_compare() const;
   /// For a thief on another rank. Empty when there is nothing to spare. It may split.
   Loan lend(Speed thief);
   void accept(Loan loan);
@@ -154,6 +156,8 @@ class Pool {
     std::atomic<double> cost_seconds = 0;
     std::atomic<double> cost_bytes = 0;
     std::atomic<double> piece_items = 1;
+    /// The most of this rank's own data that the stack's items have needed.
+    std::atomic<double> most_held_bytes = 0;
   };
 
   void publish(Slot& slot);

@@ -10,12 +10,14 @@ JobProtocol::JobProtocol(JobId id, const RankTopology& topology, Pool& pool)
       pool_(pool),
       outbox_(id, topology.rank),
       merge_table_(pool.problem.mode, topology.rank),
-      thief_(pool.shape.steal_plan, topology.rank, topology.victims, scramble(id) + topology.rank),
+      thief_(pool.shape.steal_plan, topology.rank, topology.victims, scramble(id) + topology.rank,
+             pool.problem.has_needs),
       termination_(topology.tree) {}
 
 void JobProtocol::prepare(Message& message) const {
   if (message.kind == Kind::steal) {
-    message.loan = pool_.lend(message.speed);
+    if (message.is_probe) message.spare_seconds = pool_.seconds_to_compare();
+    if (message.spare_seconds == 0) message.loan = pool_.lend(message.speed);
   } else if (message.epoch < outbox_.epoch && message.kind != Kind::snapshot) {
     // Its sender had not taken its part of the last snapshot, and this rank had.
     std::vector<Segment>& copies = message.snapshot.segments;
@@ -30,14 +32,14 @@ void JobProtocol::receive(Message message) {
   learn(message.shared_state);
   switch (message.kind) {
     case Kind::steal:
-      answer(message.from, std::move(message.loan));
+      answer(std::move(message));
       break;
     case Kind::loan:
     case Kind::results:
       take_work(std::move(message));
       break;
     case Kind::refusal:
-      thief_.on_refusal(message.from);
+      thief_.on_refusal(message.from, message.spare_seconds);
       break;
     case Kind::lifeline:
       lifeline_thieves_.push_back(message.from);
@@ -161,9 +163,10 @@ std::vector<Message> JobProtocol::take_messages() {
   return messages;
 }
 
-void JobProtocol::answer(int thief, Loan loan) {
-  const Kind kind = loan.empty() ? Kind::refusal : Kind::loan;
-  outbox_.post(kind, thief).loan = std::move(loan);
+void JobProtocol::answer(Message steal) {
+  Message& reply = outbox_.post(steal.loan.empty() ? Kind::refusal : Kind::loan, steal.from);
+  reply.loan = std::move(steal.loan);
+  reply.spare_seconds = steal.spare_seconds;
 }
 
 void JobProtocol::succeed(std::shared_ptr<const Bytes> result) {

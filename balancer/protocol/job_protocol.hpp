@@ -89,7 +89,7 @@ class JobProtocol {
   std::vector<Message> take_messages();
 
  private:
-  void answer(int thief, Loan loan);
+  void answer(Message steal);
   void spread_news(double now);
   void take_work(Message message);
   void take_held_work();

@@ -31,7 +31,7 @@ constexpr CallId call_of(JobId job) { return job / most_jobs_a_call; }
 enum class Kind : std::uint8_t {
   steal,     ///< "Lend me work", with `speed`. Answered by `loan` or `refusal`.
   loan,      ///< Carries `loan`.
-  refusal,   ///< "I have none to spare."
+  refusal,   ///< "I have none to spare", or to a probe "I have `spare_seconds`".
   lifeline,  ///< "Tell me when you have work."
   offer,     ///< The one answer to `lifeline`: "I have work now."
   results,   ///< Carries `partials`, and any samples and reports, to the home of a cut.
@@ -127,6 +127,9 @@ struct Message {
   /// Of a loan in a traced job, on rank 0's clock.
   double sent_at = 0;
   Speed speed;
+  /// Of a steal: the thief is comparing victims, and wants a large loan only described.
+  bool is_probe = false;
+  double spare_seconds = 0;
   SharedState shared_state;
   RankSnapshot snapshot;
   /// Of the task on the sender's rank, for the runtime to compare.

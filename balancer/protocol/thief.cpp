@@ -11,6 +11,10 @@ namespace {
 
 constexpr int tries_before_quiet = 4;
 
+constexpr int most_probes = 16;
+// Of the most work that a probe has found, the part that the thief may spend looking for more.
+constexpr double probing_share = 1.0 / 32;
+
 // A victim may be stalled, or not in the job yet. Its answer is still welcome later.
 constexpr double patience_seconds = 5e-3;
 
@@ -21,7 +25,8 @@ constexpr double longest_quiet_seconds = 0.25;
 
 }  // namespace
 
-Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std::uint64_t seed)
+Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std::uint64_t seed,
+             bool compares)
     : balance_(steal_plan.balance),
       rank_(rank),
       breadth_(has_single_donor(steal_plan.balance) ? 1 : steal_plan.breadth),
@@ -30,6 +35,7 @@ Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std:
       victims_(victims),
       random_(seed),
       donor_is_spent_(rank == 0),
+      compares_(compares && breadth_ == 1 && victims.ranks() > 2),
       unregistered_(victims.lifelines()) {
   if (asks_root_first_ && std::ranges::count(unregistered_, 0) == 0) unregistered_.push_back(0);
 }
@@ -61,6 +67,7 @@ void Thief::steal_round(double now, Outbox& outbox) {
   }
   const int rings = victims_.rings();
   const int tries = std::min(std::max(tries_before_quiet, rings), victims_.ranks() - 1);
+  if (compares_) compare_victims(tries, now, outbox);
   while (tries_made_ < tries && now >= patient_until_) {
     ask_many(victims_.pick(next_ring(tries), random_), now, outbox);
   }
@@ -72,6 +79,24 @@ void Thief::steal_round(double now, Outbox& outbox) {
   if (quiet_seconds_ > 0) ask_many(victims_.pick(random_.below(rings), random_), now, outbox);
   quiet_seconds_ = std::clamp(2 * quiet_seconds_, first_quiet_seconds, longest_quiet_seconds);
   quiet_until_ = now + quiet_seconds_;
+}
+
+// Where no probe finds much, they count as the round's tries.
+void Thief::compare_victims(int tries, double now, Outbox& outbox) {
+  const int most = std::max(std::min(most_probes, victims_.ranks() - 1), tries);
+  if (probes_made_ == 0) probing_since_ = now;
+  const auto goes_on = [&] {
+    if (best_.rank < 0) return probes_made_ < tries;
+    return probes_made_ < most && now - probing_since_ < probing_share * best_.spare_seconds;
+  };
+  while (now >= patient_until_ && goes_on()) {
+    const int ring = probes_made_++ < tries ? next_ring(tries) : victims_.rings() - 1;
+    ask(victims_.pick(ring, random_), now, outbox, true);
+  }
+  if (now < patient_until_ || best_.rank < 0) return;
+  probes_made_ = most;
+  tries_made_ = 0;
+  ask(std::exchange(best_, {}).rank, now, outbox);
 }
 
 // A group that always asks its nearest ranks first shares out its last work in tiny parts, again
@@ -92,11 +117,11 @@ void Thief::ask_many(int victim, double now, Outbox& outbox) {
   }
 }
 
-void Thief::ask(int victim, double now, Outbox& outbox) {
+void Thief::ask(int victim, double now, Outbox& outbox, bool is_probe) {
   if (std::ranges::find(asked_, victim) != asked_.end()) return;
   asked_.push_back(victim);
   patient_until_ = now + patience_seconds;
-  outbox.post(Kind::steal, victim);
+  outbox.post(Kind::steal, victim).is_probe = is_probe;
 }
 
 void Thief::note_answer(int from) {
@@ -109,8 +134,10 @@ void Thief::on_loan(int from) {
   start_afresh();
 }
 
-void Thief::on_refusal(int from) {
+void Thief::on_refusal(int from, double spare_seconds) {
   note_answer(from);
+  // Nearer ranks are asked first, and keep a small advantage.
+  if (spare_seconds > 1.25 * best_.spare_seconds) best_ = {from, spare_seconds};
   donor_is_spent_ = true;
 }
 
@@ -122,7 +149,8 @@ void Thief::on_offer(int from) {
 void Thief::start_afresh() {
   offers_.clear();
   asked_root_ = false;
-  tries_made_ = 0;
+  tries_made_ = probes_made_ = 0;
+  best_ = {};
   quiet_seconds_ = 0;
   quiet_until_ = 0;
 }

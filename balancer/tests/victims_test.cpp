@@ -1,6 +1,8 @@
 // Whom a thief asks, and when it stops asking.
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <functional>
 #include <set>
 
 #include "balancer/protocol/thief.hpp"
@@ -53,6 +55,41 @@ TEST(Victims, AreSoughtFurtherOutAtEverySecondStealRound) {
     rings.push_back(int{victim >= 16} + int{victim >= 128});
   }
   EXPECT_THAT(rings, testing::ElementsAre(0, 1, 0, 2, 0, 1, 0, 2));
+}
+
+// Answers each probe with that many spare seconds, and returns the first plain request's victim.
+int victim_after_probes(Thief& thief, const std::function<double(int)>& spare_seconds,
+                        double answer_seconds, std::vector<int>& probed) {
+  Outbox outbox(0, 0);
+  for (double now = 0;; now += answer_seconds) {
+    thief.advance(true, now, outbox);
+    const Message said = outbox.take().at(0);
+    if (!said.is_probe) return said.kind == Kind::steal ? said.to : -1;
+    probed.push_back(said.to);
+    thief.on_refusal(said.to, spare_seconds(said.to));
+  }
+}
+
+TEST(Victims, AreComparedInAJobWithDataForAsLongAsThatPays) {
+  const VictimSelector victims = VictimSelector::flat(64, 0);
+  const auto doubling = [](int rank) { return std::exp2(rank); };
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    std::vector<int> probed;
+    Thief thief({Balance::all}, 0, victims, seed, true);
+    const int victim = victim_after_probes(thief, doubling, 0, probed);
+    ASSERT_EQ(probed.size(), 16);
+    EXPECT_EQ(victim, std::ranges::max(probed));
+
+    probed.clear();
+    thief.on_loan(victim);
+    const int first = victim_after_probes(thief, [](int) { return 0.02; }, 1e-3, probed);
+    EXPECT_THAT(probed, testing::ElementsAre(first));
+
+    probed.clear();
+    thief.on_loan(first);
+    EXPECT_EQ(victim_after_probes(thief, [](int) { return 0.0; }, 0, probed), -1);
+    EXPECT_EQ(probed.size(), 4);
+  }
 }
 
 TEST(Lifelines, LeadFromEveryRankToRankZeroAndBack) {

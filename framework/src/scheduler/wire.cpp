@@ -100,7 +100,8 @@ void load_range(Reader& reader, WorkRange& range, const Work& work) {
 // The fields that need none of the user's code. `Fields` is a Message, const or not.
 template <class Archive, class Fields>
 void serialize_body(Archive& archive, Fields& message) {
-  if (message.kind == Kind::steal) archive(message.speed);
+  if (message.kind == Kind::steal) archive(message.speed, message.is_probe);
+  if (message.kind == Kind::refusal) archive(message.spare_seconds);
   if (message.kind == Kind::loan) archive(message.sent_at);
   if (message.kind == Kind::results) archive(message.cost_samples, message.reports);
   if (message.kind == Kind::closed) archive(message.records);
