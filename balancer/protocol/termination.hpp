@@ -1,4 +1,5 @@
-// How a job ends: rank 0's outcome goes down the spanning tree, and the ranks' records come up.
+// How a job ends: rank 0's outcome goes down the spanning tree, and the ranks' records come up. A
+// failure then goes down once more, so that no rank throws while a piece still runs on another.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +22,7 @@ class Termination {
  public:
   explicit Termination(const SpanningTree& tree) : tree_(tree) {}
 
-  /// The first outcome stands.
+  /// The first outcome stands. A second one says that all ranks have stopped.
   void announce(JobOutcome outcome, Outbox& outbox);
 
   /// An outcome that each rank reaches alone, because a rank has left and the tree is broken.
@@ -35,15 +36,22 @@ class Termination {
 
   [[nodiscard]] bool decided() const { return decided_; }
   [[nodiscard]] const JobOutcome& outcome() const { return outcome_; }
-  [[nodiscard]] bool over() const { return needs_no_records_ || reports_ > tree_.children.size(); }
+  [[nodiscard]] bool over() const {
+    return needs_no_records_ || (has_all_records() && !awaits_other_ranks());
+  }
   /// On rank 0: those of all ranks, in rank order once the job is over.
   [[nodiscard]] const std::vector<RankRecord>& records() const { return records_; }
   std::vector<RankRecord>& records() { return records_; }
 
  private:
+  [[nodiscard]] bool has_all_records() const { return reports_ > tree_.children.size(); }
+  [[nodiscard]] bool awaits_other_ranks() const;
+  void tell_children(Outbox& outbox) const;
+
   const SpanningTree& tree_;
   JobOutcome outcome_;
   bool decided_ = false;
+  bool have_all_stopped_ = false;
   bool needs_no_records_ = false;
   std::size_t reports_ = 0;
   std::vector<RankRecord> records_;

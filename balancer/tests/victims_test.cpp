@@ -63,7 +63,7 @@ int victim_after_probes(Thief& thief, const std::function<double(int)>& spare_se
   Outbox outbox(0, 0);
   for (double now = 0;; now += answer_seconds) {
     thief.advance(true, now, outbox);
-    const Message said = outbox.take().at(0);
+    const Message said = std::move(outbox.take().at(0));
     if (!said.is_probe) return said.kind == Kind::steal ? said.to : -1;
     probed.push_back(said.to);
     thief.on_refusal(said.to, spare_seconds(said.to));

@@ -1,11 +1,11 @@
 #include "call_sampler.hpp"
 
-#include <execinfo.h>
 #include <fmt/core.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <array>
@@ -27,16 +27,52 @@ AddressRange mpi_code;
 std::atomic<std::int64_t> samples = 0;
 constexpr std::int64_t broken = -1;
 
-// A hash of the few frames that called into MPI, or 0 outside it.
-std::uint64_t caller_of_mpi() {
-  std::array<void*, 128> frames{};
-  const int depth = backtrace(frames.data(), frames.size());
-  int caller = depth;
-  while (caller > 0 && !mpi_code.contains(frames[caller - 1])) --caller;
+// The registers that a call preserves, by their DWARF numbers.
+#if defined(__x86_64__)
+constexpr std::array preserved_registers{3, 6, 12, 13, 14, 15};
+#elif defined(__aarch64__)
+constexpr std::array preserved_registers{19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
+#else
+constexpr std::array<int, 0> preserved_registers{};
+#endif
+
+/// The frame that called MPI's outermost one.
+struct Caller {
+  int frames = 0;
+  bool follows_mpi = false;
   std::uint64_t hash = 0;
-  for (int i = caller; caller > 0 && i < std::min(caller + 4, depth); ++i)
-    hash = scramble(hash) + reinterpret_cast<std::uintptr_t>(frames[i]);
-  return hash;
+  std::uintptr_t stack_begin = 0;
+  std::uintptr_t stack_end = 0;
+};
+
+_Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* state) {
+  Caller& caller = *static_cast<Caller*>(state);
+  const std::uintptr_t code = _Unwind_GetIP(frame);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as numbers.
+  const bool is_in_mpi = mpi_code.contains(reinterpret_cast<const void*>(code));
+  caller.stack_end = _Unwind_GetCFA(frame);
+  if (std::exchange(caller.follows_mpi, is_in_mpi) && !is_in_mpi) {
+    caller.stack_begin = caller.stack_end;
+    caller.hash = code;
+    for (const int number : preserved_registers)
+      caller.hash = scramble(caller.hash) + _Unwind_GetGR(frame, number);
+  }
+  return ++caller.frames < 128 ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+// A hash of the caller's registers and stack, or 0 outside MPI. A loop of calls that return has its
+// counter in one of them, though nearly every sample finds it inside MPI.
+[[gnu::no_sanitize("address", "thread")]] std::uint64_t caller_of_mpi() {
+  Caller caller;
+  _Unwind_Backtrace(visit_frame, &caller);
+  if (caller.stack_begin == 0) return 0;
+  constexpr std::uintptr_t most_bytes = 32 << 10;
+  const std::uintptr_t end = std::min(caller.stack_end, caller.stack_begin + most_bytes);
+  for (std::uintptr_t word = caller.stack_begin; word < end; word += sizeof word) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): as above.
+    caller.hash = scramble(caller.hash) + *reinterpret_cast<const volatile std::uintptr_t*>(word);
+  }
+  return caller.hash;
 }
 
 void take_sample(int /*signal*/) {
@@ -82,7 +118,7 @@ CallSampler::~CallSampler() {
 bool CallSampler::start_timer() {
   mpi_code = code_of_library(reinterpret_cast<const void*>(&PMPI_Barrier));
   if (mpi_code.bytes == 0) return false;
-  // The first backtrace loads a library, which a signal handler must not.
+  // The first backtrace may bind symbols, which a signal handler must not.
   caller_of_mpi();
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;

@@ -11,8 +11,8 @@
 namespace rivno::detail {
 
 /// A blocked MPI call spins. So the thread counts as blocked while it never sleeps, the process's
-/// other threads are idle, and a timer on its CPU clock always finds it in MPI's library, called
-/// from the same place. Where any of that cannot be seen, it does not count as blocked.
+/// other threads are idle, and a timer on its CPU clock always finds it in MPI's library, under
+/// the same stack. Where any of that cannot be seen, it does not count as blocked.
 ///
 /// One for a process. Until the first `look` it has no timer and no signal handler.
 class CallSampler : boost::noncopyable {

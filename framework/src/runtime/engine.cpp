@@ -91,6 +91,8 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
                                profiler_.get()});
   calls_.emplace(*services_, std::make_shared<Origin>(*this, rank_ == 0));
   if (profiler_ && !checkpointer_) signals_.emplace();
+  if (checkpointer_ && rank_ == 0)
+    save_on_abort_.emplace([this] { checkpointer_->journal().save(false); });
   if (profiler_ && report_) report_on_abort_.emplace([this] { report_->finish(*profiler_); });
   watchdog_.emplace(*services_, std::move(for_watchdog), signals_ ? &*signals_ : nullptr);
   session_->before_finalize([this] { leave(); });
@@ -127,6 +129,7 @@ void Engine::leave() {
   // After a suspension it is `raise` that ends the program.
   if (signals_ && !calls_->is_suspended()) signals_->pass_on();
   if (checker_) checker_->finish();
+  save_on_abort_.reset();
   checkpointer_.reset();
   const auto why = calls_->is_suspended() ? Failure::Kind::suspended : Failure::Kind::error;
   MpiSession::retire(scheduler_->engine.leave(calls_->next_call(), why));

@@ -77,6 +77,7 @@ class Engine {
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<DataService> data_;
   std::optional<SignalWatch> signals_;
+  std::optional<BeforeAbort> save_on_abort_;
   std::optional<BeforeAbort> report_on_abort_;
   std::optional<Watchdog> watchdog_;
 };

@@ -26,8 +26,9 @@ void SignalWatch::pass_on() {
 
 void SignalWatch::look(Scheduler& scheduler, double now) {
   const int signal = SignalHandlers::last_signal();
-  if (signal == 0) return;
-  end_with_status(status_after(signal));
+  // Only another rank may have had the signal.
+  if (signal == 0 && !scheduler.engine.has_suspended_job()) return;
+  if (signal != 0) end_with_status(status_after(signal));
   if (!seen_at_) seen_at_ = now;
   std::vector<JobHandle> open;
   scheduler.ready.read(0, [&](const JobHandle& handle) { open.push_back(handle); });

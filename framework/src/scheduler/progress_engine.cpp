@@ -102,6 +102,11 @@ bool ProgressEngine::all_idle() {
   return std::ranges::all_of(std::views::values(open_), &JobChannel::all_idle);
 }
 
+bool ProgressEngine::has_suspended_job() {
+  const Lock lock(mutex_);
+  return std::ranges::any_of(std::views::values(open_), &JobChannel::is_suspended);
+}
+
 std::optional<JobId> ProgressEngine::oldest_job() {
   const Lock lock(mutex_);
   return open_.empty() ? std::nullopt : std::optional(open_.begin()->first);

@@ -42,7 +42,7 @@ finish() {
     (($(grep -cE "$2" out) == $1)) || fail "expected $1 lines of '$2'"
     shift 2
   done
-  rm -f release stopped
+  rm -f release stopped began
 }
 
 early_ends() {
@@ -54,6 +54,8 @@ early_ends() {
     finish 1 1 "rank 1 left by an exception .* $place has not answered"
     start 3 slow-but-alive $way
     finish 0 1 "counted 300" 0 "rivno:|WARN"
+    start 3 only-messages $way
+    finish 0 1 "counted" 0 "rivno:|WARN"
   done
   start 3 early-return unfinalized
   finish 1 1 "rank 1 ended without MPI_Finalize" 1 "last words of rank 1"
@@ -87,6 +89,11 @@ delays() {
     while kill -CONT "$(<stopped)" 2>/dev/null; do sleep 0.05; done
     finish 0 1 "counted 100"
   done
+
+  start 3 fails-beside-long-piece --balance=none
+  await 2 "still waiting: .*item 0 has run"
+  touch release
+  finish 0 3 "threw in time"
 
   start 3 late-root
   await 1 "still waiting: rank 0 \([^ ]+\) has not answered"

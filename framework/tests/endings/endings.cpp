@@ -72,6 +72,25 @@ void slow_but_alive(Runtime& runtime) {
   show(runtime, messages);
 }
 
+// Rank 1 has ended, and the others do nothing but repeat one long MPI call.
+void only_messages(Runtime& runtime) {
+  if (runtime.rank() == 1) return;
+  constexpr int bytes = 32 << 20;
+  const std::vector<char> out(bytes);
+  std::vector<char> in(bytes);
+  const int other = 2 - runtime.rank();
+  const double end = MPI_Wtime() + 3;
+  int turns = 0;
+  MPI_Status status{};
+  for (int goes_on = 1; goes_on == 1; ++turns) {
+    const int tag = MPI_Wtime() < end ? 1 : 0;
+    MPI_Sendrecv(out.data(), bytes, MPI_BYTE, other, tag, in.data(), bytes, MPI_BYTE, other,
+                 MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+    goes_on = std::min(tag, status.MPI_TAG);
+  }
+  show(runtime, turns);
+}
+
 void own_barrier(Runtime& runtime) {
   int count = 0;
   for (int turn = 0; turn < 20; ++turn) {
@@ -120,6 +139,21 @@ void uncaught(Runtime& runtime) {
   runtime.run(failing, Interval{0, 100}, {.name = "solve"});
 }
 
+// Rank 0's piece outlasts the failure of rank 1's.
+void fails_beside_long_piece(Runtime& runtime) {
+  const auto action = [](std::int64_t item) {
+    if (item == 0) std::ofstream("began").flush(), wait_for_release();
+    if (item != 1) return;
+    while (!std::filesystem::exists("began")) nap(0.01);
+    throw std::domain_error("no convergence");
+  };
+  try {
+    runtime.run(Count{action}, Interval{0, runtime.ranks()});
+  } catch (const rivno::Error&) {
+    std::puts(std::filesystem::exists("release") ? "threw in time" : "threw too early");
+  }
+}
+
 void uncaught_on_some(Runtime& runtime) {
   const auto future = runtime.submit(failing, Interval{0, 100}, {.name = "solve"});
   if (!runtime.is_root()) return void(future.get());
@@ -144,8 +178,14 @@ void signalled(Runtime& runtime) {
   runtime.run(Count{action}, Interval{0, 10'000}, {.name = "solve"});
 }
 
+// Only the last rank gets the signal, when rank 0 is inside its piece.
 void signalled_when_stuck(Runtime& runtime) {
-  const auto action = [](auto) { std::raise(SIGTERM), wait_for_release(); };
+  const auto action = [&](auto) {
+    if (runtime.is_root()) std::ofstream("began").flush();
+    while (!std::filesystem::exists("began")) nap(0.01);
+    if (runtime.rank() == runtime.ranks() - 1) std::raise(SIGTERM);
+    wait_for_release();
+  };
   runtime.run(Count{action}, Interval{0, 100}, {.name = "solve"});
 }
 
@@ -165,6 +205,8 @@ int main(int argc, char** argv) {
       {"early-return", early_return},
       {"unwind-with-future", unwind_with_future},
       {"slow-but-alive", slow_but_alive},
+      {"only-messages", only_messages},
+      {"fails-beside-long-piece", fails_beside_long_piece},
       {"own-barrier", own_barrier},
       {"stuck-item", stuck_item},
       {"stuck-merge", stuck_merge},
