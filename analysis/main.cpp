@@ -1,5 +1,5 @@
 // rivno: the analysis tool. It picks the sub-command, and turns errors into exit statuses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <iostream>

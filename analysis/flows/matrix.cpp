@@ -1,5 +1,5 @@
 // Reads a CSV table's numbers as a matrix of traffic.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "traffic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace.hpp"
 

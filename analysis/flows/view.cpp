@@ -1,6 +1,7 @@
 #include "view.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <embedded/flows_js.hpp>

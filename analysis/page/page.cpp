@@ -1,6 +1,6 @@
 #include "page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <embedded/page_css.hpp>
 #include <embedded/page_js.hpp>

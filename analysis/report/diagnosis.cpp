@@ -3,7 +3,7 @@
 // rank that idled least.
 #include "diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

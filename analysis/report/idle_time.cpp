@@ -1,6 +1,6 @@
 #include "idle_time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,6 @@
 #include "view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <embedded/report_charts_js.hpp>
 #include <embedded/report_js.hpp>

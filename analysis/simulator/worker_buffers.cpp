@@ -1,5 +1,5 @@
 // The worker's buffers for its pieces' data, for input that is only read.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "worker.hpp"
 

@@ -1,6 +1,6 @@
 #include "exports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace topology {
 

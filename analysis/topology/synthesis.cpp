@@ -1,6 +1,6 @@
 #include "synthesis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,6 @@
 #include "matrix_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <utility>

@@ -1,6 +1,7 @@
 #include "header.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 #include <initializer_list>

@@ -1,6 +1,6 @@
 // A solver's loop of short steps, beside OpenMP's dynamic schedule within a rank and a cyclic
 // distribution with MPI_Allreduce between ranks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <rivno/rivno.hpp>

@@ -1,5 +1,5 @@
 // The synthesis against exhaustive search, planted graphs, and itself with ten times the budget.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <map>

@@ -1,6 +1,6 @@
 // bench-bandwidth: arithmetic in residues on the GPU, with operands of 1 GiB, beside a plain copy.
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <rivno/rns.hpp>
 #include <rivno/rns/device_batch.hpp>

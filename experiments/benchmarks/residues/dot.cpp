@@ -1,6 +1,6 @@
 // bench-dot [COUNT [BITS]]: a dot product of long integers by GMP and in residues, on all the cores
 // and on the GPU. The numbers are in memory before the clock starts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>

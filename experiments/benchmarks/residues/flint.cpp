@@ -1,6 +1,6 @@
 // bench-flint SIDE BITS THREADS: the determinant of rivno-det's random matrix, by FLINT.
 #include <flint/fmpz_mat.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <string>

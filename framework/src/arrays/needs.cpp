@@ -1,5 +1,5 @@
 // The two ends of a piece's data that a task sees: asking for it, and finding it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <rivno/context.hpp>

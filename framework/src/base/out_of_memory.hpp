@@ -1,7 +1,7 @@
 // A failed allocation, in words that tell a user what it was for.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

@@ -1,7 +1,7 @@
 // What the loops of C and Fortran programs have in common, and how their callbacks run and fail.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/core/noncopyable.hpp>
 #include <cfenv>

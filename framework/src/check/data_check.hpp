@@ -1,7 +1,7 @@
 // Fails a job whose ranks hold different data. The digest travels with the job's own messages.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

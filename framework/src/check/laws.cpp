@@ -1,6 +1,6 @@
 #include "laws.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <rivno/detail/guard.hpp>

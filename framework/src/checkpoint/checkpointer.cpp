@@ -1,6 +1,6 @@
 #include "checkpointer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sysexits.h>
 
 #include <iostream>

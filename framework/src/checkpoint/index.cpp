@@ -1,6 +1,6 @@
 #include "index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <rivno/error.hpp>

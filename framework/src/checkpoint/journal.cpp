@@ -1,6 +1,6 @@
 #include "journal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <rivno/error.hpp>

@@ -1,6 +1,6 @@
 #include "matching.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

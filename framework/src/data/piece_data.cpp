@@ -1,6 +1,6 @@
 #include "piece_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <rivno/error.hpp>

@@ -1,6 +1,6 @@
 #include "call_sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <sys/syscall.h>

@@ -1,6 +1,6 @@
 #include "end_vote.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>

@@ -1,6 +1,6 @@
 #include "uncaught.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sysexits.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // The text of `--stats`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

@@ -1,5 +1,5 @@
 // The Runtime's calls that make arrays. Each fails on every rank or on none.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <atomic>

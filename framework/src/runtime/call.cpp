@@ -1,6 +1,6 @@
 #include "call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/core/demangle.hpp>

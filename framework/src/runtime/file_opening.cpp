@@ -1,6 +1,6 @@
 // `Runtime::file`: every rank opens the file, and they make sure that they see the same content.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "watchdog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sysexits.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "job_channel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <rivno/detail/row_stream.hpp>

@@ -1,5 +1,5 @@
 // Chooses the primes of a basis.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
