@@ -9,6 +9,7 @@ rivno_library(rivno rivno
   src/arrays/needs.cpp
   src/arrays/partition.cpp
   src/arrays/source.cpp
+  src/base/affinity.cpp
   src/base/background_thread.cpp
   src/base/cpu_time.cpp
   src/base/flush.cpp
@@ -54,6 +55,7 @@ rivno_library(rivno rivno
   src/mpi/end_vote.cpp
   src/mpi/exit_guard.cpp
   src/mpi/failure.cpp
+  src/mpi/finalize_hang.cpp
   src/mpi/host_times.cpp
   src/mpi/launcher.cpp
   src/mpi/payloads.cpp
@@ -90,6 +92,7 @@ rivno_library(rivno rivno
   src/scheduler/job.cpp
   src/scheduler/job_channel.cpp
   src/scheduler/job_record.cpp
+  src/scheduler/nested_threads.cpp
   src/scheduler/progress_engine.cpp
   src/scheduler/ready_queue.cpp
   src/scheduler/running_piece.cpp

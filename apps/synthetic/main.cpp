@@ -1,5 +1,8 @@
 // rivno-synthetic: items of a set cost, for trying the balancer on any profile.
+#include <mpi.h>
+
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <rivno/rivno.hpp>
 #include <thread>
@@ -17,6 +20,19 @@ struct Done {
   std::uint64_t bytes = 0;
 };
 
+/// The set cost of what this rank has computed. A resumed run's result also has earlier work.
+std::atomic<double> computed_seconds = 0;
+/// That is counted only then, since threads would contend for it.
+bool is_resuming = false;
+
+/// Collective, with the sum on rank 0.
+double computed_seconds_of_all_ranks() {
+  const double own = computed_seconds;
+  double sum = 0;
+  MPI_Reduce(&own, &sum, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+  return sum;
+}
+
 struct Wait {
   const synthetic::Profile& profile;
   bool sleeps;
@@ -32,6 +48,7 @@ struct Wait {
     if (sleeps) std::this_thread::sleep_until(until);
     while (Clock::now() < until) {
     }
+    if (is_resuming) computed_seconds += seconds;
     return {piece.size(), seconds};
   }
 
@@ -103,6 +120,7 @@ int main(int argc, char** argv) {
     if (double(items) * double(item_bytes) > synthetic::Sizes::most_bytes) {
       throw apps::UsageError("--items times --item-bytes is more than 2^50");
     }
+    is_resuming = runtime.options().resume;
     rivno::RunRecord run;
     const auto run_all = [&](const auto& waiting) {
       // Ranks take unequal times to prepare, and none may start the clock before the last.
@@ -114,6 +132,9 @@ int main(int argc, char** argv) {
             ? run_all(task)
             : run_all(WaitWithInput{
                   task, {runtime, items, {items, item_bytes, spread.seed}, int(data_on)}});
+    const double own_seconds = is_resuming
+                                   ? std::min(computed_seconds_of_all_ranks(), done.nominal_seconds)
+                                   : done.nominal_seconds;
     if (!runtime.is_root()) return;
 
     double speed = 0;
@@ -123,6 +144,6 @@ int main(int argc, char** argv) {
     program.result("items", done.items);
     program.result("nominal_seconds", done.nominal_seconds);
     if (item_bytes > 0) program.result("bytes", done.bytes);
-    program.figure("nominal_efficiency", done.nominal_seconds / (speed * run.seconds));
+    program.figure("nominal_efficiency", own_seconds / (speed * run.seconds));
   });
 }

@@ -42,6 +42,15 @@ TEST(Progress, ShowsTheShareAndTheTimeLeftWhereTheTotalIsKnown) {
       "rivno: \"a\\ntree\": 600 steps, 300 steps/s, efficiency 0.70, largest loss: idle 20%\n");
 }
 
+TEST(Progress, CountsRestoredItemsInTheShareButNotInTheRate) {
+  const std::string log = progress_log([](Progress& progress) {
+    progress.begin("sum", 400, 0, 600);
+    progress.update(progress_of(100), 2);
+  });
+  EXPECT_EQ(log,
+            "rivno: sum: 70.0%, 50 items/s, 6 s left, efficiency 0.70, largest loss: idle 20%\n");
+}
+
 TEST(Progress, BlamesASlowItemAndNotASmallLoss) {
   const std::string log = progress_log([](Progress& progress) {
     progress.begin("sum", 1000, 0);

@@ -41,6 +41,14 @@ TEST(NetworkTopology, IsATreeOfSwitchesInWhichOneMayHaveSeveralParents) {
               testing::ElementsAre(0, 0, 0, 1, 2, 3));
 }
 
+TEST(NetworkTopology, IsWhatScontrolShows) {
+  const std::string shown =
+      "SwitchName=s0 Level=0 LinkSpeed=1 Nodes=n[1-2]\n"
+      "SwitchName=s1 Level=0 LinkSpeed=1 Nodes=n[3-4]\n"
+      "SwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-4] Switches=s[0-1]\n";
+  EXPECT_THAT(levels_apart(shown, {"n1", "n2", "n3"}), testing::ElementsAre(0, 0, 1));
+}
+
 TEST(NetworkTopology, IsBlocksThatTheirSizesGroup) {
   const std::string conf =
       "BlockName=a Nodes=n[0-1]\nBlockName=b Nodes=n[2-3]\nBlockName=c Nodes=n[4-5]\n"

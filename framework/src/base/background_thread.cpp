@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "affinity.hpp"
+
 namespace rivno::detail {
 
 BackgroundThread::BackgroundThread(std::function<void()> task, std::uint64_t stack_bytes)
@@ -30,6 +32,7 @@ void BackgroundThread::send() {
 }
 
 void BackgroundThread::run_loop() {
+  unpin_thread();
   while (true) {
     const EventCount::Key key = event_.key();
     if (stopping_) return;

@@ -1,5 +1,7 @@
-// The shared objects that hold Rivno's code, and MPI's.
+// The shared objects that hold Rivno's code, MPI's, and the program's other libraries.
 #pragma once
+
+#include <dlfcn.h>
 
 #include <cstdint>
 
@@ -7,6 +9,12 @@ namespace rivno::detail {
 
 /// Makes `dlclose` leave in place the shared object that Rivno is linked into, if it is in one.
 void keep_own_code_loaded();
+
+/// Null unless the program has loaded a library with this C function.
+template <class Function>
+Function* loaded_function(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
 
 struct AddressRange {
   [[nodiscard]] bool contains(const void* address) const {

@@ -2,6 +2,8 @@
 
 #include <hwloc.h>
 
+#include <climits>
+#include <map>
 #include <memory>
 #include <rivno/error.hpp>
 #include <rivno/topology.hpp>
@@ -24,6 +26,8 @@ struct Site {
   /// -1 for a rank that is not bound to one domain.
   int numa_domain = -1;
   std::size_t machine = 0;
+  /// Hashes of the names of Slurm's switches, from the top down.
+  std::array<int, 6> switches{};
   bool unbound = false;
 };
 
@@ -59,17 +63,53 @@ Site own_site(const Communicator& comm) {
   Site site;
   site.host = comm.first_rank_on_host();
   site.machine = std::hash<std::string_view>{}(processor_name().data());
+  const std::vector<std::string> switches = slurm_switches();
+  for (std::size_t level = 0; level < std::min(switches.size(), site.switches.size()); ++level)
+    site.switches[level] = static_cast<int>(std::hash<std::string>{}(switches[level]) % INT_MAX);
   inspect_hardware(site);
   return site;
 }
 
+/// Leaves out the levels at which all ranks are alike.
+std::vector<Address> switches_of(const std::vector<Site>& sites) {
+  std::vector<Address> addresses(sites.size());
+  for (std::size_t level = 0; level < sites.front().switches.size(); ++level) {
+    const auto differs = [&](const Site& site) {
+      return site.switches[level] != sites.front().switches[level];
+    };
+    if (std::ranges::none_of(sites, differs)) continue;
+    for (std::size_t rank = 0; rank < sites.size(); ++rank)
+      addresses[rank].push_back(sites[rank].switches[level]);
+  }
+  return addresses;
+}
+
+std::vector<std::string> gather_names(const Communicator& comm, std::string_view own) {
+  ProcessorName padded{};
+  own.copy(padded.data(), padded.size() - 1);
+  std::vector<std::string> names;
+  for (const ProcessorName& name : comm.all_gather(padded)) names.emplace_back(name.data());
+  return names;
+}
+
+/// Collective. Empty where hosts share a name, as when mpirun has passed on its own variables.
+std::vector<std::string> gather_node_names(const Communicator& comm,
+                                           const std::vector<std::string>& hosts) {
+  std::vector<std::string> nodes = gather_names(comm, slurm_node_name());
+  std::map<std::string, std::string> host_of;
+  for (std::size_t rank = 0; rank < nodes.size(); ++rank) {
+    if (host_of.emplace(nodes[rank], hosts[rank]).first->second != hosts[rank]) return {};
+  }
+  return nodes;
+}
+
 /// Collective. Rank 0 reads its `path`, and where that is bad it throws Error on every rank.
 NetworkTopology share_topology(const Communicator& comm, const std::string& path) {
-  std::vector<std::string> hosts;
-  for (const auto& name : comm.all_gather(processor_name())) hosts.emplace_back(name.data());
+  const std::vector<std::string> hosts = gather_names(comm, processor_name().data());
+  const std::vector<std::string> nodes = gather_node_names(comm, hosts);
 
   NetworkTopology network;
-  const auto read = [&] { network = read_topology(path, hosts); };
+  const auto read = [&] { network = read_topology(path, hosts, nodes); };
   make_and_broadcast(comm, read, network.links, network.switches);
   return network;
 }
@@ -94,13 +134,16 @@ Placement discover_placement(const Communicator& comm, const Options& options) {
       placement.addresses[rank].push_back(sites[rank].numa_domain);
     }
   }
+  NetworkTopology network;
   if (!options.topology.empty()) {
-    NetworkTopology network = share_topology(comm, options.topology);
-    placement.links = std::move(network.links);
-    for (std::size_t rank = 0; rank < network.switches.size(); ++rank) {
-      Address& address = placement.addresses[rank];
-      address.insert(address.begin(), network.switches[rank].begin(), network.switches[rank].end());
-    }
+    network = share_topology(comm, options.topology);
+  } else if (options.hierarchy.empty()) {
+    network.switches = switches_of(sites);
+  }
+  placement.links = std::move(network.links);
+  for (std::size_t rank = 0; rank < network.switches.size(); ++rank) {
+    Address& address = placement.addresses[rank];
+    address.insert(address.begin(), network.switches[rank].begin(), network.switches[rank].end());
   }
 
   // On a sub-communicator, other ranks of the program use this machine's cores too.
@@ -108,8 +151,8 @@ Placement discover_placement(const Communicator& comm, const Options& options) {
     masks.resize(launcher_ranks_on_machine(), own.cores);
   }
   const std::vector<double> shares = core_shares(masks, cpu_quota().value_or(1e9));
-  int threads = whole_threads(shares)[rank_on_machine];
-  if (options.threads > 0) threads = options.threads;
+  placement.cores = whole_threads(shares)[rank_on_machine];
+  int threads = options.threads > 0 ? options.threads : placement.cores;
   if (options.backend == Backend::serial) threads = 1;
   placement.crowded = threads > shares[rank_on_machine] + (threads > 1 ? 0.99 : 0.01);
   placement.threads = comm.all_gather(threads);

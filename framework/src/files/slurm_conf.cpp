@@ -109,6 +109,8 @@ class SlurmConf {
       for (const auto size : conf_items(values["blocksizes"])) sizes_.push_back(conf_number(size));
       return;
     }
+    // `scontrol show topology` gives each switch's level, and all the nodes below an upper one.
+    if (values.contains("level") && values.contains("switches")) values.erase("nodes");
     const bool is_block = values.contains("blockname");
     Switch next{values[is_block ? "blockname" : "switchname"], lists_.expand(values["nodes"]),
                 lists_.expand(values["switches"])};
@@ -124,11 +126,11 @@ class SlurmConf {
 
   // In a fat tree a switch has several parents, so a level's groups are the switches that are
   // joined at or below that height.
-  std::vector<Address> addresses(const Names& hosts) {
+  std::vector<Address> addresses(const Names& hosts, const Names& nodes) {
     if (switches_.empty()) throw BadTopology("it defines no switch and no block");
     groups_.resize(switches_.size());
     std::iota(groups_.begin(), groups_.end(), 0);
-    const std::vector<int> leaves = leaves_of(hosts);
+    const std::vector<int> leaves = leaves_of(hosts, nodes);
     std::vector<Address> all(hosts.size());
     const auto add_level = [&] {
       for (std::size_t rank = 0; rank < all.size(); ++rank) {
@@ -154,8 +156,8 @@ class SlurmConf {
   static constexpr std::size_t most_levels = 32;
 
   static std::map<std::string, std::string> settings(const std::string& line) {
-    static const Names known{"switchname", "switches",  "nodes",
-                             "linkspeed",  "blockname", "blocksizes"};
+    static const Names known{"switchname", "switches",   "nodes", "linkspeed",
+                             "blockname",  "blocksizes", "level"};
     std::map<std::string, std::string> values;
     std::istringstream words(line);
     for (std::string key; std::getline(words >> std::ws, key, '=');) {
@@ -172,7 +174,7 @@ class SlurmConf {
   }
 
   // A node on several leaves joins them.
-  std::vector<int> leaves_of(const Names& hosts) {
+  std::vector<int> leaves_of(const Names& hosts, const Names& nodes) {
     std::map<std::string, int> homes;
     for (int leaf = 0; leaf < std::ssize(switches_); ++leaf) {
       for (const std::string& node : switches_[leaf].nodes) {
@@ -181,7 +183,8 @@ class SlurmConf {
     }
     std::vector<int> leaves;
     for (const std::string& host : hosts) {
-      auto home = homes.find(lowered(host));
+      auto home = nodes.empty() ? homes.end() : homes.find(lowered(nodes[leaves.size()]));
+      if (home == homes.end()) home = homes.find(lowered(host));
       if (home == homes.end()) home = homes.find(lowered(host.substr(0, host.find('.'))));
       if (home == homes.end()) {
         throw BadTopology("its Nodes do not include " + cited(host) + ", the host of rank " +
@@ -235,7 +238,8 @@ class SlurmConf {
 
 }  // namespace
 
-std::vector<Address> parse_slurm_conf(std::string_view text, const Names& hosts) {
+std::vector<Address> parse_slurm_conf(std::string_view text, const Names& hosts,
+                                      const Names& nodes) {
   SlurmConf conf;
   // The empty line ends a last one that asks to be continued.
   std::istringstream lines(std::string(text) + "\n\n");
@@ -255,7 +259,7 @@ std::vector<Address> parse_slurm_conf(std::string_view text, const Names& hosts)
       throw BadTopology("line " + std::to_string(number) + ": " + error.what());
     }
   }
-  return conf.addresses(hosts);
+  return conf.addresses(hosts, nodes);
 }
 
 }  // namespace rivno::detail

@@ -89,7 +89,8 @@ Links parse_links(std::string_view text, int ranks) {
 
 }  // namespace
 
-NetworkTopology parse_topology(std::string_view text, const std::vector<std::string>& hosts) {
+NetworkTopology parse_topology(std::string_view text, const std::vector<std::string>& hosts,
+                               const std::vector<std::string>& nodes) {
   if (text.find('\0') != std::string_view::npos) {
     throw BadTopology("it is not ASCII or UTF-8 text; unpack it, or save it as UTF-8");
   }
@@ -97,14 +98,15 @@ NetworkTopology parse_topology(std::string_view text, const std::vector<std::str
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) throw BadTopology("it is empty");
   if (std::string_view("{[/").find(text[first]) == std::string_view::npos) {
-    return {{}, parse_slurm_conf(text, hosts)};
+    return {{}, parse_slurm_conf(text, hosts, nodes)};
   }
   return {parse_links(text, static_cast<int>(hosts.size())), {}};
 }
 
-NetworkTopology read_topology(const std::string& path, const std::vector<std::string>& hosts) {
+NetworkTopology read_topology(const std::string& path, const std::vector<std::string>& hosts,
+                              const std::vector<std::string>& nodes) {
   try {
-    return parse_topology(topology_text(path), hosts);
+    return parse_topology(topology_text(path), hosts, nodes);
   } catch (const BadTopology& error) {
     throw BadTopology("cannot use the topology file '" + path + "': " + error.what());
   }

@@ -25,11 +25,15 @@ struct BadTopology : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// `hosts` names each rank's host. Throws `BadTopology`, as the next two do.
-NetworkTopology read_topology(const std::string& path, const std::vector<std::string>& hosts);
+/// `hosts` names each rank's host, and `nodes` is empty or has Slurm's names for them, which are
+/// tried first. Throws `BadTopology`, as the next two do.
+NetworkTopology read_topology(const std::string& path, const std::vector<std::string>& hosts,
+                              const std::vector<std::string>& nodes = {});
 
-NetworkTopology parse_topology(std::string_view text, const std::vector<std::string>& hosts);
+NetworkTopology parse_topology(std::string_view text, const std::vector<std::string>& hosts,
+                               const std::vector<std::string>& nodes = {});
 
-std::vector<Address> parse_slurm_conf(std::string_view text, const std::vector<std::string>& hosts);
+std::vector<Address> parse_slurm_conf(std::string_view text, const std::vector<std::string>& hosts,
+                                      const std::vector<std::string>& nodes = {});
 
 }  // namespace rivno::detail

@@ -10,11 +10,15 @@
 namespace rivno::detail {
 namespace {
 
+void wait_for_request(MPI_Request& request) {
+  for (const Backoff backoff(200e-6); !test(request);) backoff.pause();
+}
+
 template <class Start>
 void complete(const Start& start) {
   MPI_Request request = MPI_REQUEST_NULL;
   start(&request);
-  for (const Backoff backoff(200e-6); !test(request);) backoff.pause();
+  wait_for_request(request);
 }
 
 }  // namespace
@@ -80,9 +84,10 @@ Communicator::~Communicator() {
 }
 
 int Communicator::first_rank_on_host() const {
+  if (first_rank_on_host_ >= 0) return first_rank_on_host_;
   MPI_Comm shared = MPI_COMM_NULL;
   MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &shared);
-  return Communicator(shared).all_gather(rank_).front();
+  return first_rank_on_host_ = Communicator(shared).all_gather(rank_).front();
 }
 
 void Communicator::broadcast(Bytes& bytes, std::size_t part_bytes) const {
@@ -99,6 +104,15 @@ void Communicator::broadcast(Bytes& bytes, std::size_t part_bytes) const {
 
 void Communicator::barrier() const {
   complete([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
+}
+
+void Communicator::exchange_with_every_rank() const {
+  std::vector<MPI_Request> requests;
+  for (int rank = 0; rank < size_; ++rank) {
+    MPI_Irecv(nullptr, 0, MPI_BYTE, rank, 0, comm_, &requests.emplace_back());
+    MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, comm_, &requests.emplace_back());
+  }
+  for (MPI_Request& request : requests) wait_for_request(request);
 }
 
 void Communicator::gather_bytes(const void* mine, int size, void* all) const {

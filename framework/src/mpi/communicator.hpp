@@ -23,12 +23,14 @@ class Communicator {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
-  /// The lowest rank that shares memory with this one.
+  /// The lowest rank that shares memory with this one. Collective the first time.
   [[nodiscard]] int first_rank_on_host() const;
 
   /// Rank 0's bytes. MPI counts in `int`, so they travel in parts of `part_bytes`.
   void broadcast(Bytes& bytes, std::size_t part_bytes = 1 << 28) const;
   void barrier() const;
+  /// An empty message to each rank and from each. MPI_Alltoall may relay them instead.
+  void exchange_with_every_rank() const;
 
   template <class T>
     requires std::is_trivially_copyable_v<T>
@@ -45,6 +47,7 @@ class Communicator {
   MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 0;
+  mutable int first_rank_on_host_ = -1;
 };
 
 /// Whether the request has completed.

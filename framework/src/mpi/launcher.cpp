@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <initializer_list>
 #include <rivno/error.hpp>
+#include <sstream>
 #include <thread>
 
 #include "balancer/policy/choice_text.hpp"
@@ -29,11 +33,39 @@ Variable first_set(std::initializer_list<const char*> names) {
   return {};
 }
 
+// 0 where there is none.
+int pmi_socket() { return first_set({"PMI_FD"}).value; }
+
+bool send_pmi_command(std::string_view line) {
+  return pmi_socket() != 0 &&
+         TEMP_FAILURE_RETRY(send(pmi_socket(), line.data(), line.size(), MSG_NOSIGNAL)) > 0;
+}
+
+// `srun --pty bash` gives the terminal to that shell's commands. The tasks of a later `srun`
+// inherit the variables, but have no terminal.
+bool is_command_of_slurm_shell() {
+  return first_set({"SLURM_PTY_PORT"}).name != nullptr &&
+         first_set({"SLURM_TASK_PID"}).value != getpid() && std::ifstream("/dev/tty").is_open();
+}
+
+Variable processes_of_launcher() {
+  const Variable of_mpi = first_set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"});
+  if (of_mpi.name != nullptr || is_command_of_slurm_shell()) return of_mpi;
+  return first_set({"SLURM_STEP_NUM_TASKS"});
+}
+
+std::string_view variable_text(const char* name) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? text : "";
+}
+
 }  // namespace
 
 void refuse_foreign_launcher() {
-  const Variable started = first_set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+  const Variable started = processes_of_launcher();
   if (ranks_in_world() > 1 || started.value <= 1) return;
+  // Launchers kill the rest when one process fails, so the message is usually printed once.
+  if (!is_first_of_launcher()) std::this_thread::sleep_for(std::chrono::seconds(2));
   throw Error(fmt::format(
       "the launcher started {} processes ({}), but MPI sees each as rank 0 of 1; use the mpirun of "
       "the MPI that this program was built with, or srun with the --mpi type that suits it",
@@ -45,19 +77,39 @@ bool is_first_of_launcher() {
 }
 
 int launcher_ranks_on_machine() {
-  return first_set({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}).value;
+  const Variable of_mpi = first_set({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"});
+  const std::string_view tasks = variable_text("SLURM_GTIDS");
+  if (of_mpi.name != nullptr || tasks.empty()) return of_mpi.value;
+  return std::min(ranks_in_world(), 1 + static_cast<int>(std::ranges::count(tasks, ',')));
+}
+
+std::string_view slurm_node_name() { return variable_text("SLURMD_NODENAME"); }
+
+std::vector<std::string> slurm_switches() {
+  // The address ends with the node's name, which may itself have dots.
+  std::vector<std::string> switches(
+      std::ranges::count(variable_text("SLURM_TOPOLOGY_ADDR_PATTERN"), '.'));
+  std::istringstream address(std::string(variable_text("SLURM_TOPOLOGY_ADDR")));
+  for (std::string& name : switches) std::getline(address, name, '.');
+  return switches;
 }
 
 bool is_launcher_of_mpich() { return first_set({"MPI_LOCALNRANKS"}).name != nullptr; }
 
 void tell_launcher_of_abort(int status) {
-  const Variable socket = first_set({"PMI_FD"});
-  if (!is_launcher_of_mpich() || socket.value == 0) return;
-  const std::string command = fmt::format("cmd=abort exitcode={}\n", status);
-  if (send(socket.value, command.data(), command.size(), MSG_NOSIGNAL) > 0) {
+  if (is_launcher_of_mpich() && send_pmi_command(fmt::format("cmd=abort exitcode={}\n", status))) {
     // The launcher ends this process.
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
+}
+
+bool launcher_barrier() {
+  if (!send_pmi_command("cmd=barrier_in\n")) return false;
+  // A letter at a time, so that nothing after the reply's line is taken from MPI.
+  for (char letter = 0; letter != '\n';) {
+    if (TEMP_FAILURE_RETRY(recv(pmi_socket(), &letter, 1, 0)) != 1) return false;
+  }
+  return true;
 }
 
 }  // namespace rivno::detail

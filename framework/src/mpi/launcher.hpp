@@ -1,6 +1,10 @@
 // What mpirun or srun says of the job in its variables.
 #pragma once
 
+#include <string>
+#include <string_view>
+#include <vector>
+
 namespace rivno::detail {
 
 /// Throws Error when this process is rank 0 of 1 although its launcher started several.
@@ -12,11 +16,20 @@ bool is_first_of_launcher();
 /// How many processes the launcher started on this machine; 0 where it does not say.
 int launcher_ranks_on_machine();
 
+// These two are empty outside Slurm. An mpirun may give every rank those of its own node.
+std::string_view slurm_node_name();
+/// The switches above this node, from the top down.
+std::vector<std::string> slurm_switches();
+
 /// Whether it is MPICH's own.
 bool is_launcher_of_mpich();
 
 /// MPICH's launcher reports 0 once it has passed on a signal, unless a rank aborts. MPI_Abort does
 /// not tell it where the job has only one rank, so this does.
 void tell_launcher_of_abort(int status);
+
+/// Collective on MPI_COMM_WORLD, for an MPI that speaks PMI-1 to its launcher. MPI makes no
+/// progress meanwhile. False if the launcher cannot be reached.
+bool launcher_barrier();
 
 }  // namespace rivno::detail

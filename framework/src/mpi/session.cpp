@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -13,12 +12,12 @@
 #include <map>
 #include <mutex>
 #include <rivno/error.hpp>
-#include <string_view>
 
 #include "abort.hpp"
 #include "base/clock.hpp"
 #include "base/loaded_objects.hpp"
 #include "end_vote.hpp"
+#include "finalize_hang.hpp"
 #include "launcher.hpp"
 #include "uncaught.hpp"
 
@@ -48,7 +47,7 @@ struct Process {
   std::uint64_t sessions_made = 0;
   std::vector<Retired> draining;
   bool owns_mpi = false;
-  bool several_hosts = false;
+  bool may_hang_in_finalize = false;
   pid_t id = getpid();
   /// A watchdog must not wait for `mutex`, whose holder may be waiting for that watchdog to end.
   std::mutex vote_mutex;
@@ -68,23 +67,6 @@ std::atomic<bool> has_hooks = false;
 Process& process() {
   static auto* const instance = new Process;
   return *instance;
-}
-
-// MPICH 4 over TCP often hangs in MPI_Finalize unless every connection is made and has gone quiet.
-void let_connections_settle() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
-  int length = 0;
-  MPI_Get_library_version(version.data(), &length);
-  const std::string_view text(version.data());
-  if (!text.starts_with("MPICH") || text.substr(text.find_first_of("0123456789"), 2) != "4.")
-    return;
-
-  const Communicator world = Communicator::duplicate(MPI_COMM_WORLD);
-  world.barrier();
-  const std::vector<int> out(world.size());
-  std::vector<int> in(world.size());
-  MPI_Alltoall(out.data(), 1, MPI_INT, in.data(), 1, MPI_INT, world.get());
-  std::this_thread::sleep_for(std::chrono::milliseconds(200));
 }
 
 void shut_down_sessions() {
@@ -140,6 +122,7 @@ void wait_for_peers() {
 void hook_finalize() {
   const auto on_delete = [](MPI_Comm, int, void*, void*) {
     prepare_to_finalize();
+    if (process().may_hang_in_finalize) prevent_hang_in_finalize();
     return int{MPI_SUCCESS};
   };
   int key = MPI_KEYVAL_INVALID;
@@ -212,7 +195,6 @@ void MpiSession::finalize_now() {
   const std::lock_guard lock(process().mutex);
   if (is_finalized()) return;
   prepare_to_finalize();
-  if (process().several_hosts) let_connections_settle();
   MPI_Finalize();
 }
 
@@ -258,9 +240,10 @@ void MpiSession::look_for_early_ends() {
 
 std::optional<int> MpiSession::first_failed_rank() { return process().first_failed; }
 
-void MpiSession::note_several_hosts() {
+void MpiSession::note_ranks(const Communicator& comm) {
+  if (comm.size() < ranks_in_world() || !may_hang_in_finalize(comm)) return;
   const std::lock_guard lock(process().mutex);
-  process().several_hosts = true;
+  process().may_hang_in_finalize = true;
 }
 
 bool MpiSession::allows_any_thread() {

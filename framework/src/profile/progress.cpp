@@ -34,8 +34,10 @@ std::string efficiency_so_far(const TimeAccount& account, const std::string& del
 
 }  // namespace
 
-void Progress::begin(std::string name, std::uint64_t items, double now) {
+void Progress::begin(std::string name, std::uint64_t items, double now,
+                     std::uint64_t restored_items) {
   name_ = std::move(name);
+  restored_items_ = restored_items;
   items_ = items;
   if (runs_++ == 0) first_began_ = now;
   began_ = now;
@@ -72,8 +74,10 @@ void Progress::update(const JobProgress& progress, double now, const std::string
   if (!takes_line(now)) return;
   const auto done = static_cast<double>(progress.items);
   const auto total = static_cast<double>(items_);
+  const auto restored = static_cast<double>(restored_items_);
   const std::string amount =
-      items_ > 0 ? fmt::format("{:.1f}%", 100 * done / total) : fmt::format("{:.3g} steps", done);
+      items_ > 0 ? fmt::format("{:.1f}%", 100 * (restored + done) / (restored + total))
+                 : fmt::format("{:.3g} steps", done);
   show(amount + pace(done, total, items_ > 0 ? "items" : "steps", now) +
            efficiency_so_far(progress.account, delay),
        false);

@@ -14,8 +14,8 @@ class Progress {
   /// `label` goes before each run's name.
   explicit Progress(const char* label = "") : label_(label) {}
 
-  /// `items` is 0 where the total is not known.
-  void begin(std::string name, std::uint64_t items, double now);
+  /// `items` is 0 where the total is not known. It leaves out those restored from a checkpoint.
+  void begin(std::string name, std::uint64_t items, double now, std::uint64_t restored_items = 0);
   /// `delay` names a slow item or a silent rank.
   void update(const JobProgress& progress, double now, const std::string& delay = {});
   /// For a batch.
@@ -35,6 +35,7 @@ class Progress {
   const char* label_;
   std::string name_;
   std::uint64_t items_ = 0;
+  std::uint64_t restored_items_ = 0;
   std::uint64_t runs_ = 0;
   double first_began_ = 0;
   double began_ = 0;

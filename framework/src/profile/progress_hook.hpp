@@ -16,7 +16,8 @@ class ProgressHook final : public JobHook {
   void before_start(Job& job, InitialWork& /*initial*/) override { job_ = &job; }
   void on_connect() override {
     if (job_ == nullptr) return;
-    display_.begin(name_, job_->work.start == Start::own_root ? 0 : job_->items, now_seconds());
+    display_.begin(name_, job_->work.start == Start::own_root ? 0 : job_->items, now_seconds(),
+                   job_->restored_items);
     next_ = now_seconds() + interval_seconds;
   }
 

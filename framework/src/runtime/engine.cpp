@@ -5,6 +5,7 @@
 #include <rivno/error.hpp>
 #include <system_error>
 
+#include "base/affinity.hpp"
 #include "config/flags.hpp"
 #include "config/named_files.hpp"
 #include "mpi/broadcast.hpp"
@@ -54,10 +55,13 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
     : session_(std::move(session)), options_(std::move(defaults)) {
   if (communicator == MPI_COMM_NULL) throw Error("a Runtime cannot be built on MPI_COMM_NULL");
   refuse_foreign_launcher();
+  // The rank's cores are taken from this thread's mask, here and by TBB.
+  const UnpinnedThread unpinned;
   Communicator comm = Communicator::duplicate(communicator);
   rank_ = comm.rank();
   ranks_ = comm.size();
   guard_exits(rank_in_world());
+  MpiSession::note_ranks(comm);
   agree_on_options(comm, flags, own_arguments.value_or(std::vector<std::string>{}));
   Placement placement = discover_placement(comm, options_);
   threads_ = placement.threads[rank_];
@@ -66,7 +70,6 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
     checkpointer_.emplace(options_, comm, own_arguments ? *own_arguments : arguments_of_process());
   }
   if (wants_checks(options_)) checker_.emplace(options_, comm);
-  if (placement.several_hosts && ranks_ == ranks_in_world()) MpiSession::note_several_hosts();
   start_profiling(comm, placement);
   describe_runtime(rank_ == 0, checkpointer_.has_value());
   MpiSession::watch_for_early_ends(comm, options_.patience, !placement.several_hosts);

@@ -4,7 +4,6 @@
 
 #include "config/flags.hpp"
 #include "engine.hpp"
-#include "mpi/launcher.hpp"
 
 namespace rivno {
 
@@ -17,10 +16,7 @@ Runtime::Runtime(int& argc, char**& argv, Options defaults) {
                                                own_arguments);
     return;
   } catch (const Error& error) {
-    if (detail::ranks_in_world() > 1 ? detail::rank_in_world() == 0
-                                     : detail::is_first_of_launcher()) {
-      std::cerr << std::string("rivno: ") + error.what() + '\n';
-    }
+    if (detail::rank_in_world() == 0) std::cerr << std::string("rivno: ") + error.what() + '\n';
   }
   // Whoever initialised MPI: a launcher reports an exit without MPI_Finalize as a crash.
   session.reset();

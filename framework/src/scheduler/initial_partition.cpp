@@ -86,8 +86,10 @@ Assignment initial_assignment(Job& job) {
   for (JobHook* const hook : spec.hooks) hook->before_start(job, initial);
   if (job.stream != nullptr) initial.resumed = job.stream->missing_pieces();
   if ((!initial.resumed.empty() && work.sized) || job.stream != nullptr) {
+    const std::uint64_t all = job.stream != nullptr ? job.stream->items().size() : job.items;
     job.items = 0;
     for (const Piece& piece : initial.resumed) job.items += piece.size;
+    job.restored_items = all - std::min(all, job.items);
   }
   if (work.start == Start::shared_root) work.stamp_value(job.items);
   if (spec.short_run && initial.resumed.empty()) {

@@ -105,6 +105,7 @@ Job::Job(Scheduler& its_scheduler, Work& its_work, JobSpec its_spec)
     : scheduler(its_scheduler),
       work(its_work),
       spec(with_shape(std::move(its_spec), work, scheduler)),
+      cores_per_worker(std::max(1, scheduler.placement.cores / std::max(1, spec.threads))),
       stream(spec.rank == 0 ? work.row_stream() : nullptr),
       own_topology(among_able_ranks(spec, scheduler.topology)),
       pool(work, spec, *this),

@@ -9,6 +9,7 @@
 #include "gate.hpp"
 #include "job_channel.hpp"
 #include "job_spec.hpp"
+#include "nested_threads.hpp"
 #include "safepoints.hpp"
 
 namespace rivno::detail {
@@ -81,6 +82,8 @@ struct Job final : Pool::Host {
   Scheduler& scheduler;
   Work& work;
   JobSpec spec;
+  const int cores_per_worker;
+  const OpenBlasLimit blas_limit{cores_per_worker};
   /// Null but on rank 0 of a `map` or a `transform`.
   RowStream* const stream;
   /// It replaces the rank's, where some ranks compute nothing.
@@ -93,6 +96,8 @@ struct Job final : Pool::Host {
   std::vector<WorkerRecord> workers;
   /// All that is to be computed, or this rank's part where each has its own; 0 without sizes.
   std::uint64_t items = 0;
+  /// Those that a checkpoint had finished, which are not among them.
+  std::uint64_t restored_items = 0;
 };
 
 }  // namespace rivno::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/affinity.hpp"
 #include "mpi/session.hpp"
 
 namespace rivno::detail {
@@ -85,6 +86,7 @@ void Scheduler::stand_in_for_caller() {
 }
 
 void Scheduler::wait(const Until& done) {
+  const UnpinnedThread unpinned;
   EventCount& event = *caller_event_;
   if (&event == &engine.worker_event()) return workers_.front().run(done, true);
   if (&event == &engine.progress_event()) return make_progress(done, true);

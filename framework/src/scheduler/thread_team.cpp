@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
+#include "base/affinity.hpp"
 #include "base/clock.hpp"
 
 namespace rivno::detail {
@@ -76,6 +77,7 @@ void ThreadTeam::wake(int workers) {
 
 // It spins before it parks, so that a program's next step finds it awake.
 void ThreadTeam::serve(Member& member) {
+  if (!stopping_) unpin_thread();
   for (State running = State::woken; running == State::woken && !stopping_;) {
     member.state = running = State::running;
     member.body();

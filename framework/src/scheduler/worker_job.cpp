@@ -53,6 +53,7 @@ bool WorkerJob::work(const Interruption& interruption, bool is_behind) {
   const Visit visit(*this);
   if (!visit) return true;
   Job& job = *handle_.job;
+  const OpenMpLimit limit(job.cores_per_worker);
   try {
     if (const double began = consumes_rows() ? now_seconds() : 0; began > 0 && job.consume_rows()) {
       // A sink is what a map has in place of a merge.
