@@ -1,6 +1,7 @@
 #include "helper_process.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 #include <iostream>
+#include <rivno/cores.hpp>
 #include <sstream>
 
 #include "cancel.hpp"
@@ -123,9 +125,21 @@ void serve(const Settings& settings) {
   }
 }
 
+std::vector<std::string> variables_for(const Slot& slot) {
+  std::vector<std::string> variables;
+  // OpenBLAS and MKL follow it too, unless their own variables are set.
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) {
+    const auto cores = slot.cores.empty() ? rivno::cores_of_worker() : std::ssize(slot.cores);
+    variables.push_back(fmt::format("OMP_NUM_THREADS={}", cores));
+  }
+  if (!slot.gpus.empty())
+    variables.push_back(fmt::format("CUDA_VISIBLE_DEVICES={}", fmt::join(slot.gpus, ",")));
+  return variables;
+}
+
 }  // namespace
 
-HelperProcess::HelperProcess(const Settings& settings) {
+HelperProcess::HelperProcess(const Settings& settings, const Slot& slot) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
   socket_ = Descriptor(ends[0]);
@@ -135,7 +149,8 @@ HelperProcess::HelperProcess(const Settings& settings) {
                    {helper_name, settings.log_path, settings.log_heading, settings.shell,
                     fmt::format("{} {} {}", settings.retries, settings.timeout_seconds,
                                 settings.max_output_bytes)},
-                   {helper_end.get(), STDOUT_FILENO, STDERR_FILENO});
+                   {helper_end.get(), STDOUT_FILENO, STDERR_FILENO}, variables_for(slot));
+  if (!slot.cores.empty()) confine(process_, slot.cores);
 }
 
 HelperProcess::~HelperProcess() {

@@ -8,6 +8,7 @@
 
 #include "jobs.hpp"
 #include "settings.hpp"
+#include "slots.hpp"
 #include "system.hpp"
 
 namespace farm {
@@ -21,7 +22,8 @@ struct JobOutcome {
 /// The rank's handle on a helper process.
 class HelperProcess {
  public:
-  explicit HelperProcess(const Settings& settings);
+  /// On the worker's thread, inside the run.
+  HelperProcess(const Settings& settings, const Slot& slot);
   HelperProcess(const HelperProcess&) = delete;
   HelperProcess& operator=(const HelperProcess&) = delete;
   ~HelperProcess();

@@ -30,6 +30,7 @@ std::vector<pid_t> all_processes() {
 struct ProcessStat {
   char state = 'X';
   pid_t parent = 0;
+  bool is_srun = false;
 
   [[nodiscard]] bool has_ended() const { return state == 'Z' || state == 'X'; }
   [[nodiscard]] bool is_own_child() const { return parent == getpid(); }
@@ -41,7 +42,23 @@ ProcessStat stat_of(pid_t process) {
   ProcessStat stat;
   // The program's name comes first, in brackets, and may hold any character.
   std::istringstream(text.substr(text.rfind(')') + 1)) >> stat.state >> stat.parent;
+  stat.is_srun = text.starts_with(fmt::format("{} (srun) ", process));
   return stat;
+}
+
+// The tasks of an srun are not its descendants. It kills them on SIGTERM, but not if it is killed.
+void end_slurm_steps(pid_t session) {
+  std::vector<pid_t> sruns = all_processes();
+  std::erase_if(sruns, [&](pid_t pid) { return getsid(pid) != session || !stat_of(pid).is_srun; });
+  if (sruns.empty()) return;
+  // Its shell must not go on to the next command meanwhile.
+  for (const pid_t process : all_processes()) {
+    if (getsid(process) == session) kill(process, stat_of(process).is_srun ? SIGTERM : SIGSTOP);
+  }
+  const double deadline = monotonic_seconds() + 5;
+  const auto has_ended = [](pid_t pid) { return stat_of(pid).has_ended(); };
+  while (!std::ranges::all_of(sruns, has_ended) && monotonic_seconds() < deadline)
+    poll_for({}, 0.01);
 }
 
 }  // namespace
@@ -56,6 +73,7 @@ JobProcesses::Killed JobProcesses::kill_all() {
   if (!reap()) return killed;
   if (!session_is_empty_) {
     killed.part_of_job = true;
+    if (is_under_slurm()) end_slurm_steps(shell_);
     kill(-shell_, SIGKILL);
   }
   // Each round kills this process's children, which makes their children its own.

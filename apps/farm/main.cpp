@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <mpi.h>
 
+#include <atomic>
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -13,17 +14,20 @@
 #include "log.hpp"
 #include "program.hpp"
 #include "shell.hpp"
+#include "slots.hpp"
 
 namespace {
 
 /// This rank's helpers. They outlive the run, so that an error in their last writes is reported.
 class HelperProcesses {
  public:
-  explicit HelperProcesses(const farm::Settings& settings) : settings_(settings) {}
+  HelperProcesses(const farm::Settings& settings, const std::vector<farm::Slot>& slots)
+      : settings_(settings), slots_(slots) {}
 
   /// Any worker may call it.
   farm::HelperProcess* start() {
-    auto helper = std::make_unique<farm::HelperProcess>(settings_);
+    auto helper =
+        std::make_unique<farm::HelperProcess>(settings_, slots_[started_++ % slots_.size()]);
     const std::lock_guard lock(mutex_);
     return helpers_.emplace_back(std::move(helper)).get();
   }
@@ -38,6 +42,8 @@ class HelperProcesses {
 
  private:
   const farm::Settings& settings_;
+  const std::vector<farm::Slot>& slots_;
+  std::atomic<std::size_t> started_ = 0;
   std::mutex mutex_;
   std::vector<std::unique_ptr<farm::HelperProcess>> helpers_;
 };
@@ -96,24 +102,29 @@ std::string first_error(const rivno::Runtime& runtime, std::string message) {
   return message;
 }
 
-/// Collective. Hosts may differ, so each rank finds and checks its own.
-std::string shell_on_every_rank(const rivno::Runtime& runtime, const std::string& name) {
-  std::string path;
+/// Collective, for a step in which hosts may differ. What it throws on any rank is a usage error.
+void check_on_every_rank(const rivno::Runtime& runtime, const std::function<void()>& step) {
   std::string message;
   try {
-    path = farm::find_working_shell(name);
+    step();
   } catch (const std::runtime_error& error) {
-    message = fmt::format("cannot use --shell={} on {}: {}", name, farm::host_name(), error.what());
+    message = error.what();
   }
   message = first_error(runtime, message);
   if (!message.empty()) throw apps::UsageError(message);
-  return path;
+}
+
+std::string shell_on_this_host(const std::string& name) try {
+  return farm::find_working_shell(name);
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error(
+      fmt::format("cannot use --shell={} on {}: {}", name, farm::host_name(), error.what()));
 }
 
 /// Collective. Every job that has ended is in the log when it returns, or throws `rivno::Stopped`.
 farm::Counts run_jobs(rivno::Runtime& runtime, const std::vector<farm::Job>& jobs,
-                      const farm::Settings& settings) {
-  HelperProcesses helpers(settings);
+                      const farm::Settings& settings, const std::vector<farm::Slot>& slots) {
+  HelperProcesses helpers(settings, slots);
   farm::DaemonWarnings warnings;
   farm::Counts counts;
   std::string why_stopped;
@@ -138,6 +149,7 @@ int main(int argc, char** argv) {
   if (const std::span arguments(argv, argc); farm::is_helper_process(arguments)) {
     return farm::helper_main(arguments);
   }
+  const farm::Slots slots(std::span(argv, argc));
   apps::Program program(argc, argv,
                         {"rivno-farm",
                          "Runs shell commands across the cluster, one for each worker at a time, "
@@ -152,6 +164,7 @@ int main(int argc, char** argv) {
   std::string log_path;
   bool resume_failed = false;
   farm::Settings settings;
+  farm::JobNeeds needs;
   program.argument("JOBS.txt", jobs_path, "one command a line; # starts a comment");
   program.flag("log", log_path, {}, "required: JSON lines, in a place that every host sees");
   program.flag("resume-failed", resume_failed, "like --resume, but run the failed jobs again");
@@ -161,6 +174,8 @@ int main(int argc, char** argv) {
                "seconds for one attempt; 0 is no limit");
   program.flag("max-output", settings.max_output_bytes, {0, 1 << 30},
                "bytes kept of each of a job's two streams");
+  program.flag("cores-per-job", needs.cores, {1, 1'000'000}, "cores that each job has to itself");
+  program.flag("gpus-per-job", needs.gpus, {1, 1'000'000}, "GPUs that each job has to itself");
 
   farm::Counts total;
   const int status = program.run([&](rivno::Runtime& runtime) {
@@ -168,7 +183,9 @@ int main(int argc, char** argv) {
     if (!runtime.options().checkpoint.empty()) {
       throw apps::UsageError("the log is the farm's checkpoint; leave out --checkpoint");
     }
-    settings.shell = shell_on_every_rank(runtime, settings.shell);
+    check_on_every_rank(runtime, [&] { settings.shell = shell_on_this_host(settings.shell); });
+    std::vector<farm::Slot> own_slots;
+    check_on_every_rank(runtime, [&] { own_slots = slots.assign(needs, runtime.threads()); });
     const bool resume = runtime.options().resume;
     std::optional<farm::Log> log;
     Plan plan;
@@ -188,7 +205,7 @@ int main(int argc, char** argv) {
                             std::filesystem::absolute(log_path).string(), log->heading());
         });
 
-    total = RunJobs::merge(plan.skipped, run_jobs(runtime, plan.jobs, settings));
+    total = RunJobs::merge(plan.skipped, run_jobs(runtime, plan.jobs, settings, own_slots));
     program.result("succeeded", total.succeeded);
     program.result("failed", total.failed);
     program.result("skipped", plan.skipped.succeeded + plan.skipped.failed);

@@ -51,6 +51,18 @@ bool is_launcher_variable(std::string_view variable) {
   return std::ranges::any_of(starts, [&](auto start) { return variable.starts_with(start); });
 }
 
+void set_variable(std::vector<std::string>& environment, std::string_view variable) {
+  const std::string_view start = variable.substr(0, variable.find('=') + 1);
+  std::erase_if(environment, [&](const std::string& old) { return old.starts_with(start); });
+  environment.emplace_back(variable);
+}
+
+// The farm's own step holds the allocation's CPUs, and another step would wait for them for ever.
+// So mpirun must stay on this host and start no step, and the steps of srun must share the CPUs.
+constexpr auto variables_under_slurm = std::to_array<std::string_view>(
+    {"HYDRA_LAUNCHER=fork", "HYDRA_RMK=user", "OMPI_MCA_ras=^slurm", "OMPI_MCA_plm=^slurm",
+     "PRTE_MCA_ras=^slurm", "PRTE_MCA_plm=^slurm", "SLURM_OVERLAP=1"});
+
 std::vector<std::string> clean_environment() {
   // Unlike `environ`, this lacks whatever MPI's libraries have set since the program started.
   std::ifstream original("/proc/self/environ");
@@ -58,6 +70,9 @@ std::vector<std::string> clean_environment() {
   std::vector<std::string> variables;
   for (std::string variable; std::getline(original, variable, '\0');) {
     if (!is_launcher_variable(variable)) variables.push_back(variable);
+  }
+  if (is_under_slurm()) {
+    for (const std::string_view variable : variables_under_slurm) set_variable(variables, variable);
   }
   return variables;
 }
@@ -72,8 +87,10 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 }  // namespace
 
 pid_t spawn(const char* program, const std::vector<std::string>& arguments,
-            const std::array<int, 3>& streams) {
-  static const std::vector<std::string> environment = clean_environment();
+            const std::array<int, 3>& streams, const std::vector<std::string>& variables) {
+  static const std::vector<std::string> inherited = clean_environment();
+  std::vector<std::string> environment = inherited;
+  for (const std::string& variable : variables) set_variable(environment, variable);
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(environment);
 

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <span>
 #include <string>
 #include <system_error>
@@ -75,6 +76,8 @@ inline Descriptor open_dev_null() {
 inline int exit_status(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
+
+inline bool is_under_slurm() { return std::getenv("SLURM_JOB_ID") != nullptr; }
 
 inline std::string host_name() {
   std::array<char, 256> name{};
