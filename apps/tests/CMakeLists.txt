@@ -22,3 +22,8 @@ target_compile_definitions(farm-tests PRIVATE
   "RIVNO_FARM_LOG=\"${CMAKE_CURRENT_SOURCE_DIR}/farm_v1.log\"")
 target_link_libraries(farm-tests PRIVATE rivno_cli GTest::gmock_main nlohmann_json::nlohmann_json)
 rivno_test(farm $<TARGET_FILE:farm-tests>)
+
+# For scripts/test-cluster.
+rivno_test_program(cluster-probe cluster/probe.cpp)
+target_include_directories(cluster-probe PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/framework/src")
+target_link_libraries(cluster-probe PRIVATE rivno::rivno OpenMP::OpenMP_CXX PkgConfig::rivno_openblas)

@@ -21,25 +21,34 @@ for word; do
 done
 
 most_restarts=20
-# A requeued job keeps its number. Any of its nodes must be able to read the file.
-export RIVNO_CHECKPOINT=${RIVNO_CHECKPOINT:-rivno-$SLURM_JOB_ID.ckpt} RIVNO_RESUME=1
+export RIVNO_RESUME=1
+# The farm resumes from its log, and takes no checkpoint.
+if [[ ${1##*/} == rivno-farm ]]; then
+  how_to_go_on="submit the job again"
+else
+  # A requeued job keeps its number. Any of its nodes must be able to read the file.
+  export RIVNO_CHECKPOINT=${RIVNO_CHECKPOINT:-rivno-$SLURM_JOB_ID.ckpt}
+  how_to_go_on="submit the job again with RIVNO_CHECKPOINT=$RIVNO_CHECKPOINT"
+fi
 
-# The warning comes to this shell, and srun passes it on to the ranks.
-warned=false
-srun --export=ALL --cpu-bind=none --kill-on-bad-exit=1 "$@" &
+# On SIGTERM srun would kill the ranks at once. In a session of its own it is spared the signals for
+# this shell, and gets SIGUSR1 in their place, which it passes on.
+warned=false cancelled=false
+setsid srun --export=ALL --cpu-bind=none --kill-on-bad-exit=1 "$@" &
 step=$!
 trap 'warned=true; kill -USR1 $step || true' USR1
+trap 'cancelled=true; kill -USR1 $step || true' TERM
 # A signal ends a wait early.
 while kill -0 $step 2>/dev/null; do wait $step || true; done
 status=0
 wait $step || status=$?
+((status != 0)) || exit 0
 
-# Rivno ends with 75 once the work is saved, but srun may report that as a kill.
-if ((status == 75)) || [[ $status != 0 && $warned == true && -f $RIVNO_CHECKPOINT ]]; then
-  if ((${SLURM_RESTART_COUNT:-0} < most_restarts)); then
-    exec scontrol requeue "$SLURM_JOB_ID"
-  fi
-  echo "Not finished after $most_restarts restarts. To go on, submit the job again with" \
-    "RIVNO_CHECKPOINT=$RIVNO_CHECKPOINT" >&2
+# The status cannot tell a saved job from a crashed one. Rivno ends with 75 once the work is saved,
+# but srun may report that as a kill, and after a crash it may report the 75 of the other ranks.
+[[ -z ${RIVNO_CHECKPOINT:-} || -f $RIVNO_CHECKPOINT ]] || exit $status
+if $warned && ! $cancelled && ((${SLURM_RESTART_COUNT:-0} < most_restarts)); then
+  exec scontrol requeue "$SLURM_JOB_ID"
 fi
+echo "Ended with status $status, and not requeued. To go on, $how_to_go_on" >&2
 exit $status

@@ -12,5 +12,3 @@ rivno_test_program(resumable no_locks.cpp resumable.cpp)
 target_link_libraries(resumable PRIVATE rivno::rivno)
 rivno_test(signals "${CMAKE_CURRENT_SOURCE_DIR}/check_signals.sh" "${MPIEXEC_EXECUTABLE}"
            $<TARGET_FILE:resumable> "${CMAKE_CURRENT_SOURCE_DIR}/version-1.checkpoint")
-rivno_test(slurm "${CMAKE_CURRENT_SOURCE_DIR}/check_slurm.sh" "${MPIEXEC_EXECUTABLE}"
-           $<TARGET_FILE:resumable> "${PROJECT_SOURCE_DIR}/scripts/slurm")
