@@ -28,7 +28,8 @@ std::size_t take_keyword(const cli::TextFile& file, std::string_view& line,
   if (word == "double") word = "real";
   const auto* const found = std::ranges::find(names, word);
   if (found != names.end()) return found - names.begin();
-  throw file.error(fmt::format("expected {}, not {}", fmt::join(names, " or "), shown(written)));
+  throw file.error(fmt::format("expected {}, not {}", fmt::join(names.begin(), names.end(), " or "),
+                               shown(written)));
 }
 
 Header read_banner(cli::TextFile& file) {
