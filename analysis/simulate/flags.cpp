@@ -1,6 +1,7 @@
 #include "flags.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "balancer/policy/choice_text.hpp"
 #include "simulator/workload.hpp"
