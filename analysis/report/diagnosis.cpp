@@ -99,6 +99,16 @@ std::vector<Finding> with_small_ones_joined(std::vector<Finding> findings, doubl
   return joined;
 }
 
+// The losses of such a run say little, since most of them come from how it ended.
+std::string early_end_in_words(const Report& report) {
+  for (const Run& run : report.runs) {
+    for (const char* const ending : {" (failed)", " (cut short)", " (interrupted)"}) {
+      if (run.name.ends_with(ending)) return "The run '" + run.name + "' did not finish. ";
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Diagnosis diagnose(const Report& report) {
@@ -119,9 +129,11 @@ Diagnosis diagnose(const Report& report) {
       fmt::format("{} of {} on {} was lost", percent(whole > 0 ? lost / whole : 0), duration(whole),
                   counted(workers, "worker"));
   const std::string unfinished = report.unfinished_in_words();
+  const std::string early_end = early_end_in_words(report);
   const std::string summary =
-      figures + (unfinished.empty() ? "." : ". Beside that, " + unfinished + ".");
-  if (lost <= healthy_loss * whole) return {"Healthy: only " + summary, {}};
+      early_end + figures + (unfinished.empty() ? "." : ". Beside that, " + unfinished + ".");
+  if (lost <= healthy_loss * whole)
+    return {(early_end.empty() ? "Healthy: only " : "") + summary, {}};
 
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
   findings = with_small_ones_joined(std::move(findings), notable_loss * whole);

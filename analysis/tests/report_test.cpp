@@ -59,6 +59,13 @@ TEST_F(Reports, ARunThatLeftNoFiguresIsNamed) {
   expect_refusal("report run.json", "'solve (interrupted)' took 3");
 }
 
+TEST_F(Reports, AnInterruptedRunIsNotCalledHealthy) {
+  nlohmann::json report = stored("healthy");
+  report["runs"][0]["name"] = "solve (interrupted)";
+  EXPECT_THAT(diagnosis_of(report)["summary"].get<std::string>(),
+              testing::StartsWith("The run 'solve (interrupted)' did not finish."));
+}
+
 TEST_F(Reports, EachPlantedCauseIsNamedFirst) {
   for (const auto& [cause, words] : std::map<std::string, std::string>{
            {"no-balancing", "Balancing was off"},

@@ -140,7 +140,7 @@ TEST_F(Transfers, APieceThatCannotFitFailsTheRun) {
 }
 
 TEST_F(Transfers, ThievesOfLargeItemsDoNotCrowdAFewHolders) {
-  const Json run = simulate(
+  const nlohmann::json run = simulate(
       "--ranks=256 --items=256000 --item-bytes=256K --shape=cubic --bandwidth=1.25e9")["run"];
   EXPECT_GT(run["efficiency"], 0.93);
 }

@@ -119,7 +119,8 @@ std::optional<int> EndVote::first_failed() const {
 
 void EndVote::abort_deadlock(int blocked_rank) const {
   abort_job(1, fmt::format("rank {} has ended, but rank {} and any others that remain are blocked "
-                           "in MPI calls of the program's; aborting the job",
+                           "in MPI calls of the program's; aborting the job. If those calls are "
+                           "only slow, raise --rivno-patience",
                            comm_.rank(), blocked_rank));
 }
 

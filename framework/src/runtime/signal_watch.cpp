@@ -27,7 +27,8 @@ void SignalWatch::pass_on() {
 void SignalWatch::look(Scheduler& scheduler, double now) {
   const int signal = SignalHandlers::last_signal();
   // Only another rank may have had the signal.
-  if (signal == 0 && !scheduler.engine.has_suspended_job()) return;
+  const std::optional<Failure> failure = scheduler.engine.pending_failure();
+  if (signal == 0 && !(failure && failure->kind == Failure::Kind::suspended)) return;
   if (signal != 0) end_with_status(status_after(signal));
   if (!seen_at_) seen_at_ = now;
   std::vector<JobHandle> open;

@@ -120,8 +120,11 @@ void Watchdog::warn(const Delays& delays, double overdue) {
                               !std::exchange(has_warned_of_limit_, true);
   if (longest < next_warning_seconds_ && !tells_of_limit) return;
   next_warning_seconds_ = std::max(next_warning_seconds_, 2 * longest);
-  std::cerr << fmt::format("rivno: still waiting{}: {}\n",
-                           overdue > 0 ? " after the time limit" : "", delays.text(host_of_rank_));
+  const std::optional<Failure> failure = scheduler_.engine.pending_failure();
+  const bool has_failed = failure && failure->kind == Failure::Kind::error;
+  std::cerr << fmt::format("rivno: still waiting{}: {}{}\n",
+                           overdue > 0 ? " after the time limit" : "", delays.text(host_of_rank_),
+                           has_failed ? "; the run has already failed: " + failure->text : "");
 }
 
 double Watchdog::overdue_seconds(double now) {

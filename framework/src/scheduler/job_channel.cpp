@@ -328,9 +328,8 @@ bool JobChannel::is_transferring() const {
   return std::ranges::any_of(job_.spec.hooks, &JobHook::is_transferring);
 }
 
-bool JobChannel::is_suspended() const {
-  const std::optional<Failure>& failure = protocol_.termination().outcome().failure;
-  return failure && failure->kind == Failure::Kind::suspended;
+const std::optional<Failure>& JobChannel::decided_failure() const {
+  return protocol_.termination().outcome().failure;
 }
 
 bool JobChannel::all_idle() const { return job_.pool.all_idle(); }

@@ -76,7 +76,7 @@ class JobChannel {
   bool try_close(Lock& lock);
   void end();
   [[nodiscard]] bool is_transferring() const;
-  [[nodiscard]] bool is_suspended() const;
+  [[nodiscard]] const std::optional<Failure>& decided_failure() const;
   [[nodiscard]] bool all_idle() const;
   [[nodiscard]] bool has_untaken_work() const;
 

@@ -102,9 +102,12 @@ bool ProgressEngine::all_idle() {
   return std::ranges::all_of(std::views::values(open_), &JobChannel::all_idle);
 }
 
-bool ProgressEngine::has_suspended_job() {
+std::optional<Failure> ProgressEngine::pending_failure() {
   const Lock lock(mutex_);
-  return std::ranges::any_of(std::views::values(open_), &JobChannel::is_suspended);
+  for (const auto& [job, channel] : open_) {
+    if (channel->decided_failure()) return channel->decided_failure();
+  }
+  return std::nullopt;
 }
 
 std::optional<JobId> ProgressEngine::oldest_job() {

@@ -36,8 +36,8 @@ class ProgressEngine {
   void set_periodic_step(std::function<void(JobId)> step) { periodic_step_ = std::move(step); }
   void request_periodic_step() { is_step_due_ = true; }
   [[nodiscard]] std::optional<JobId> oldest_job();
-  /// A signal has ended it, and it waits for running pieces.
-  [[nodiscard]] bool has_suspended_job();
+  /// Of the oldest job that has failed, and is still open because some piece is running.
+  [[nodiscard]] std::optional<Failure> pending_failure();
 
   /// The call has ended on this rank, so packets for its jobs no longer matter.
   void forget(CallId call);

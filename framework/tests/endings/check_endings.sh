@@ -91,7 +91,7 @@ delays() {
   done
 
   start 3 fails-beside-long-piece --balance=none
-  await 2 "still waiting: .*item 0 has run"
+  await 2 "still waiting: .* on rank 0 .*already failed: .*no convergence"
   touch release
   finish 0 3 "threw in time"
 
