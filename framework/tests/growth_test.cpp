@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 
-namespace {
+namespace growth_test {
 
 using support::nap;
 using support::world_rank;
@@ -14,7 +14,7 @@ using Index = std::int64_t;
 constexpr Index mebibyte = 1 << 20;
 
 /// Counts the objects of a kind that this rank holds.
-template <class Kind>
+template <class Tag>
 struct Counted {
   static inline std::atomic<Index> live = 0;
   static inline std::atomic<Index> most = 0;
@@ -31,7 +31,7 @@ struct Counted {
   static void reset() { most = live.load(); }
 };
 
-struct Cell : Counted<Cell> {
+struct Cell : Counted<struct CellTag> {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(bytes);
@@ -217,7 +217,7 @@ TEST(Growth, TheChildrenOfAWideNodeFollowTheirPriorities) {
   EXPECT_TRUE(std::is_sorted(visited.begin() + 1, visited.end(), std::greater{}));
 }
 
-struct Tiny : Counted<Tiny> {
+struct Tiny : Counted<struct TinyTag> {
   static std::uint64_t compute(rivno::Interval piece) { return piece.size(); }
   static std::uint64_t merge(std::uint64_t left, std::uint64_t right) { return left + right; }
 };
@@ -252,4 +252,4 @@ TEST(Growth, SubmitGoesOnWhereOtherRanksWaitForItToFinish) {
   EXPECT_EQ(last.get(), 3);
 }
 
-}  // namespace
+}  // namespace growth_test
