@@ -13,7 +13,7 @@ constexpr double tolerance = 1.0 / 64;
 // A `split` that peels off single items would otherwise go through them all. Thieves do the rest.
 constexpr int most_levels = 256;
 
-struct Branch {
+struct BlockBranch {
   Piece piece;
   /// Where it lies, in blocks from the left. Parts divide this by their sizes.
   double from = 0;
@@ -33,7 +33,8 @@ struct Branch {
 };
 
 // From right to left.
-void add_parts(const Branch& parent, std::vector<Piece>& parts, std::vector<Branch>& open) {
+void add_parts(const BlockBranch& parent, std::vector<Piece>& parts,
+               std::vector<BlockBranch>& open) {
   double total = 0;
   for (const Piece& part : parts) total += weight_of(part);
   const auto name_of = [&](std::size_t index) { return scramble(parent.name + index + 1); };
@@ -56,13 +57,13 @@ void add_parts(const Branch& parent, std::vector<Piece>& parts, std::vector<Bran
 }
 
 // The block's pieces from left to right, between the cuts that the split tree has there.
-WorkRange descend(const Problem& problem, Branch root, int block) {
+WorkRange descend_to_block(const Problem& problem, BlockBranch root, int block) {
   WorkRange range;
   std::vector<Piece> parts;
-  std::vector<Branch> open;
+  std::vector<BlockBranch> open;
   open.push_back(std::move(root));
   while (!open.empty()) {
-    Branch branch = std::move(open.back());
+    BlockBranch branch = std::move(open.back());
     open.pop_back();
     if (block < branch.first || block > branch.last) continue;
     if (branch.first < branch.last && branch.level < most_levels &&
@@ -93,12 +94,12 @@ BlockRequest block_request(std::span<const double> capacities, int rank) {
 
 Assignment assign_block(const Problem& problem, Piece root, const BlockRequest& request) {
   Assignment assignment = assignment_beside_tree(request.rank, request.ranks);
-  WorkRange range = descend(problem,
-                            {.piece = std::move(root),
-                             .to = double(request.blocks),
-                             .last = request.blocks - 1,
-                             .cuts = assignment.edges},
-                            request.block);
+  WorkRange range = descend_to_block(problem,
+                                     {.piece = std::move(root),
+                                      .to = double(request.blocks),
+                                      .last = request.blocks - 1,
+                                      .cuts = assignment.edges},
+                                     request.block);
   // Only a reproducible job needs the tree's own cuts. Those between ranks close in fewer steps.
   if (problem.mode != MergeMode::reproducible)
     return own_assignment(std::move(range.pieces), request.rank, request.ranks);

@@ -11,7 +11,7 @@ namespace {
 std::atomic<int> allocations_left = 0;
 std::atomic<int> loads_left = 0;
 
-bool is_due(std::atomic<int>& left) { return left > 0 && --left == 0; }
+bool is_due(std::atomic<int>& left) { return left > 0 && left.fetch_sub(1) == 1; }
 
 }  // namespace
 
