@@ -9,15 +9,9 @@ target_link_libraries(rivno-tool PRIVATE rivno_cli rivno_files fmt::fmt nlohmann
 install(TARGETS rivno-tool)
 
 option(RIVNO_SIMGRID "Build rivno simulate where SimGrid is found" ON)
+set(rivno_has_simulator OFF)
 if(RIVNO_SIMGRID)
-  pkg_check_modules(rivno_simgrid QUIET IMPORTED_TARGET simgrid>=3.32)
-endif()
-if(RIVNO_SIMGRID AND rivno_simgrid_FOUND)
-  set(rivno_has_simulator ON)
   add_subdirectory(simulator)
-else()
-  set(rivno_has_simulator OFF)
-  message(STATUS "Without SimGrid 3.32 or later, rivno has no simulator")
 endif()
 
 add_subdirectory(flows)

@@ -1,5 +1,4 @@
 # The flags and text input of the bundled programs and the analysis tool. It needs no MPI.
-find_package(ZLIB REQUIRED)
 add_library(rivno_cli STATIC command_line.cpp input_file.cpp text_file.cpp)
 rivno_own_target(rivno_cli)
 target_include_directories(rivno_cli PUBLIC .)

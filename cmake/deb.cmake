@@ -13,8 +13,8 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.25), g++ (>= 4:12), make")
 # dpkg-shlibdeps finds what the programs load. These are what a user's build needs.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 block(PROPAGATE CPACK_DEBIAN_PACKAGE_DEPENDS)
-  set(needs libboost-program-options-dev libcereal-dev libfmt-dev libhwloc-dev librandom123-dev
-            libtbb-dev pkg-config)
+  set(needs libboost-program-options-dev libcereal-dev libfmt-dev libhwloc-dev libtbb-dev
+            pkg-config)
   if(TARGET rivno_rns)
     list(APPEND needs libgmp-dev)
   endif()

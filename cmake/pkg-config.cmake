@@ -7,10 +7,8 @@ block()
   cmake_path(APPEND rivno_pc_includedir [[${prefix}]] "${CMAKE_INSTALL_INCLUDEDIR}")
   cmake_path(APPEND rivno_pc_libdir [[${prefix}]] "${CMAKE_INSTALL_LIBDIR}")
 
-  # cereal, Random123 and Boost have no pkg-config files.
+  # cereal and Boost have no pkg-config files.
   get_target_property(includes cereal::cereal INTERFACE_INCLUDE_DIRECTORIES)
-  list(APPEND includes "${RIVNO_RANDOM123_INCLUDE_DIR}")
-  list(REMOVE_DUPLICATES includes)
   list(REMOVE_ITEM includes ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} includes-NOTFOUND)
   list(TRANSFORM includes REPLACE "(.+)" [[-I"\1"]])
   list(JOIN includes " " rivno_pc_cflags)

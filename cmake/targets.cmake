@@ -23,6 +23,10 @@ function(rivno_library target name)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
 
+function(rivno_leave_out part reason)
+  message(NOTICE "Rivno leaves out ${part}, because ${reason}.")
+endfunction()
+
 function(rivno_test_program target)
   add_executable(${target} ${ARGN})
   rivno_own_target(${target})

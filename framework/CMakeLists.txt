@@ -125,9 +125,6 @@ target_link_libraries(rivno
   PUBLIC rivno::balancer MPI::MPI_CXX cereal::cereal Threads::Threads
   PRIVATE Boost::program_options fmt::fmt PkgConfig::rivno_hwloc TBB::tbb ${CMAKE_DL_LIBS} rt
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-# Only <rivno/random.hpp> needs it, and it is all headers.
-find_path(RIVNO_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-target_include_directories(rivno SYSTEM PUBLIC $<BUILD_INTERFACE:${RIVNO_RANDOM123_INCLUDE_DIR}>)
 
 # Only its header is used, so a user's program does not need it.
 find_path(RIVNO_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

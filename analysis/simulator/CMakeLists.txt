@@ -1,3 +1,18 @@
+pkg_check_modules(rivno_simgrid QUIET IMPORTED_TARGET GLOBAL simgrid>=3.32)
+if(NOT rivno_simgrid_FOUND)
+  rivno_leave_out("the simulator" "SimGrid 3.32 or later was not found")
+  return()
+endif()
+# SimGrid's interface changes between versions, and its headers do not suit every Boost.
+try_compile(rivno_simgrid_works SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/simgrid_calls.cpp"
+  SOURCE_FROM_CONTENT main.cpp "int main() {}" NO_CACHE CXX_STANDARD 20
+  LINK_LIBRARIES PkgConfig::rivno_simgrid Boost::headers)
+if(NOT rivno_simgrid_works)
+  rivno_leave_out("the simulator" "it does not build with this SimGrid ${rivno_simgrid_VERSION}")
+  return()
+endif()
+set(rivno_has_simulator ON PARENT_SCOPE)
+
 target_sources(rivno-tool PRIVATE
   buffer_cache.cpp
   cluster.cpp
@@ -9,6 +24,7 @@ target_sources(rivno-tool PRIVATE
   profile_workload.cpp
   rank.cpp
   replay.cpp
+  simgrid_calls.cpp
   tree_workload.cpp
   worker.cpp
   worker_buffers.cpp)

@@ -9,6 +9,7 @@
 #include <simgrid/s4u/Host.hpp>
 
 #include "command_line.hpp"
+#include "simgrid_calls.hpp"
 
 namespace simulator {
 namespace {
@@ -72,7 +73,7 @@ Network::~Network() = default;
 
 void Network::run(const std::function<void()>& body) {
   std::exception_ptr error;
-  s4u::Actor::create("ranks", sites_.hosts.front(), [&] {
+  start_actor(*sites_.hosts.front(), [&] {
     try {
       body();
     } catch (const std::exception&) {
@@ -140,10 +141,10 @@ bool Network::flow_until(double until) {
     const double horizon = one_leaves ? leaving_.begin()->first : until;
     if (!flows_->comms.empty() && horizon > s4u::Engine::get_clock()) {
       const double timeout = std::isinf(horizon) ? -1 : horizon - s4u::Engine::get_clock();
-      if (const auto done = s4u::Comm::wait_any_for(flows_->comms, timeout); done >= 0) {
-        Flow flow = std::move(flows_->moving[done]);
-        flows_->comms.erase(flows_->comms.begin() + done);
-        flows_->moving.erase(flows_->moving.begin() + done);
+      if (const auto done = wait_for_any(flows_->comms, timeout)) {
+        Flow flow = std::move(flows_->moving[*done]);
+        flows_->comms.erase(flows_->comms.begin() + std::ptrdiff_t(*done));
+        flows_->moving.erase(flows_->moving.begin() + std::ptrdiff_t(*done));
         end_flow(std::move(flow));
         return true;
       }

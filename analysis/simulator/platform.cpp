@@ -13,6 +13,7 @@
 
 #include "command_line.hpp"
 #include "files/topology_file.hpp"
+#include "simgrid_calls.hpp"
 
 namespace simulator {
 namespace {
@@ -42,32 +43,19 @@ Sites generate(const NetworkPlan& plan, int ranks) {
                      std::multiplies{});
   }
   if (ranks > most_simgrid_ranks) {
-    s4u::NetZone* const zone = s4u::create_full_zone("fat-tree");
-    sites.hosts = {zone->create_host("rank-0", 1e9)->seal()};
-    zone->seal();
+    sites.hosts = make_lone_host();
     return sites;
   }
 
-  const s4u::ClusterCallbacks add_host(
-      [&](s4u::NetZone* zone, const std::vector<unsigned long>& /*place*/, unsigned long id) {
-        sites.hosts.push_back(zone->create_host(fmt::format("rank-{}", id), 1e9)->seal());
-        return std::pair<simgrid::kernel::routing::NetPoint*, simgrid::kernel::routing::NetPoint*>{
-            sites.hosts.back()->get_netpoint(), nullptr};
-      });
-  const auto duplex = s4u::Link::SharingPolicy::SPLITDUPLEX;
+  const UniformLinks links{plan.link_bytes_a_second, plan.link_latency_seconds};
   if (plan.kind == "torus") {
-    s4u::create_torus_zone("torus", nullptr, {levels.rbegin(), levels.rend()}, add_host,
-                           plan.link_bytes_a_second, plan.link_latency_seconds, duplex)
-        ->seal();
+    sites.hosts = make_torus({levels.rbegin(), levels.rend()}, links);
   } else {
     // A host has one link up, and a switch as many as it has down.
     const std::vector<unsigned> down(levels.rbegin(), levels.rend());
     std::vector<unsigned> up{1};
     up.insert(up.end(), down.begin(), down.end() - 1);
-    const auto height = static_cast<unsigned>(down.size());
-    s4u::create_fatTree_zone("fat-tree", nullptr, {height, down, up, std::vector(height, 1U)},
-                             add_host, plan.link_bytes_a_second, plan.link_latency_seconds, duplex)
-        ->seal();
+    sites.hosts = make_fat_tree(down, up, links);
   }
   sites.hosts.resize(ranks);
   return sites;

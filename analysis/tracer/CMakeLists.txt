@@ -1,5 +1,4 @@
-# The library that rivno trace preloads. It brings nothing with it, not even a libstdc++, which would
-# stand in the way of the program's own.
+# The library that rivno trace preloads.
 add_library(rivno-tracer MODULE
   call.cpp collectives.cpp communicator.cpp real_mpi.cpp recorder.cpp sends.cpp session.cpp trace_file.cpp)
 rivno_own_target(rivno-tracer)
@@ -7,7 +6,17 @@ target_include_directories(rivno-tracer SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS} $
 target_compile_definitions(rivno-tracer PRIVATE ${MPI_CXX_COMPILE_DEFINITIONS})
 target_compile_options(rivno-tracer PRIVATE
   -ftls-model=initial-exec -fno-semantic-interposition -fno-sanitize=all)
-target_link_options(rivno-tracer PRIVATE -static-libstdc++ -static-libgcc -fno-sanitize=all
+# A shared libstdc++ could take the place of a newer one that the traced program loads later. Not
+# every system has the static one.
+set(own_runtime -static-libstdc++ -static-libgcc)
+try_compile(has_static_runtime SOURCE_FROM_CONTENT main.cpp "int main() { delete new int; }"
+  NO_CACHE LINK_OPTIONS ${own_runtime})
+if(has_static_runtime)
+  target_link_options(rivno-tracer PRIVATE ${own_runtime})
+else()
+  message(STATUS "Rivno's tracer uses the shared libstdc++, because there is no static one")
+endif()
+target_link_options(rivno-tracer PRIVATE -fno-sanitize=all
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--no-undefined)
 target_link_libraries(rivno-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 

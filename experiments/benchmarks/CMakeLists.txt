@@ -4,7 +4,6 @@ foreach(name bound cells digest ending growth idle latency memory rows saving so
   rivno_own_target(bench-${name})
   target_link_libraries(bench-${name} PRIVATE rivno_apps_common rivno_workloads)
 endforeach()
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 target_link_libraries(bench-steps PRIVATE OpenMP::OpenMP_CXX)
 
 add_executable(bench-small-trees small_trees.cpp)

@@ -1,5 +1,3 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
 rivno_test_program(framework-tests
   addresses_test.cpp checks/values_test.cpp
   core_share_test.cpp data_digest_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp

@@ -90,6 +90,11 @@ TEST(RandomStream, IsPhiloxAndDependsOnSeedAndItemAlone) {
   RandomStream zero(0, 0);
   EXPECT_EQ(zero(), 0xe169c58d6627e8d5);
   EXPECT_EQ(zero(), 0x9b00dbd8bc57ac4c);
+  // From Random123, the authors' own code.
+  RandomStream other(0x299f31d0a4093822, 0x0370734413198a2e);
+  EXPECT_EQ(other(), 0x61bd7780b60a410e);
+  EXPECT_EQ(other(), 0x3d51eb3fa53f3958);
+  EXPECT_EQ(other(), 0x0ab83527314ddb4b);
   const std::set firsts{RandomStream(0, 1)(),        RandomStream(1, 0)(),
                         RandomStream(0, 1L << 32)(), RandomStream(1UL << 32, 0)(),
                         RandomStream(0, 0)(),        zero()};

@@ -4,11 +4,6 @@
 #include <cstdint>
 #include <rivno/host_device.hpp>
 
-#if defined(__NVCC__) && !defined(R123_CUDA_DEVICE)
-#define R123_CUDA_DEVICE __host__ __device__
-#endif
-#include <Random123/philox.h>
-
 namespace rivno {
 
 /// Philox4x32-10 keyed by the seed, counting from the item. The same on the CPU and the GPU, and a
@@ -27,10 +22,9 @@ class RandomStream {
     // Each block gives two numbers.
     if (drawn_++ % 2 == 1) return second_;
     const std::uint64_t block = drawn_ / 2;
-    const philox4x32_ctr_t counter{{low(block), low(block >> 32), low(item_), low(item_ >> 32)}};
-    const philox4x32_ctr_t bits = philox4x32_R(10, counter, {{low(seed_), low(seed_ >> 32)}});
-    second_ = std::uint64_t{bits.v[3]} << 32 | bits.v[2];
-    return std::uint64_t{bits.v[1]} << 32 | bits.v[0];
+    const Words bits = philox({low(block), high(block), low(item_), high(item_)}, seed_);
+    second_ = std::uint64_t{bits.d} << 32 | bits.c;
+    return std::uint64_t{bits.b} << 32 | bits.a;
   }
 
   /// Strictly between 0 and 1, so that its logarithm is finite.
@@ -39,9 +33,30 @@ class RandomStream {
   }
 
  private:
+  struct Words {
+    std::uint32_t a, b, c, d;
+  };
+
+  // Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
+  // GCC would not unroll a loop over the rounds at -O2.
+  template <std::uint32_t Round = 0>
+  RIVNO_HOST_DEVICE static Words philox(Words words, std::uint64_t key) {
+    if constexpr (Round == 10) {
+      return words;
+    } else {
+      const std::uint64_t first = std::uint64_t{0xd2511f53} * words.a;
+      const std::uint64_t second = std::uint64_t{0xcd9e8d57} * words.c;
+      return philox<Round + 1>(
+          {high(second) ^ words.b ^ (low(key) + Round * 0x9e3779b9), low(second),
+           high(first) ^ words.d ^ (high(key) + Round * 0xbb67ae85), low(first)},
+          key);
+    }
+  }
+
   RIVNO_HOST_DEVICE static std::uint32_t low(std::uint64_t word) {
     return static_cast<std::uint32_t>(word);
   }
+  RIVNO_HOST_DEVICE static std::uint32_t high(std::uint64_t word) { return low(word >> 32); }
 
   std::uint64_t seed_;
   std::uint64_t item_;
