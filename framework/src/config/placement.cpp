@@ -70,6 +70,16 @@ Site own_site(const Communicator& comm) {
   return site;
 }
 
+/// Under Slurm's PMIx, Open MPI may put each rank on a host of its own. So where machines' names
+/// differ, those count.
+std::vector<Site> with_hosts_by_name(std::vector<Site> sites) {
+  std::map<std::size_t, int> first_hosts;
+  for (const Site& site : sites) first_hosts.emplace(site.machine, site.host);
+  if (first_hosts.size() == 1) return sites;
+  for (Site& site : sites) site.host = first_hosts[site.machine];
+  return sites;
+}
+
 /// Leaves out the levels at which all ranks are alike.
 std::vector<Address> switches_of(const std::vector<Site>& sites) {
   std::vector<Address> addresses(sites.size());
@@ -117,7 +127,7 @@ NetworkTopology share_topology(const Communicator& comm, const std::string& path
 }  // namespace
 
 Placement discover_placement(const Communicator& comm, const Options& options) {
-  const std::vector<Site> sites = comm.all_gather(own_site(comm));
+  const std::vector<Site> sites = with_hosts_by_name(comm.all_gather(own_site(comm)));
   const Site& own = sites[comm.rank()];
   Placement placement;
   std::vector<CoreMask> masks;
