@@ -42,6 +42,18 @@ Scenario scenario_for(std::uint64_t seed, int most_ranks) {
   return scenario;
 }
 
+// Long enough for thieves to time the link.
+Scenario over_slow_link(std::uint64_t seed) {
+  Scenario scenario = scenario_for(seed, 20);
+  if (seed % 4 > 0) scenario.plan = {};
+  scenario.ranks += 1;
+  scenario.sized = true;
+  scenario.items = 6000;
+  scenario.jobs = 1;
+  scenario.latency_seconds = 1.5e-3;
+  return scenario;
+}
+
 void expect_right(const Scenario& scenario, const Transcript::JobEnd& job) {
   ASSERT_THAT(job.endings, SizeIs(scenario.ranks));
   ASSERT_THAT(job.endings, Each(std::nullopt));
@@ -55,19 +67,34 @@ void expect_right(const Scenario& scenario, const Transcript::JobEnd& job) {
   }
 }
 
-void expect_all_right(const Scenario& scenario) {
+void expect_all_right(const Scenario& scenario, const Transcript& transcript) {
   SCOPED_TRACE("seed " + std::to_string(scenario.seed));
-  const Transcript transcript = play(scenario);
   ASSERT_TRUE(transcript.ended);
   for (const auto& job : transcript.jobs) expect_right(scenario, job);
   ASSERT_EQ(transcript.stranded, 0);
   ASSERT_FALSE(transcript.messages_left);
 }
 
+void expect_all_right(const Scenario& scenario) { expect_all_right(scenario, play(scenario)); }
+
 TEST(Protocol, ComputesEachItemOnceMergesInOrderAndEnds) {
   for (std::uint64_t seed = 0; seed < 5000 && !HasFailure(); ++seed) {
     expect_all_right(scenario_for(seed, 12));
   }
+}
+
+TEST(Protocol, AsksAheadOverASlowLinkOnlyUnderAllTopoAndStaysRight) {
+  std::uint64_t requests_ahead = 0;
+  for (std::uint64_t seed = 0; seed < 120 && !HasFailure(); ++seed) {
+    const Scenario scenario = over_slow_link(seed);
+    const Transcript transcript = play(scenario);
+    expect_all_right(scenario, transcript);
+    requests_ahead += transcript.requests_ahead;
+    if (scenario.plan.balance != Balance::all_topo) {
+      ASSERT_EQ(transcript.requests_ahead, 0) << seed;
+    }
+  }
+  EXPECT_GT(requests_ahead, 100);
 }
 
 // Each item that the snapshot has as open counts as computed once the other job has computed it.
@@ -88,6 +115,17 @@ void expect_resumable(const Scenario& first, const Snapshot& snapshot) {
   Transcript::JobEnd job = play(second).jobs.front();
   std::ranges::transform(job.visits, done, job.visits.begin(), std::plus{});
   expect_right(second, job);
+}
+
+TEST(Protocol, SnapshotsOverASlowLinkResumeToTheSameResult) {
+  for (std::uint64_t seed = 0; seed < 40 && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Scenario scenario = over_slow_link(seed);
+    scenario.takes_snapshots = true;
+    const Transcript transcript = play(scenario);
+    expect_right(scenario, transcript.jobs.front());
+    if (!transcript.snapshots.empty()) expect_resumable(scenario, transcript.snapshots.back());
+  }
 }
 
 TEST(Protocol, SnapshotsOfARunningJobResumeOnAnyRanksToTheSameResult) {
