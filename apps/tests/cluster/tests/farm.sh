@@ -12,9 +12,11 @@ expect_records() {
   jq -e --slurp ".[1:] | $1" jobs.log >/dev/null || fail "not $1 in $(<jobs.log)"
 }
 
-farm 0 --nodes=4 --timeout=60 <<'JOBS'
-mpirun -n 2 hostname
-mpirun -n 3 cluster-probe finalize 0
+# Jobs do not inherit Open MPI's variables, without which it refuses root.
+mpirun="set -a; . '$here/../../../scripts/open-mpi.env'; mpirun"
+farm 0 --nodes=4 --timeout=60 <<JOBS
+$mpirun -n 2 hostname
+$mpirun -n 3 cluster-probe finalize 0
 srun --nodes=2 --ntasks=2 cluster-probe finalize 0
 JOBS
 expect_records 'sort_by(.line) | map(.stdout) == [(.[0].host + "\n") * 2, "499500\n", "499500\n"]'
