@@ -8,7 +8,7 @@
 
 namespace rivno::detail {
 
-/// Times one request at a time. A victim may be slow to look for messages, so the least time counts.
+/// Times one request at a time. A victim may be slow to look for messages, so the least counts.
 class RoundTrip {
  public:
   [[nodiscard]] bool is_timing() const { return victim_ >= 0; }
@@ -28,7 +28,9 @@ class RoundTrip {
 
   [[nodiscard]] double seconds() const { return seconds_; }
   /// Slower than a victim's naps can explain. A first answer may be from a rank that began late.
-  [[nodiscard]] bool is_slow() const { return answers_ >= 2 && seconds_ > 2 * waiting::usual_nap_seconds; }
+  [[nodiscard]] bool is_slow() const {
+    return answers_ >= 2 && seconds_ > 2 * waiting::usual_nap_seconds;
+  }
 
  private:
   int victim_ = -1;
