@@ -4,6 +4,10 @@ function(rivno_own_target target)
   set(warnings -Wall -Wextra -Wshadow -Wpedantic $<$<BOOL:${RIVNO_WERROR}>:-Werror>)
   # Clang warns of a deprecated call inside libstdc++ 12's own stable_sort.
   list(APPEND warnings $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  # GCC takes any reference that a function returns for one into a temporary argument.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    list(APPEND warnings -Wno-dangling-reference)
+  endif()
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${RIVNO_WERROR}>>:--Werror=all-warnings>")
