@@ -5,7 +5,8 @@ set -euo pipefail
 
 source_file=$1
 shift
-errors=$(LC_ALL=C "$@" -fsyntax-only -DRIVNO_EXPECT_ERRORS "$source_file" 2>&1 | grep 'error:' || true)
+# GCC 16 indents the reasons for an error, and calls some of them errors too.
+errors=$(LC_ALL=C "$@" -fsyntax-only -DRIVNO_EXPECT_ERRORS "$source_file" 2>&1 | grep '^[^ ].*error:' || true)
 mapfile -t wanted < <(sed -n 's|.*// says ||p' "$source_file")
 echo "$errors"
 
