@@ -27,6 +27,7 @@ rivno_library(rivno_balancer balancer
   policy/victims.cpp
   pool/data_slicer.cpp
   pool/pool.cpp
+  pool/pool_reserve.cpp
   pool/size_slicer.cpp
   pool/slicer.cpp
   pool/step_slicer.cpp

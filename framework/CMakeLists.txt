@@ -6,6 +6,7 @@ target_include_directories(rivno_files PUBLIC src)
 target_link_libraries(rivno_files PUBLIC rivno_balancer_internals PRIVATE nlohmann_json::nlohmann_json)
 
 rivno_library(rivno rivno
+  src/arrays/host_array.cpp
   src/arrays/needs.cpp
   src/arrays/partition.cpp
   src/arrays/source.cpp
@@ -17,6 +18,7 @@ rivno_library(rivno rivno
   src/base/large_buffer.cpp
   src/base/loaded_objects.cpp
   src/base/posix_file.cpp
+  src/base/shared_memory.cpp
   src/base/signals.cpp
   src/c/entries.cpp
   src/c/foreign_cells.cpp

@@ -30,6 +30,14 @@ Holdings within(const Holdings& parent, Holdings part) {
   return part;
 }
 
+// Blocks then merge up the tree of ranks, and all before the cuts of `assignment_beside_tree`. By
+// their depths in the split tree, which are often equal, they would merge one after another.
+Cut cut_before_rank(CutId id, int rank, std::size_t ranks) {
+  constexpr std::uint64_t above_first_cuts = 65;
+  const Cut cut = first_cut(rank, ranks, [](std::size_t index) { return static_cast<int>(index); });
+  return {id, above_first_cuts + cut.order, cut.home};
+}
+
 void append(Loan& work, Branch branch) {
   if (work.empty() || work.back().left.id != branch.right.id) {
     work.push_back({branch.left, branch.right, {}});
@@ -69,7 +77,9 @@ std::optional<Assignment> assign_by_data(const Problem& problem, Piece& root,
       const bool tells_apart = left != branch.holdings || right != branch.holdings;
       const bool one_border = left.size() == 1 || right.size() == 1;
       if (tells_apart && (one_border || double(branch.piece.size) > least_items)) {
-        const Cut middle{{1, branch.number}, parts[0].right_order, chief};
+        Cut middle{{1, branch.number}, parts[0].right_order, chief};
+        if (problem.mode != MergeMode::reproducible)
+          middle = cut_before_rank(middle.id, right.begin()->first, capacities.size());
         const std::uint64_t number = 2 * branch.number;
         open.push_back({std::move(parts[0]), number, std::move(left), branch.left, middle});
         open.push_back({std::move(parts[1]), number + 1, std::move(right), middle, branch.right});

@@ -37,14 +37,14 @@ void DeviceRates::add(const DeviceRates& other) {
   runs = std::min(runs, other.runs);
 }
 
-Devices choose_devices(const DeviceRates& rates) {
+Devices choose_devices(const DeviceRates& rates, bool is_tree) {
   if (rates.runs < 2) return Devices::both;
   // A GPU that the threads left nothing to is tried alone, which gives its rate.
   const double on_gpus = rates.gpu_seconds();
   const double on_threads =
       rates.threads > 0 ? rates.items / rates.threads : std::numeric_limits<double>::infinity();
-  const double on_both =
-      sharing_loss * rates.items / (rates.threads + rates.gpus) + sharing_seconds;
+  const double on_both = sharing_loss * rates.items / (rates.threads + rates.gpus) +
+                         (is_tree ? tree_sharing_seconds : sharing_seconds);
   if (on_both < std::min(on_gpus, on_threads)) return Devices::both;
   return on_gpus <= on_threads ? Devices::gpus : Devices::threads;
 }

@@ -5,6 +5,9 @@
 
 namespace rivno::detail {
 
+/// What it costs a tree search that threads and GPUs share it.
+inline constexpr double tree_sharing_seconds = 40e-3;
+
 enum class Devices : std::uint8_t { both, gpus, threads };
 
 /// What a rank's devices achieved in the earlier runs of some work. Those of several ranks add up.
@@ -25,6 +28,6 @@ struct DeviceRates {
 };
 
 /// Takes the sum over all ranks.
-Devices choose_devices(const DeviceRates& rates);
+Devices choose_devices(const DeviceRates& rates, bool is_tree = false);
 
 }  // namespace rivno::detail

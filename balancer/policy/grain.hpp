@@ -27,6 +27,16 @@ struct GrainLimits {
 
 inline constexpr GrainLimits cpu_grain_limits{100e-6, 10e-6, 2, 1, 1024};
 
+/// For a short run with data, where each piece costs microseconds more. Another rank takes none of
+/// it for less than a few slices, so a rank's only worker has no reason to make its last pieces
+/// small.
+constexpr GrainLimits short_data_grain_limits(int workers) {
+  GrainLimits limits = cpu_grain_limits;
+  limits.slice_seconds = 300e-6;
+  if (workers == 1) limits.brief_seconds = limits.slice_seconds;
+  return limits;
+}
+
 /// Launches this long hide the cost of starting one and of its ragged end.
 inline constexpr double gpu_slice_seconds = 10e-3;
 
@@ -77,6 +87,12 @@ class GrainControl {
   /// No item took longer in the last of `runs` runs of this work. So the first piece can be larger,
   /// and the cap on a piece is eased, twofold for each run.
   void trust(double worst_item_seconds, int runs);
+
+  /// For a share that came from a guess of other devices' speeds. A worker that has outrun it will
+  /// do far more, and would otherwise do it in tiny pieces.
+  void revise_share(std::uint64_t items_done) {
+    if (double(items_done) > share_) share_ = 8 * double(items_done);
+  }
 
   void postpone_probes() { fixed_.postpone_probes(); }
 

@@ -36,7 +36,7 @@ class ShortRun {
     return *this ? 40e-6 + seconds_ / 32 : 0;
   }
   /// A worker is left alone by those of its own rank while it has less to spare than this.
-  static constexpr double least_local_loan_seconds = 8e-6;
+  static constexpr double least_local_loan_seconds = 16e-6;
   /// That is, unless its current piece has taken this much longer than it should.
   static constexpr double overdue_seconds = 50e-6;
   /// An idle worker looks for such a loan this often, since each look slows the busy ones.

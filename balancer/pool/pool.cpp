@@ -105,7 +105,8 @@ std::optional<Cuts> Pool::close_finished(int worker) {
 }
 
 bool Pool::stands_aside(int worker) const {
-  return throughput_.could_hold_up(worker) && throughput_.stands_aside(worker, items_left());
+  return throughput_.is_held_back(worker) ||
+         (throughput_.could_hold_up(worker) && throughput_.stands_aside(worker, items_left()));
 }
 
 std::optional<Cuts> Pool::surrender(int worker) {
@@ -174,9 +175,11 @@ double Pool::items_left() const {
 bool Pool::refill(int worker, int* lender) {
   Slot& slot = slots_[worker];
   if (start_own_share(slot)) return true;
-  if (!has_work_for(worker)) {
+  const bool is_held_back = throughput_.is_held_back(worker);
+  if (is_held_back || !has_work_for(worker)) {
     // A worker that computes nothing does not make its rank hungry.
-    if (shape.slots[worker].weight > 0) set_state(slot, State::idle);
+    if (shape.slots[worker].weight > 0)
+      set_state(slot, is_held_back ? State::held_back : State::idle);
     return false;
   }
   // Not idle while it looks, or the rank would seem hungry while this worker holds a loan.
@@ -222,6 +225,8 @@ Loan Pool::claim_share(Slot& slot) {
 }
 
 bool Pool::has_work_for(int worker) const {
+  // It must come to `refill` even with no work in sight, to say that it wants some.
+  if (slots_[worker].state == State::held_back) return !throughput_.is_held_back(worker);
   const bool lacks_share = !shares_.empty() && worker >= std::ssize(shares_);
   if (lacks_share && host_.now() - began_ < ShortRun::overdue_seconds) return false;
   return shape.slots[worker].weight > 0 && has_work() && !stands_aside(worker);
@@ -317,40 +322,6 @@ void Pool::accept(Loan loan) {
   host_.wake_workers();
 }
 
-Loan Pool::recall() {
-  has_large_rows_ = true;
-  Loan all;
-  {
-    const std::lock_guard lock(inbox_.mutex);
-    all = inbox_.stack.take_all();
-    publish(inbox_);
-  }
-  for (Slot& slot : slots_) {
-    for (Loan part; !(part = take_share(slot, 0.5, Reach::local)).empty();)
-      std::ranges::move(part, std::back_inserter(all));
-  }
-  return all;
-}
-
-void Pool::take_back(Loan loan) {
-  const std::lock_guard lock(reserve_.mutex);
-  if (reserve_.stack.pieces() > 0) later_reserve_[handed_out_] = reserve_.stack.take_all();
-  for (WorkRange& range : loan) {
-    const std::uint64_t place = host_.place_in_stream(range.pieces.back());
-    later_reserve_[place].push_back(std::move(range));
-  }
-  refill_reserve();
-  publish(reserve_);
-  host_.wake_workers();
-}
-
-void Pool::refill_reserve() {
-  if (later_reserve_.empty()) return;
-  const auto first = later_reserve_.extract(later_reserve_.begin());
-  handed_out_ = first.key();
-  reserve_.stack.add(std::move(first.mapped()));
-}
-
 void Pool::publish(Slot& slot) {
   const WorkStack& stack = slot.stack;
   if (&slot == &inbox_) inbox_pieces_ = stack.pieces();
@@ -389,34 +360,6 @@ Loan Pool::take_from_worker(int lender, double share, Reach reach) {
     std::ranges::move(take_share(slots_[worker], share, reach), std::back_inserter(loan));
   }
   return loan;
-}
-
-Loan Pool::take_from_reserve(double share) {
-  if (reserve_.stealable_load == 0) return {};
-  const std::lock_guard lock(reserve_.mutex);
-  Loan loan;
-  if (!shape.steal_plan.streamed) {
-    loan = hand_out(reserve_.stack, problem, shape.steal_plan.balance, shape.ranks, share);
-  } else if (const double items = stream_allowance(); items > 0) {
-    const std::uint64_t before = reserve_.stack.items();
-    loan = reserve_.stack.take_front(items, true);
-    handed_out_ += before - reserve_.stack.items();
-    if (reserve_.stack.pieces() == 0) refill_reserve();
-  }
-  publish(reserve_);
-  return loan;
-}
-
-double Pool::stream_allowance() const {
-  // Read first, so that what is consumed cannot be past what has been handed out.
-  Flow flow = host_.flow();
-  flow.handed_out = handed_out_;
-  flow.elapsed_seconds = host_.now() - began_;
-  return next_of_stream(flow, shape.ranks, shape.all_workers);
-}
-
-bool Pool::reserve_is_open() const {
-  return reserve_.stealable_load > 0 && (!shape.steal_plan.streamed || stream_allowance() > 0);
 }
 
 // A worker should first have a chance to find out whether the data is worth moving.

@@ -61,7 +61,8 @@ class Pool {
   /// Between pieces: the cuts of the finished part of the open range, which goes on without it.
   std::optional<Cuts> close_finished(int worker);
 
-  /// Whether the worker is too slow for what is left on this rank, and should leave it to others.
+  /// Whether the worker is too slow for what is left on this rank, or is held back, and should
+  /// leave the work to others.
   [[nodiscard]] bool stands_aside(int worker) const;
   /// Between pieces: leaves the worker's stack to the others, and gives the cuts of what it
   /// finished.
@@ -134,7 +135,7 @@ class Pool {
   void take_back(Loan loan);
 
  private:
-  enum class State : std::uint8_t { searching, working, idle };
+  enum class State : std::uint8_t { searching, working, idle, held_back };
 
   struct Slot {
     Slot(const Problem& problem, CutMaker cuts) : stack(problem, cuts) {}

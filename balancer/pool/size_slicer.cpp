@@ -25,12 +25,6 @@ bool SizeSlicer::next() {
   return true;
 }
 
-bool SizeSlicer::gives_up() {
-  if (!pool_.stands_aside(worker_)) return false;
-  close(pool_.surrender(worker_));
-  return true;
-}
-
 void SizeSlicer::put_back(Piece rest) {
   items_ -= rest.size;
   pool_.push(worker_, std::span(&rest, 1), 0);
@@ -56,6 +50,8 @@ void SizeSlicer::take(Piece piece) {
 void SizeSlicer::end(double seconds, double merge_seconds) {
   grain_.record(items_, seconds - merge_seconds, merge_seconds);
   pool_.note_done(worker_, items_);
+  if (pool_.shape.has_gpus && pool_.shape.slots[worker_].device == WorkerSlot::cpu)
+    grain_.revise_share(pool_.items_done(worker_));
   pool_.throughput().record(worker_, items_, seconds,
                             std::max(limits_.grain.least_items, pool_.problem.leaf_size));
 

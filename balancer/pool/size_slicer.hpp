@@ -38,8 +38,6 @@ class SizeSlicer : public Slicer {
   GrainControl& grain() { return grain_; }
 
  protected:
-  /// True if the worker is too slow for what is left, and has left its stack to the others.
-  bool gives_up();
   /// Once it holds a piece: sets how many items to take on.
   void set_limit() { limit_ = grain_.limit(pool_.fair_items(worker_, items_left_)); }
   /// Makes a batch of it.

@@ -28,6 +28,12 @@ std::optional<Piece> Slicer::next_piece() {
   }
 }
 
+bool Slicer::gives_up() {
+  if (!pool_.stands_aside(worker_)) return false;
+  close(pool_.surrender(worker_));
+  return true;
+}
+
 void Slicer::close(const std::optional<Cuts>& cuts) {
   if (!cuts) return;
   host_.flush_results();

@@ -39,6 +39,8 @@ class Slicer {
   /// The stack has new work.
   virtual void restart() {}
 
+  /// True if the worker stands aside, and has left its stack to the others.
+  bool gives_up();
   /// Closes each range that is used up on the way. Nothing when the stack is empty.
   std::optional<Piece> next_piece();
   /// Goes left until the piece is small enough, and leaves each right part where thieves can get

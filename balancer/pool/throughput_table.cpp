@@ -1,6 +1,7 @@
 #include "throughput_table.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -9,7 +10,10 @@ namespace rivno::detail {
 ThroughputTable::ThroughputTable(const JobShape& shape)
     : slots_(shape.slots),
       entries_(shape.has_gpus ? shape.slots.size() : 0),
-      mixed_(slots_.front().device != slots_.back().device) {
+      mixed_(slots_.front().device != slots_.back().device),
+      head_start_(shape.gpu_starts_alone
+                      ? int(std::ranges::count(slots_, WorkerSlot::cpu, &WorkerSlot::device))
+                      : 0) {
   int last_device = WorkerSlot::cpu;
   for (const WorkerSlot slot : slots_)
     gpus_ += std::exchange(last_device, slot.device) != slot.device ? 1 : 0;
@@ -18,6 +22,7 @@ ThroughputTable::ThroughputTable(const JobShape& shape)
 void ThroughputTable::record(int worker, std::uint64_t items, double seconds,
                              std::uint64_t least_items) {
   if (entries_.empty() || items == 0) return;
+  head_start_.record(worker, items, seconds);
   Entry& entry = entries_[worker];
   const auto count = static_cast<double>(items);
   entry.lasting.record(count, seconds);
@@ -69,17 +74,20 @@ bool ThroughputTable::could_hold_up(int worker) const {
 // One thread for each GPU may.
 bool ThroughputTable::makes_room(int worker) const {
   if (worker >= gpus_ || slots_[worker].device != WorkerSlot::cpu) return false;
-  double thread_rate = 0;
+  // A geometric mean, since the threads' items may differ in cost a thousandfold.
+  double log_thread_rates = 0;
+  int threads = 0;
   double gpu_rate = 0;
   for (int other = 0; other < std::ssize(slots_); ++other) {
     const double rate = entries_[other].lasting_items_per_second;
     if (slots_[other].device != WorkerSlot::cpu) {
       gpu_rate += rate / gpus_;
-    } else if (rate > 0 && (thread_rate == 0 || rate < thread_rate)) {
-      thread_rate = rate;
+    } else if (rate > 0) {
+      log_thread_rates += std::log(rate);
+      ++threads;
     }
   }
-  return should_make_room(thread_rate, gpu_rate);
+  return threads > 0 && should_make_room(std::exp(log_thread_rates / threads), gpu_rate);
 }
 
 bool ThroughputTable::stands_aside(int worker, double items) const {

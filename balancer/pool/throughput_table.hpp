@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "balancer/policy/gpu_head_start.hpp"
 #include "balancer/policy/speed.hpp"
 #include "job_shape.hpp"
 
@@ -21,6 +22,7 @@ class ThroughputTable {
   [[nodiscard]] Speed of_rank() const;
   [[nodiscard]] double share(int thief, int lender, std::uint64_t lender_items) const;
 
+  [[nodiscard]] bool is_held_back(int worker) const { return head_start_.holds_back(worker); }
   /// Whether the worker has other devices beside it, and could delay them.
   [[nodiscard]] bool could_hold_up(int worker) const;
   /// These two take the items that are left on the rank.
@@ -43,6 +45,7 @@ class ThroughputTable {
   const std::vector<WorkerSlot>& slots_;
   std::vector<Entry> entries_;
   bool mixed_;
+  GpuHeadStart head_start_;
   int gpus_ = 0;
 };
 

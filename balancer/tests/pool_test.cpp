@@ -37,6 +37,27 @@ class Sharing : public testing::Test, protected Pool::Host {
   Pool pool{work, shape, *this};
 };
 
+TEST_F(Sharing, ThreadsJoinAGpuInATreeOnceThatWouldHaveRepaidItsCost) {
+  const ModelProblem tree(ModelProblem::Cuts::halves, false, MergeMode::commutative);
+  const JobShape three{
+      .steal_plan = {}, .slots = {{}, {}, {0, 500}}, .has_gpus = true, .gpu_starts_alone = true};
+  Pool own(tree, three, *this);
+  EXPECT_FALSE(own.stands_aside(0));
+  own.throughput().record(0, 1000, 1e-3, 0);
+  EXPECT_TRUE(own.stands_aside(0));
+  EXPECT_FALSE(own.refill(1));
+  EXPECT_FALSE(own.hungry());
+
+  // The two threads have a tenth of the GPU's rate, so they save 40 ms in 0.4 s.
+  own.throughput().record(2, 7'000'000, 0.35, 0);
+  EXPECT_FALSE(own.has_work_for(1));
+  own.throughput().record(2, 2'000'000, 0.1, 0);
+  ASSERT_TRUE(own.has_work_for(1));
+  EXPECT_FALSE(own.refill(1));
+  EXPECT_TRUE(own.hungry());
+  EXPECT_FALSE(own.has_work_for(1));
+}
+
 TEST_F(Sharing, AStealLeavesBothWithTheSameTime) {
   start(thread, 1'000'000);
   pool.throughput().record(thread, 1000, 1e-3, 1);

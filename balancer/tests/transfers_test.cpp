@@ -203,5 +203,40 @@ TEST(OwnerComputes, EachItemStartsWithItsDataAndTheResultsMeet) {
   }
 }
 
+// Blocks of rows whose borders all lie equally deep in the split tree, as a stencil's do.
+TEST(OwnerComputes, ResultsOfManyRanksMeetInFewRounds) {
+  constexpr int ranks = 256;
+  constexpr std::uint64_t block = 128;
+  const ModelProblem problem(ModelProblem::Cuts(0), true, MergeMode::commutative);
+  const FindHoldings find = [&](const Piece& piece) {
+    Holdings holdings;
+    const auto [begin, end] = piece.value.as<Items>();
+    for (std::uint64_t part = begin / block; part * block < end; ++part)
+      holdings[int(part)] =
+          double(std::min(end, (part + 1) * block) - std::max(begin, part * block));
+    return holdings;
+  };
+  std::vector<MergeTable> tables;
+  std::map<int, std::vector<PartialResult>> arriving;
+  for (int rank = 0; rank < ranks; ++rank) {
+    tables.emplace_back(problem.mode, rank);
+    Piece root = problem.piece({1, ranks * block - 1});
+    Assignment own =
+        assign_by_data(problem, root, find, std::vector(ranks, 1.0), rank).value_or(Assignment{});
+    for (const WorkRange& range : own.work) own.done.push_back({range.left, range.right, {}});
+    arriving[rank] = std::move(own.done);
+  }
+  int rounds = 0;
+  for (; !arriving.empty(); ++rounds) {
+    for (auto& [rank, partials] : std::exchange(arriving, {})) {
+      for (PartialResult& partial : partials) tables[rank].settle(std::move(partial));
+      for (auto& [home, outgoing] : tables[rank].take_outgoing())
+        std::ranges::move(outgoing, std::back_inserter(arriving[home]));
+    }
+  }
+  EXPECT_TRUE(tables.front().take_whole());
+  EXPECT_LE(rounds, 8);
+}
+
 }  // namespace
 }  // namespace rivno::detail

@@ -17,8 +17,8 @@ rivno_test_program(mpi-tests
   account_test.cpp batch_failure_test.cpp batch_test.cpp data_test.cpp different_data_test.cpp
   failure_test.cpp for_each_test.cpp growth_test.cpp hybrid_test.cpp load_failure_test.cpp map_test.cpp
   planted_failures.cpp polymorphic_test.cpp repeat_test.cpp report_test.cpp run_test.cpp
-  search_test.cpp short_run_test.cpp tally_test.cpp threading_test.cpp topology_test.cpp
-  transform_test.cpp transport_test.cpp)
+  search_test.cpp shared_arrays_test.cpp short_run_test.cpp tally_test.cpp threading_test.cpp
+  topology_test.cpp transform_test.cpp transport_test.cpp)
 target_include_directories(mpi-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/gpu/include")
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
@@ -33,7 +33,7 @@ foreach(ranks 1 2 3 8)
 endforeach()
 rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init ${filter})
 # MPICH then presents this machine as two hosts.
-rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:Trace.*)
+rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:SharedArrays.*:Trace.*)
 set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQUES=2)
 
 rivno_test_program(lifetime lifetime.cpp)

@@ -15,6 +15,7 @@ class Axis {
   Axis(std::int64_t length, int parts, std::int64_t cyclic, const std::vector<std::int64_t>& cuts);
 
   [[nodiscard]] int parts() const { return parts_; }
+  [[nodiscard]] bool is_cyclic() const { return cyclic_ > 0; }
   /// Those that may hold any of `range`, which is not empty.
   [[nodiscard]] std::vector<int> parts_in(Interval range) const;
   /// Where `part` keeps what it holds of `range`.
@@ -49,6 +50,7 @@ class Partition {
   [[nodiscard]] Box<2> places(Holder holder, const Box<2>& box) const {
     return {rows_.places(holder.row, box[0]), columns_.places(holder.column, box[1])};
   }
+  [[nodiscard]] bool is_cyclic() const { return rows_.is_cyclic() || columns_.is_cyclic(); }
   [[nodiscard]] const Axis& rows() const { return rows_; }
   [[nodiscard]] const Axis& columns() const { return columns_; }
 

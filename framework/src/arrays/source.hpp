@@ -14,6 +14,8 @@
 
 namespace rivno::detail {
 
+class HostArray;
+
 struct Source : std::enable_shared_from_this<Source> {
   [[nodiscard]] bool is_file() const { return descriptor >= 0; }
   [[nodiscard]] std::uint64_t bytes(const Box<2>& box) const { return box.size() * element_bytes; }
@@ -41,6 +43,8 @@ struct Source : std::enable_shared_from_this<Source> {
   Patch kept;
   /// Owns them, or closes the file.
   std::shared_ptr<void> resource;
+  /// Only where this host's ranks map each other's blocks. `kept` then lies in it.
+  std::shared_ptr<const HostArray> on_host;
   int descriptor = -1;
   std::string path;
 };

@@ -1,10 +1,12 @@
 #include "placement.hpp"
 
 #include <hwloc.h>
+#include <unistd.h>
 
 #include <climits>
 #include <map>
 #include <memory>
+#include <random>
 #include <rivno/error.hpp>
 #include <rivno/topology.hpp>
 #include <string_view>
@@ -26,6 +28,8 @@ struct Site {
   /// -1 for a rank that is not bound to one domain.
   int numa_domain = -1;
   std::size_t machine = 0;
+  int process = getpid();
+  std::uint32_t key = std::random_device{}();
   /// Hashes of the names of Slurm's switches, from the top down.
   std::array<int, 6> switches{};
   bool unbound = false;
@@ -122,7 +126,11 @@ Placement discover_placement(const Communicator& comm, const Options& options) {
   Placement placement;
   std::vector<CoreMask> masks;
   std::size_t rank_on_machine = 0;
+  placement.host = {{}, sites[own.host].process, sites[own.host].key};
   for (const Site& site : sites) {
+    const auto rank = static_cast<int>(&site - sites.data());
+    if (site.host == own.host) placement.host.ranks.push_back(rank);
+    placement.any_host_has_several_ranks |= site.host != rank;
     placement.addresses.push_back({site.host, site.numa_domain});
     placement.several_hosts |= site.host != own.host;
     if (&site == &own) rank_on_machine = masks.size();

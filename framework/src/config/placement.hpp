@@ -9,6 +9,15 @@
 
 namespace rivno::detail {
 
+/// The ranks that MPI puts on this rank's host.
+struct HostRanks {
+  /// In order.
+  std::vector<int> ranks;
+  int process_of_first = 0;
+  /// A random number, which tells this Runtime's shared memory from all other.
+  std::uint32_t key = 0;
+};
+
 struct Placement {
   /// Of every rank: any switches, its host and its NUMA domain, or the levels of `--hierarchy`.
   std::vector<Address> addresses;
@@ -18,7 +27,9 @@ struct Placement {
   std::vector<int> threads;
   /// This rank's share of its machine, and at least 1.
   int cores = 1;
+  HostRanks host;
   bool several_hosts = false;
+  bool any_host_has_several_ranks = false;
   /// This rank has more threads than cores, so spinning would hold up others.
   bool crowded = false;
 };

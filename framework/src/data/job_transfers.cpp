@@ -59,9 +59,9 @@ void refuse_overlapping_pieces(const Work& work, const Piece& root) {
 }  // namespace
 
 void JobTransfers::before_start(Job& job, InitialWork& initial) {
-  if (work_.is_internal()) return;
   std::vector<Need> needs;
   work_.list_needs(initial.root, needs);
+  if (work_.is_internal()) return host_views_.begin(needs, service_.rank);
   for (const Need& need : needs) {
     if (!need.source->partition) continue;
     check_own(*need.source);
@@ -69,6 +69,7 @@ void JobTransfers::before_start(Job& job, InitialWork& initial) {
     work_.stamp_value(std::array{need.source->id, static_cast<std::uint64_t>(need.access)});
   }
   if (job.spec.history->runs == 0) refuse_overlapping_pieces(work_, initial.root);
+  host_views_.begin(needs, service_.rank);
   initial.holdings = [this](const Piece& piece) { return holdings_of(work_, piece); };
 }
 
@@ -87,6 +88,7 @@ bool JobTransfers::on_poll(JobProtocol& protocol, double now, bool /*is_oldest*/
     give_up();
     return false;
   }
+  if (host_views_.has_news()) service_.worker_event.notify();
   std::unique_lock lock(mutex_);
   std::vector<WriteBack> write_backs = std::exchange(unoffered_, {});
   lock.unlock();

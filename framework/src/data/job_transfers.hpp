@@ -6,6 +6,7 @@
 #include <rivno/detail/work.hpp>
 #include <set>
 
+#include "host_views.hpp"
 #include "scheduler/hooks.hpp"
 #include "service.hpp"
 
@@ -13,7 +14,8 @@ namespace rivno::detail {
 
 class JobTransfers final : public JobHook {
  public:
-  JobTransfers(DataService& service, Work& work, JobId job) : service_(service), work_(work) {
+  JobTransfers(DataService& service, Work& work, JobId job)
+      : service_(service), work_(work), host_views_(job) {
     totals_->job = job;
   }
 
@@ -28,6 +30,7 @@ class JobTransfers final : public JobHook {
 
   // For any worker.
   [[nodiscard]] DataService& service() const { return service_; }
+  HostViews& host_views() { return host_views_; }
   /// The farthest that any of it must go.
   [[nodiscard]] int link_of(const Need& need) const;
   /// Input may get a buffer that was ordered already, if that is at most `spare_bytes` larger.
@@ -54,6 +57,7 @@ class JobTransfers final : public JobHook {
 
   DataService& service_;
   Work& work_;
+  HostViews host_views_;
   std::shared_ptr<TransferTotals> totals_ = std::make_shared<TransferTotals>();
   std::mutex orders_mutex_;
   std::deque<std::weak_ptr<Buffer>> recent_input_;

@@ -51,10 +51,10 @@ std::span<const Need> PieceData::needs_of(const Piece& piece) {
 DataCost PieceData::weigh(const Piece& piece) {
   DataCost cost;
   for (const Need& need : needs_of(piece)) {
+    if (!takes_buffer(need)) continue;
     const std::uint64_t bytes = need.source->bytes(need.box);
-    const std::uint64_t own = need.source->own_bytes(need.box);
-    if (own < bytes) cost.buffer_bytes += static_cast<double>(bytes);
-    cost.remote_bytes += static_cast<double>(bytes - own);
+    cost.buffer_bytes += static_cast<double>(bytes);
+    cost.remote_bytes += static_cast<double>(bytes - need.source->own_bytes(need.box));
   }
   return cost;
 }
@@ -62,7 +62,7 @@ DataCost PieceData::weigh(const Piece& piece) {
 LinkModel PieceData::link_of(const Piece& piece) {
   int link = DataService::file_link;
   for (const Need& need : needs_of(piece)) {
-    if (!is_local(need)) link = std::max(link, transfers_.link_of(need));
+    if (takes_buffer(need)) link = std::max(link, transfers_.link_of(need));
   }
   return cache_.model(link);
 }
@@ -87,7 +87,7 @@ std::shared_ptr<const BufferSet> PieceData::order(const Piece& piece, DataCost c
       set->own_item_bytes +=
           ways * double(source.own_bytes(need.box)) / std::max(double(piece.size), 1.0);
     }
-    if (is_local(need) || set->find(need) != nullptr) continue;
+    if (!takes_buffer(need) || set->find(need) != nullptr) continue;
     const SharedBuffer& buffer = set->list.emplace_back(transfers_.order(need, spare_bytes));
     spare_bytes -= buffer->transfer.buffer_bytes - source.bytes(need.box);
     set->ids.push_back(buffer->id);
@@ -105,8 +105,9 @@ bool PieceData::turn_to(const Piece& piece) {
   buffers_.clear();
   work_.list_needs(piece, needs_);
   return std::ranges::all_of(needs_, [&](const Need& need) {
-    const bool local = is_local(need);
-    return buffers_.emplace_back(local ? nullptr : buffer_set_->find(need)) != nullptr || local;
+    const bool in_place = !takes_buffer(need);
+    return buffers_.emplace_back(in_place ? nullptr : buffer_set_->find(need)) != nullptr ||
+           in_place;
   });
 }
 
@@ -119,6 +120,10 @@ double PieceData::byte_seconds() {
 }
 
 bool PieceData::is_ready() {
+  for (std::size_t i = 0; i < needs_.size(); ++i) {
+    if (buffers_[i] == nullptr && !is_local(needs_[i]) && !host_views_.is_ready(needs_[i]))
+      return false;
+  }
   if (arrived_ || std::ranges::count(buffers_, nullptr) == std::ssize(buffers_)) return true;
   arrived_ = cache_.try_pin(buffer_set_->ids, pinned_);
   return arrived_;
@@ -129,6 +134,10 @@ std::span<const Binding> PieceData::bind() {
   for (std::size_t i = 0; i < needs_.size(); ++i) {
     const Need& need = needs_[i];
     Buffer* const buffer = buffers_[i];
+    if (buffer == nullptr && !is_local(need)) {
+      bindings_.push_back({need, *host_views_.find(need)});
+      continue;
+    }
     if (buffer == nullptr) {
       const Source& source = *need.source;
       bindings_.push_back(

@@ -9,7 +9,10 @@ namespace rivno::detail {
 class PieceData final : public WorkerData {
  public:
   PieceData(const Work& work, JobTransfers& transfers)
-      : work_(work), transfers_(transfers), cache_(transfers.service().cache) {}
+      : work_(work),
+        transfers_(transfers),
+        host_views_(transfers.host_views()),
+        cache_(transfers.service().cache) {}
   PieceData(const PieceData&) = delete;
   PieceData& operator=(const PieceData&) = delete;
   /// Output that was not flushed is lost, which happens only when the job has stopped.
@@ -48,6 +51,9 @@ class PieceData final : public WorkerData {
     Box<2> box;
   };
 
+  [[nodiscard]] bool takes_buffer(const Need& need) const {
+    return !is_local(need) && !host_views_.find(need);
+  }
   /// Valid until the next call.
   std::span<const Need> needs_of(const Piece& piece);
   void flush();
@@ -55,6 +61,7 @@ class PieceData final : public WorkerData {
 
   const Work& work_;
   JobTransfers& transfers_;
+  HostViews& host_views_;
   BufferCache& cache_;
   std::vector<Need> listed_;
 
@@ -63,7 +70,7 @@ class PieceData final : public WorkerData {
   bool pinned_ = false;
   bool arrived_ = false;
   std::vector<Need> needs_;
-  /// For each need; null where this rank holds it.
+  /// For each need; null where it takes no buffer.
   std::vector<Buffer*> buffers_;
   std::vector<Binding> bindings_;
   std::vector<Output> outputs_;

@@ -12,13 +12,13 @@ namespace rivno::detail {
 struct DataService {
   static constexpr int file_link = 0;
 
-  /// `event` wakes the workers.
   DataService(std::unique_ptr<Transport> its_transport, const Options& its_options,
               const std::vector<Address>& its_addresses, int its_rank, EventCount& event,
               BufferCache::TransferHook on_transfer)
       : options(its_options),
         addresses(its_addresses),
         rank(its_rank),
+        worker_event(event),
         cache(options, 2 + static_cast<int>(addresses[rank].size()), event, std::move(on_transfer)),
         transport(std::move(its_transport), store, cache, rank),
         readers(cache) {}
@@ -35,6 +35,7 @@ struct DataService {
   const Options& options;
   const std::vector<Address>& addresses;
   int rank;
+  EventCount& worker_event;
   Store store;
   BufferCache cache;
   DataTransport transport;

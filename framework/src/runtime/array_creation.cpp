@@ -8,7 +8,9 @@
 #include <rivno/detail/large_buffer.hpp>
 #include <rivno/runtime.hpp>
 
+#include "arrays/host_array.hpp"
 #include "arrays/source.hpp"
+#include "base/shared_memory.hpp"
 #include "engine.hpp"
 #include "work/all_reduce.hpp"
 
@@ -43,6 +45,50 @@ AllReduce<std::uint64_t> preparation(std::function<std::uint64_t()> prepare) {
   return {std::move(prepare),
           [](std::uint64_t& most, std::uint64_t&& more) { most = std::max(most, more); }};
 }
+
+/// Moves a new array into memory that each host's ranks share. That takes two jobs: in the first a
+/// host's first rank makes the memory, and in the second all map it.
+class HostSharing {
+ public:
+  /// The same on all ranks. A small array would not repay the second job.
+  static bool applies(const Source& array, const Placement& placement) {
+    return placement.any_host_has_several_ranks && !array.partition->is_cyclic() &&
+           array.bytes(array.bounds) >= 1 << 20;
+  }
+
+  HostSharing(Source& array, const HostRanks& host, int rank)
+      : array_(array),
+        rank_(rank),
+        process_(host.process_of_first),
+        name_(fmt::format("rivno-{:x}", host.key)) {
+    if (host.ranks.size() == 1) return;
+    shared_ = std::make_shared<HostArray>(*array.partition, array.bounds, array.element_bytes,
+                                          host.ranks);
+    if (shared_->bytes() == 0) shared_.reset();
+    if (shared_ && rank == host.ranks.front()) memory_.emplace(name_, shared_->bytes());
+  }
+
+  /// False where the system does not allow it.
+  bool map() {
+    return !shared_ || shared_->attach(map_shared_memory(process_, name_, shared_->bytes()));
+  }
+
+  /// Once every rank has mapped it.
+  void adopt() {
+    if (!shared_) return;
+    keep(array_, shared_->block_of(rank_), array_.kept.box);
+    array_.on_host = shared_;
+  }
+
+ private:
+  Source& array_;
+  int rank_;
+  int process_;
+  std::string name_;
+  /// Null on a host with one rank, or with none of the array.
+  std::shared_ptr<HostArray> shared_;
+  std::optional<SharedMemory> memory_;
+};
 
 /// Copies all of an array into this rank's replica. Its items are tiles, and one that has several
 /// rows has all their columns.
@@ -91,6 +137,7 @@ detail::SharedSource Runtime::spread(const detail::Shape& element, std::int64_t 
   source->element = &element;
   source->element_bytes = element_bytes;
   source->bounds = {Interval{0, rows}, Interval{0, columns}};
+  std::optional<detail::HostSharing> sharing;
   auto work = detail::preparation([&] {
     constexpr double most_bytes = 0x1p60;
     if (rows < 0 || columns < 0 ||
@@ -103,6 +150,8 @@ detail::SharedSource Runtime::spread(const detail::Shape& element, std::int64_t 
       const Box<2> places = partition.places(*self, source->bounds);
       detail::keep(*source, detail::zeroed_memory(source->bytes(places)), places);
     }
+    if (detail::HostSharing::applies(*source, engine_->placement()))
+      sharing.emplace(*source, engine_->placement().host, rank());
     return engine_->store().unused_id();
   });
   work.stamp_value(std::array<std::int64_t, 6>{std::int64_t(element_bytes), rows, columns,
@@ -111,6 +160,10 @@ detail::SharedSource Runtime::spread(const detail::Shape& element, std::int64_t 
   work.stamp(std::as_bytes(std::span(blocks.cuts)));
   work.stamp(std::as_bytes(std::span(blocks.ranks)));
   source->id = execute(work, {}).as<std::uint64_t>();
+  if (sharing) {
+    auto mapping = detail::preparation([&] { return sharing->map() ? 0 : 1; });
+    if (execute(mapping, {}).as<std::uint64_t>() == 0) sharing->adopt();
+  }
   engine_->store().add(source);
   return source;
 }

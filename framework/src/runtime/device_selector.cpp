@@ -102,10 +102,13 @@ void DeviceSelector::weigh(const Work& work, const Opaque& census, JobSpec& spec
                          std::ranges::none_of(all, [](Weights rank) { return rank.threads > 0; });
   // Without `thread_safe`, a rank has given up its thread for its GPU.
   const bool is_free = options_.backend == Backend::automatic && work.thread_safe;
-  spec.devices = gpus_only ? Devices::gpus : is_free ? choose_devices(rates) : Devices::both;
+  spec.devices = gpus_only ? Devices::gpus
+                 : is_free ? choose_devices(rates, !work.sized)
+                           : Devices::both;
   if (spec.devices == Devices::threads) return spec.gpus.clear();
   spec.backend = spec.devices == Devices::gpus ? Backend::cuda : Backend::hybrid;
   if (spec.devices == Devices::gpus) spec.threads = 0;
+  spec.gpu_starts_alone = is_free && !work.sized && !spec.gpus.empty();
   std::ranges::transform(all, spec.capacities.begin(), [&](const Weights& rank) {
     return rank.gpus + (spec.devices == Devices::gpus ? 0 : rank.threads);
   });

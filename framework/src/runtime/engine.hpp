@@ -45,7 +45,8 @@ class Engine {
   /// Null unless there are stats, a report or a trace.
   [[nodiscard]] const std::shared_ptr<Profiler>& profiler() const { return profiler_; }
 
-  /// Once `execute` has shown that this rank has not left.
+  // These two are for once `execute` has shown that this rank has not left.
+  [[nodiscard]] const Placement& placement() const { return scheduler_->placement; }
   Store& store() { return data_->store; }
 
  private:

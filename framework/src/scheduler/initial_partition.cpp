@@ -64,10 +64,13 @@ Assignment assign_shared_root(Job& job, InitialWork& initial) {
 
 }  // namespace
 
-bool allows_layout(const Work& work, const Plan& plan) {
+bool allows_tuning(const Work& work, const Plan& plan) {
   return work.start == Start::shared_root && work.sized && work.mode != MergeMode::reproducible &&
-         !work.has_needs && work.idle_ranks.empty() && is_all_to_all(plan.balance) &&
-         has_usual_start(plan);
+         work.idle_ranks.empty() && is_all_to_all(plan.balance) && has_usual_start(plan);
+}
+
+bool allows_layout(const Work& work, const Plan& plan) {
+  return allows_tuning(work, plan) && !work.has_needs;
 }
 
 Assignment initial_assignment(Job& job) {
@@ -92,7 +95,7 @@ Assignment initial_assignment(Job& job) {
     job.restored_items = all - std::min(all, job.items);
   }
   if (work.start == Start::shared_root) work.stamp_value(job.items);
-  if (spec.short_run && initial.resumed.empty()) {
+  if (spec.short_run && !work.has_needs && initial.resumed.empty()) {
     if (auto assignment = assign_shares(job, initial.root)) return std::move(*assignment);
   }
   // A lone rank has nothing to deal out.

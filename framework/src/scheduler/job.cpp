@@ -40,10 +40,12 @@ JobSpec with_shape(JobSpec spec, Work& work, const Scheduler& scheduler) {
   spec.learns_layout =
       spec.shares_history && spec.ranks > 1 && !spec.has_gpus && allows_layout(work, spec.plan);
   if (spec.shares_history && !spec.has_gpus && !work.is_saved && spec.serializer == nullptr &&
-      spec.grain.rule == Grain::Rule::automatic && allows_layout(work, spec.plan)) {
+      spec.grain.rule == Grain::Rule::automatic && allows_tuning(work, spec.plan)) {
     spec.short_run = ShortRun(spec.history->hints.worker_seconds);
     spec.steal_plan.delay_seconds = spec.short_run.steal_delay_seconds();
-    spec.ends_with_outcome = spec.short_run && !spec.is_profiled;
+    // Only a rank's full record has the figures of its transfers.
+    spec.ends_with_outcome =
+        spec.short_run && !spec.is_profiled && !(work.has_needs && spec.sends_records);
     if (spec.short_run && work.adds_numbers) work.mode = MergeMode::commutative;
   }
   return spec;
@@ -60,17 +62,22 @@ std::optional<RankTopology> among_able_ranks(const JobSpec& spec, const RankTopo
 
 DeviceRates measured_rates(const Job& job) {
   DeviceRates rates;
+  int timed_threads = 0;
   for (int index = 0; index < job.spec.workers(); ++index) {
     const auto items = static_cast<double>(job.pool.items_done(index));
     const int device = job.spec.slots[index].device;
     rates.items += items;
     if (items == 0) continue;
     if (device == WorkerSlot::cpu) {
+      ++timed_threads;
       rates.threads += items / std::max(job.workers[index].busy_seconds, 1e-9);
     } else {
       rates.gpus += items / std::ranges::find(job.spec.gpus, device, &Gpu::number)->busy_seconds();
     }
   }
+  // Threads that were held back are taken to be as quick as the others.
+  if (job.spec.gpu_starts_alone && timed_threads > 0)
+    rates.threads *= double(job.spec.threads) / timed_threads;
   return rates;
 }
 

@@ -272,7 +272,8 @@ void JobChannel::give_snapshot(const std::function<RankSnapshot()>& record) {
 
 void JobChannel::settle(int worker, std::vector<PartialResult> partials, CostSamples samples,
                         const std::optional<WorkerReport>& report) {
-  if (merges_itself_ && first_ranges_[worker].state == FirstRange::State::empty) {
+  if (merges_itself_ && first_ranges_[worker].state == FirstRange::State::empty &&
+      partials.size() == 1) {
     FirstRange& first = first_ranges_[worker];
     first.partial = std::move(partials.front());
     first.samples = std::move(samples);

@@ -12,7 +12,11 @@ SliceLimits slice_limits(const Job& job, const Gpu* gpu) {
   const JobSpec& spec = job.spec;
   const double weight = job.work.start == Start::own_root ? spec.threads : spec.total_weight;
   const double items_a_thread = static_cast<double>(job.items) / weight;
-  if (gpu == nullptr) return {.items_a_thread = items_a_thread};
+  if (gpu == nullptr) {
+    const bool is_short_with_data = spec.short_run && job.work.has_needs;
+    return {.grain = is_short_with_data ? short_data_grain_limits(spec.threads) : cpu_grain_limits,
+            .items_a_thread = items_a_thread};
+  }
   return {gpu_grain_limits(gpu->offer.width, spec.total_weight <= gpu->offer.weight),
           gpu->offer.batch_pieces, items_a_thread};
 }

@@ -18,6 +18,7 @@ class StepRunner final : public SliceRunner {
   }
 
   bool slice() override {
+    if (job_.pool.throughput().is_held_back(device_.worker) && slicer_.gives_up()) return false;
     std::optional<Piece> next = slicer_.next_piece();
     if (!next) return false;
     const std::uint64_t steps = slicer_.budget();

@@ -169,7 +169,8 @@ void WorkerJob::count_wait(double began, double ended) {
 }
 
 bool WorkerJob::needs_timed_wait() const {
-  return is_short() || (stays_ && handle_.job->pool.throughput().could_hold_up(worker_));
+  return is_short() || (stays_ && (handle_.job->spec.gpu_starts_alone ||
+                                   handle_.job->pool.throughput().could_hold_up(worker_)));
 }
 
 }  // namespace rivno::detail
