@@ -50,18 +50,18 @@ rivno_library(rivno rivno
   src/data/piece_data.cpp
   src/data/task_order.cpp
   src/mpi/abort.cpp
-  src/mpi/call_sampler.cpp
   src/mpi/communicator.cpp
-  src/mpi/end_vote.cpp
+  src/mpi/end_watch.cpp
   src/mpi/exit_guard.cpp
   src/mpi/failure.cpp
   src/mpi/finalize_hang.cpp
-  src/mpi/host_times.cpp
   src/mpi/launcher.cpp
   src/mpi/payloads.cpp
+  src/mpi/program_calls.cpp
   src/mpi/session.cpp
   src/mpi/transport.cpp
   src/mpi/uncaught.cpp
+  src/mpi/wrappers.cpp
   src/profile/figures.cpp
   src/profile/job_profiler.cpp
   src/profile/profiler.cpp
@@ -125,6 +125,21 @@ target_link_libraries(rivno
   PUBLIC rivno::balancer MPI::MPI_CXX cereal::cereal Threads::Threads
   PRIVATE Boost::program_options fmt::fmt PkgConfig::rivno_hwloc TBB::tbb ${CMAKE_DL_LIBS} rt
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# The wrappers find MPI's own functions through the dynamic loader.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(CheckCXXSourceRuns)
+  set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
+  check_cxx_source_runs([[
+    #include <dlfcn.h>
+    #include <mpi.h>
+    int main() { int is = 0; return MPI_Initialized(&is) + !dlsym(RTLD_NEXT, "PMPI_Barrier"); }
+    ]] RIVNO_MPI_IS_SHARED)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+endif()
+set_source_files_properties(src/mpi/wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS $<$<BOOL:${RIVNO_MPI_IS_SHARED}>:RIVNO_MPI_IS_SHARED>)
+
 # Only <rivno/random.hpp> needs it, and it is all headers.
 find_path(RIVNO_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 target_include_directories(rivno SYSTEM PUBLIC $<BUILD_INTERFACE:${RIVNO_RANDOM123_INCLUDE_DIR}>)

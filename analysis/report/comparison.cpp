@@ -75,6 +75,10 @@ std::string changed_run(const Run& before, const Run& after) {
 
 std::vector<std::string> compare(const Report& base, const Report& other) {
   constexpr std::size_t most_runs = 5;
+  for (const Report* const report : {&base, &other}) {
+    if (report->runs.empty())
+      return {files::printable(report->file) + " has no figures to compare."};
+  }
   std::vector<std::string> sentences{changed_settings(base, other)};
   for (const Run& run : other.runs) {
     // Brief runs vary too much to be worth a sentence.

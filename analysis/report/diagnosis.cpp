@@ -8,11 +8,14 @@
 #include <algorithm>
 
 #include "causes.hpp"
+#include "files/run_endings.hpp"
 #include "idle_time.hpp"
 #include "words.hpp"
 
 namespace report {
 namespace {
+
+namespace endings = rivno::detail::run_endings;
 
 // Shares of a program's time.
 constexpr double healthy_loss = 0.1;
@@ -99,22 +102,35 @@ std::vector<Finding> with_small_ones_joined(std::vector<Finding> findings, doubl
   return joined;
 }
 
-// The losses of such a run say little, since most of them come from how it ended.
 std::string early_end_in_words(const Report& report) {
   for (const Run& run : report.runs) {
-    for (const char* const ending : {" (failed)", " (cut short)", " (interrupted)"}) {
+    for (const char* const ending : {endings::failed, endings::cut_short, endings::interrupted}) {
       if (run.name.ends_with(ending)) return "The run '" + run.name + "' did not finish. ";
     }
   }
   return {};
 }
 
+// The losses of such a run say little, since most of them come from how it ended.
+bool has_failed(const Run& run) { return run.name.ends_with(endings::failed); }
+
 }  // namespace
 
 Diagnosis diagnose(const Report& report) {
+  const std::string unfinished = report.unfinished_in_words();
+  const std::string early_end = early_end_in_words(report);
+  const std::string ending = unfinished.empty() ? "." : ". Beside that, " + unfinished + ".";
+  if (report.runs.empty()) return {"No run finished: " + unfinished + ".", {}};
+  if (std::ranges::all_of(report.runs, has_failed))
+    return {early_end + "The losses of a failed run are not diagnosed" + ending, {}};
+
   std::vector<Finding> findings;
-  double whole = report.seconds_in_runs();
-  for (const Run& run : report.runs) add_findings(report, run, findings);
+  double whole = 0;
+  for (const Run& run : report.runs) {
+    if (has_failed(run)) continue;
+    whole += run.seconds;
+    add_findings(report, run, findings);
+  }
   const double workers = report.runs.front().workers;
   if (has_serial_work(report)) {
     whole += report.between_runs_seconds;
@@ -128,12 +144,11 @@ Diagnosis diagnose(const Report& report) {
   const std::string figures =
       fmt::format("{} of {} on {} was lost", percent(whole > 0 ? lost / whole : 0), duration(whole),
                   counted(workers, "worker"));
-  const std::string unfinished = report.unfinished_in_words();
-  const std::string early_end = early_end_in_words(report);
+  const bool any_failed = std::ranges::any_of(report.runs, has_failed);
   const std::string summary =
-      early_end + figures + (unfinished.empty() ? "." : ". Beside that, " + unfinished + ".");
+      early_end + (any_failed ? "Apart from failed runs, " : "") + figures + ending;
   if (lost <= healthy_loss * whole)
-    return {(early_end.empty() ? "Healthy: only " : "") + summary, {}};
+    return {(early_end.empty() ? "Healthy: only " : "") + summary, {}, early_end.empty()};
 
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
   findings = with_small_ones_joined(std::move(findings), notable_loss * whole);

@@ -29,6 +29,7 @@ struct Diagnosis {
   std::string summary;
   /// None for a healthy program.
   std::vector<Finding> findings;
+  bool is_healthy = false;
 };
 
 Diagnosis diagnose(const Report& report);

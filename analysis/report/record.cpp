@@ -137,11 +137,8 @@ Report read_report(const std::string& path) {
     }
   }
   std::ranges::stable_sort(report.unfinished_runs, std::greater(), &UnfinishedRun::seconds);
-  if (report.runs.empty()) {
-    const std::string unfinished = report.unfinished_in_words();
-    throw top["runs"].error("is empty, since the program finished no run" +
-                            (unfinished.empty() ? "" : ": " + unfinished));
-  }
+  if (report.runs.empty() && report.unfinished_runs.empty())
+    throw top["runs"].error("is empty, since the program made no run");
   report.program = top["program"].text();
   report.simulated = top.has("simulated") && top["simulated"].boolean();
   report.crowded = top["crowded"].boolean();

@@ -139,12 +139,12 @@ function details(report) {
   return [
     part("Timeline", report.trace ? timeline(report.trace) : note(missing)),
     programPart(report),
-    chooser("The run to show below:", report.runs.map((run) => run.name), (choice) =>
+    report.runs.length > 0 && chooser("The run to show below:", report.runs.map((run) => run.name), (choice) =>
       [accountPart, costPart, loanPart].map((make) => make(report.runs[choice]))),
   ];
 }
 
 document.body.append(element("main", {},
   element("section", { id: "diagnosis" }, data.reports.map(diagnosis)),
-  data.reports.length > 1 && comparison(data.reports),
+  data.reports.length > 1 && data.reports.every((report) => report.runs.length > 0) && comparison(data.reports),
   chooser("The report to show below:", data.reports.map(fileLabel), (choice) => details(data.reports[choice]))));

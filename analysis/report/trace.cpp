@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <climits>
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -20,7 +21,7 @@ constexpr std::size_t most_trace_mebibytes = 256;
 class TraceReader {
  public:
   explicit TraceReader(const Report& report)
-      : report_(report), ranks_(report.runs.front().ranks.size()) {}
+      : report_(report), ranks_(report.runs.empty() ? INT_MAX : report.runs.front().ranks.size()) {}
 
   void add(const Field& event) {
     const std::string phase = event["ph"].text();
@@ -116,6 +117,8 @@ nlohmann::json read_trace(const std::string& path, const Report& report) {
                       1);
   TraceReader reader(report);
   for (const Field& event : Field(json, path)["traceEvents"].list()) reader.add(event);
+  // Only a run's figures say how many ranks there were.
+  if (report.runs.empty()) return reader.packed();
   if (const std::size_t ranks = report.runs.front().ranks.size(); reader.ranks_seen() != ranks) {
     throw cli::UsageError(
         fmt::format("cannot use '{}': it has {} of the {} ranks of '{}'; give the "

@@ -96,6 +96,7 @@ void add_details(const Report& report, Json& view) {
   for (const auto& [name, count, seconds] : report.unfinished_runs) {
     view["unfinished"].push_back({{"name", name}, {"count", count}, {"seconds", seconds}});
   }
+  view["runs"] = Json::array();
   for (const Run& run : report.runs) view["runs"].push_back(view_of(run));
 }
 
@@ -117,7 +118,7 @@ Json diagnoses_of(const std::vector<Report>& reports) {
     diagnoses["reports"].push_back(
         {{"file", files::printable(report.file)},
          {"simulated", report.simulated},
-         {"healthy", findings.empty()},
+         {"healthy", diagnosis.is_healthy},
          {"summary", diagnosis.summary},
          {"findings", findings},
          {"comparison", first ? std::vector<std::string>() : compare(reports.front(), report)}});

@@ -55,8 +55,24 @@ TEST_F(Reports, ARunThatLeftNoFiguresIsNamed) {
   rivno("report run.json -o run.html");
   EXPECT_EQ(page_data()["reports"][0]["unfinished"][0]["seconds"], 3);
   report["runs"] = nlohmann::json::array();
-  write("run.json", report.dump());
-  expect_refusal("report run.json", "'solve (interrupted)' took 3");
+  const nlohmann::json alone = diagnosis_of(report);
+  EXPECT_EQ(alone["summary"],
+            "No run finished: 'solve (interrupted)' took 3 s, and left no figures.");
+  EXPECT_EQ(alone["healthy"], false);
+  write("other.json", stored("healthy").dump());
+  rivno("report run.json other.json -o run.html");
+  EXPECT_EQ(page_data()["reports"][1]["comparison"][0], "run.json has no figures to compare.");
+}
+
+TEST_F(Reports, AFailedRunGetsNoRemedy) {
+  nlohmann::json report = stored("no-balancing");
+  report["runs"][0]["name"] = "solve (failed)";
+  EXPECT_EQ(diagnosis_of(report)["findings"].size(), 0);
+  EXPECT_EQ(diagnosis_of(report)["healthy"], false);
+  report["runs"].push_back(stored("fine-grain")["runs"][0]);
+  const nlohmann::json findings = diagnosis_of(report)["findings"];
+  ASSERT_FALSE(findings.empty());
+  for (const nlohmann::json& finding : findings) EXPECT_NE(finding["run"], "solve (failed)");
 }
 
 TEST_F(Reports, AnInterruptedRunIsNotCalledHealthy) {
@@ -225,7 +241,7 @@ TEST_F(Reports, BadInputIsRefusedWithTheCause) {
     expect_refusal("report run.json", cause);
   }
   expect_refusal_with("/version", 2, "version 2 of rivno-report");
-  expect_refusal_with("/runs", nlohmann::json::array(), "finished no run");
+  expect_refusal_with("/runs", nlohmann::json::array(), "made no run");
   expect_refusal_with("/runs/0", {{"efficiency", 1}}, "runs[0].name is missing");
   expect_refusal_with("/runs/0/seconds", -1, "runs[0].seconds must be a number from 0");
   expect_refusal_with("/runs/0/cost_profile", {1, 2}, "must have 1024");

@@ -33,7 +33,7 @@ std::string path_of_ranks() {
 
 std::string switch_over_this_host() {
   return std::string("SwitchName=a Nodes=other\nSwitchName=b Nodes=") +
-         rivno::detail::processor_name().data();
+         rivno::detail::processor_name();
 }
 
 TEST(Topology, GuidesARunThatStillComputesEveryItemOnce) {

@@ -1,43 +1,38 @@
 #include "loaded_objects.hpp"
 
-#include <dlfcn.h>
 #include <link.h>
-
-#include <span>
 
 namespace rivno::detail {
 namespace {
 
-struct Search {
-  const void* function = nullptr;
-  AddressRange code{};
-  /// Null for the program itself.
-  const char* path = nullptr;
-};
+const link_map* object_with(const void* address) {
+  Dl_info info{};
+  void* object = nullptr;
+  dladdr1(address, &info, &object, RTLD_DL_LINKMAP);
+  return static_cast<const link_map*>(object);
+}
 
-Search find_object(const void* function) {
-  const auto visit = [](dl_phdr_info* object, std::size_t, void* data) {
-    Search& search = *static_cast<Search*>(data);
-    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      const AddressRange code{object->dlpi_addr + segment.p_vaddr, segment.p_memsz};
-      if (segment.p_type != PT_LOAD || !code.contains(search.function)) continue;
-      if (*object->dlpi_name != '\0') search = {search.function, code, object->dlpi_name};
-      return 1;
-    }
-    return 0;
-  };
-  Search search{function};
-  dl_iterate_phdr(visit, &search);
-  return search;
+const link_map* own_object() { return object_with(reinterpret_cast<const void*>(&object_with)); }
+
+// Null where Rivno is linked into the program itself.
+void* open_own_library(int flags) {
+  const link_map* const own = own_object();
+  if (own == nullptr || *own->l_name == '\0') return nullptr;
+  return dlopen(own->l_name, RTLD_LAZY | RTLD_NOLOAD | flags);
 }
 
 }  // namespace
 
-void keep_own_code_loaded() {
-  if (const char* const path = find_object(reinterpret_cast<const void*>(&find_object)).path)
-    dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
+void keep_own_code_loaded() { open_own_library(RTLD_NODELETE); }
 
-AddressRange code_of_library(const void* function) { return find_object(function).code; }
+// A library that hides Rivno's definition gets its own calls ahead of any preloaded library.
+void* next_definition(const char* name) {
+  void* const library = open_own_library(0);
+  const bool is_hidden = library != nullptr && object_with(dlsym(library, name)) != own_object();
+  if (library != nullptr) dlclose(library);
+  void* const next = dlsym(is_hidden ? RTLD_DEFAULT : RTLD_NEXT, name);
+  // MPI's library may also have been loaded before the one that holds Rivno.
+  return next != nullptr ? next : dlsym(RTLD_DEFAULT, name);
+}
 
 }  // namespace rivno::detail

@@ -3,8 +3,6 @@
 
 #include <dlfcn.h>
 
-#include <cstdint>
-
 namespace rivno::detail {
 
 /// Makes `dlclose` leave in place the shared object that Rivno is linked into, if it is in one.
@@ -16,16 +14,7 @@ Function* loaded_function(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
-struct AddressRange {
-  [[nodiscard]] bool contains(const void* address) const {
-    return reinterpret_cast<std::uintptr_t>(address) - begin < bytes;
-  }
-
-  std::uintptr_t begin = 0;
-  std::uintptr_t bytes = 0;
-};
-
-/// The code of the shared library that has this function. Empty where the program itself has it.
-AddressRange code_of_library(const void* function);
+/// The C function that a call would have reached if Rivno had not defined one of that name.
+void* next_definition(const char* name);
 
 }  // namespace rivno::detail

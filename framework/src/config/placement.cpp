@@ -62,7 +62,7 @@ void inspect_hardware(Site& site) {
 Site own_site(const Communicator& comm) {
   Site site;
   site.host = comm.first_rank_on_host();
-  site.machine = std::hash<std::string_view>{}(processor_name().data());
+  site.machine = std::hash<std::string_view>{}(processor_name());
   const std::vector<std::string> switches = slurm_switches();
   for (std::size_t level = 0; level < std::min(switches.size(), site.switches.size()); ++level)
     site.switches[level] = static_cast<int>(std::hash<std::string>{}(switches[level]) % INT_MAX);
@@ -84,18 +84,10 @@ std::vector<Address> switches_of(const std::vector<Site>& sites) {
   return addresses;
 }
 
-std::vector<std::string> gather_names(const Communicator& comm, std::string_view own) {
-  ProcessorName padded{};
-  own.copy(padded.data(), padded.size() - 1);
-  std::vector<std::string> names;
-  for (const ProcessorName& name : comm.all_gather(padded)) names.emplace_back(name.data());
-  return names;
-}
-
 /// Collective. Empty where hosts share a name, as when mpirun has passed on its own variables.
 std::vector<std::string> gather_node_names(const Communicator& comm,
                                            const std::vector<std::string>& hosts) {
-  std::vector<std::string> nodes = gather_names(comm, slurm_node_name());
+  std::vector<std::string> nodes = comm.all_gather_names(slurm_node_name());
   std::map<std::string, std::string> host_of;
   for (std::size_t rank = 0; rank < nodes.size(); ++rank) {
     if (host_of.emplace(nodes[rank], hosts[rank]).first->second != hosts[rank]) return {};
@@ -105,7 +97,7 @@ std::vector<std::string> gather_node_names(const Communicator& comm,
 
 /// Collective. Rank 0 reads its `path`, and where that is bad it throws Error on every rank.
 NetworkTopology share_topology(const Communicator& comm, const std::string& path) {
-  const std::vector<std::string> hosts = gather_names(comm, processor_name().data());
+  const std::vector<std::string> hosts = comm.all_gather_names(processor_name());
   const std::vector<std::string> nodes = gather_node_names(comm, hosts);
 
   NetworkTopology network;
@@ -124,7 +116,6 @@ Placement discover_placement(const Communicator& comm, const Options& options) {
   std::size_t rank_on_machine = 0;
   for (const Site& site : sites) {
     placement.addresses.push_back({site.host, site.numa_domain});
-    placement.several_hosts |= site.host != own.host;
     if (&site == &own) rank_on_machine = masks.size();
     if (site.machine == own.machine) masks.push_back(site.cores);
   }

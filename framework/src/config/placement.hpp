@@ -18,7 +18,6 @@ struct Placement {
   std::vector<int> threads;
   /// This rank's share of its machine, and at least 1.
   int cores = 1;
-  bool several_hosts = false;
   /// This rank has more threads than cores, so spinning would hold up others.
   bool crowded = false;
 };

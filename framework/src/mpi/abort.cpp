@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -21,14 +22,9 @@ std::atomic<bool> aborting = false;
 std::mutex steps_mutex;
 
 // Never destroyed, since a Runtime may be static.
-std::list<std::function<void()>>& steps() {
-  static auto* const instance = new std::list<std::function<void()>>;
+std::list<BeforeAbort::Step>& steps() {
+  static auto* const instance = new std::list<BeforeAbort::Step>;
   return *instance;
-}
-
-void run_steps() {
-  const std::lock_guard lock(steps_mutex);
-  for (const auto& step : steps()) step();
 }
 
 }  // namespace
@@ -46,7 +42,9 @@ void abort_job(int status, std::string_view message, double delay_seconds) {
     const std::string line = fmt::format("rivno: {}\n", message);
     [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
   }
-  run_for_at_most(5, run_steps);
+  // It is held to the end, since a step that is late still uses its owner.
+  const std::lock_guard lock(steps_mutex);
+  for (const auto& step : steps()) run_for_at_most(std::max(step.seconds, 5.0), step.run);
   if (is_mpi_running()) {
     std::this_thread::sleep_for(std::chrono::duration<double>(delay_seconds));
     if (ranks_in_world() > 1) MPI_Abort(MPI_COMM_WORLD, status);
@@ -57,9 +55,9 @@ void abort_job(int status, std::string_view message, double delay_seconds) {
 
 bool is_aborting() { return aborting; }
 
-BeforeAbort::BeforeAbort(std::function<void()> step) {
+BeforeAbort::BeforeAbort(std::function<void()> step, double seconds) {
   const std::lock_guard lock(steps_mutex);
-  step_ = steps().insert(steps().end(), std::move(step));
+  step_ = steps().insert(steps().end(), {std::move(step), seconds});
 }
 
 BeforeAbort::~BeforeAbort() {

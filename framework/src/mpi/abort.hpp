@@ -15,14 +15,20 @@ namespace rivno::detail {
 
 [[nodiscard]] bool is_aborting();
 
-/// While one lasts, an abort from this rank first gives `step` a few seconds, on another thread.
+/// While one lasts, an abort from this rank first runs `step` on another thread. It waits that
+/// long for it, and at least 5 s.
 class BeforeAbort : boost::noncopyable {
  public:
-  explicit BeforeAbort(std::function<void()> step);
+  struct Step {
+    std::function<void()> run;
+    double seconds;
+  };
+
+  explicit BeforeAbort(std::function<void()> step, double seconds = 0);
   ~BeforeAbort();
 
  private:
-  std::list<std::function<void()>>::iterator step_;
+  std::list<Step>::iterator step_;
 };
 
 }  // namespace rivno::detail

@@ -1,6 +1,7 @@
 #include "communicator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <rivno/error.hpp>
 #include <utility>
@@ -9,6 +10,9 @@
 
 namespace rivno::detail {
 namespace {
+
+/// Ends with a null, and has one size on all ranks, so that it can be gathered.
+using ProcessorName = std::array<char, MPI_MAX_PROCESSOR_NAME + 1>;
 
 void wait_for_request(MPI_Request& request) {
   for (const Backoff backoff(200e-6); !test(request);) backoff.pause();
@@ -53,11 +57,11 @@ int ranks_in_world() {
   return ranks;
 }
 
-ProcessorName processor_name() {
+std::string processor_name() {
   ProcessorName name{};
   int length = 0;
   MPI_Get_processor_name(name.data(), &length);
-  return name;
+  return name.data();
 }
 
 Communicator Communicator::duplicate(MPI_Comm original) {
@@ -113,6 +117,14 @@ void Communicator::exchange_with_every_rank() const {
     MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, comm_, &requests.emplace_back());
   }
   for (MPI_Request& request : requests) wait_for_request(request);
+}
+
+std::vector<std::string> Communicator::all_gather_names(std::string_view own) const {
+  ProcessorName padded{};
+  own.copy(padded.data(), padded.size() - 1);
+  std::vector<std::string> names;
+  for (const ProcessorName& name : all_gather(padded)) names.emplace_back(name.data());
+  return names;
 }
 
 void Communicator::gather_bytes(const void* mine, int size, void* all) const {

@@ -3,8 +3,9 @@
 
 #include <mpi.h>
 
-#include <array>
 #include <rivno/detail/opaque.hpp>
+#include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -39,6 +40,8 @@ class Communicator {
     gather_bytes(&mine, sizeof(T), all.data());
     return all;
   }
+  /// Each is cut to the length of the longest processor name.
+  [[nodiscard]] std::vector<std::string> all_gather_names(std::string_view own) const;
 
  private:
   explicit Communicator(MPI_Comm owned);
@@ -58,9 +61,6 @@ bool is_finalized();
 bool is_mpi_running();
 int rank_in_world();
 int ranks_in_world();
-
-/// Ends with a null, and has one size on all ranks, so that it can be gathered.
-using ProcessorName = std::array<char, MPI_MAX_PROCESSOR_NAME + 1>;
-ProcessorName processor_name();
+std::string processor_name();
 
 }  // namespace rivno::detail

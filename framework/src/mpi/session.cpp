@@ -16,7 +16,7 @@
 #include "abort.hpp"
 #include "base/clock.hpp"
 #include "base/loaded_objects.hpp"
-#include "end_vote.hpp"
+#include "end_watch.hpp"
 #include "finalize_hang.hpp"
 #include "launcher.hpp"
 #include "uncaught.hpp"
@@ -50,9 +50,9 @@ struct Process {
   bool may_hang_in_finalize = false;
   pid_t id = getpid();
   /// A watchdog must not wait for `mutex`, whose holder may be waiting for that watchdog to end.
-  std::mutex vote_mutex;
+  std::mutex watch_mutex;
   /// Set under both mutexes.
-  std::optional<EndVote> vote;
+  std::optional<EndWatch> watch;
   std::optional<int> first_failed;
 
   bool drain() {
@@ -75,7 +75,7 @@ void shut_down_sessions() {
   }
 }
 
-bool poll_vote() { return !process().vote || process().vote->poll_at_end(has_uncaught_error()); }
+bool poll_watch() { return !process().watch || process().watch->poll_at_end(has_uncaught_error()); }
 
 template <class Done>
 void wait_until(const Done& done) {
@@ -98,11 +98,11 @@ void prepare_to_finalize() {
   std::fflush(nullptr);
   wait_until([] {
     const bool is_drained = process().drain();
-    return poll_vote() && is_drained;
+    return poll_watch() && is_drained;
   });
-  const std::lock_guard vote_lock(process().vote_mutex);
-  if (process().vote) process().first_failed = process().vote->first_failed();
-  process().vote.reset();
+  const std::lock_guard watch_lock(process().watch_mutex);
+  if (process().watch) process().first_failed = process().watch->first_failed();
+  process().watch.reset();
 }
 
 bool drain_for(double seconds) {
@@ -224,18 +224,17 @@ void MpiSession::retire(std::unique_ptr<Transport> transport) {
   process().drain();
 }
 
-void MpiSession::watch_for_early_ends(const Communicator& comm, double patience_seconds,
-                                      bool is_on_one_host) {
+void MpiSession::watch_for_early_ends(const Communicator& comm, double patience_seconds) {
   int likeness = MPI_UNEQUAL;
   MPI_Comm_compare(comm.get(), MPI_COMM_WORLD, &likeness);
   if (likeness != MPI_CONGRUENT) return;
-  const std::scoped_lock lock(process().mutex, process().vote_mutex);
-  if (!process().vote) process().vote.emplace(comm, patience_seconds, is_on_one_host);
+  const std::scoped_lock lock(process().mutex, process().watch_mutex);
+  if (!process().watch) process().watch.emplace(comm, patience_seconds, process().owns_mpi);
 }
 
 void MpiSession::look_for_early_ends() {
-  const std::lock_guard lock(process().vote_mutex);
-  if (process().vote) process().vote->look();
+  const std::lock_guard lock(process().watch_mutex);
+  if (process().watch) process().watch->look();
 }
 
 std::optional<int> MpiSession::first_failed_rank() { return process().first_failed; }

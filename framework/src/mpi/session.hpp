@@ -38,9 +38,8 @@ class MpiSession : boost::noncopyable {
   static void retire(std::unique_ptr<Transport> transport);
 
   /// Collective. Only the first call with all of the job's ranks, in their order, counts. See
-  /// `EndVote`.
-  static void watch_for_early_ends(const Communicator& comm, double patience_seconds,
-                                   bool is_on_one_host);
+  /// `EndWatch`.
+  static void watch_for_early_ends(const Communicator& comm, double patience_seconds);
   /// Now and then, from a thread of Rivno's.
   static void look_for_early_ends();
   /// After `finalize_now`: the lowest rank that had an uncaught Error, where that is known.

@@ -16,6 +16,7 @@
 #include "base/clock.hpp"
 #include "base/wording.hpp"
 #include "files/paths.hpp"
+#include "files/run_endings.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -57,8 +58,8 @@ std::size_t run_names_that_fit(const std::vector<int>& threads) {
 }  // namespace
 
 const char* ending_of(Failure::Kind kind) {
-  if (kind == Failure::Kind::stopped) return " (cut short)";
-  return kind == Failure::Kind::suspended ? " (interrupted)" : " (failed)";
+  if (kind == Failure::Kind::stopped) return run_endings::cut_short;
+  return kind == Failure::Kind::suspended ? run_endings::interrupted : run_endings::failed;
 }
 
 Report::Report(const Options& options)

@@ -51,13 +51,16 @@ std::vector<std::size_t> ranks_to_show(const RunRecord& run) {
 }  // namespace
 
 std::string stats_of(const RunRecord& run) {
-  std::string text = fmt::format(
-      "rivno: {}: {}, {:.3g} s, efficiency {:.3f}; {} workers on {} ranks, {}, {}; {} "
-      "pieces, {} steals, {} messages\n",
-      shown_name(run.name), counted(run.count, "run"), run.seconds,
-      Figures(run).parallel_efficiency(), total(run, &RunRecord::Rank::threads),
-      run.per_rank.size(), run.backend, run.balance, total(run, &RunRecord::Rank::pieces),
-      total(run, &RunRecord::Rank::steals), total(run, &RunRecord::Rank::messages));
+  const auto all = [&](auto member, std::string_view noun) {
+    return counted(total(run, member), noun);
+  };
+  std::string text =
+      fmt::format("rivno: {}: {}, {:.3g} s, efficiency {:.3f}; {} on {}, {}, {}; {}, {}, {}\n",
+                  shown_name(run.name), counted(run.count, "run"), run.seconds,
+                  Figures(run).parallel_efficiency(), all(&RunRecord::Rank::threads, "worker"),
+                  counted(run.per_rank.size(), "rank"), run.backend, run.balance,
+                  all(&RunRecord::Rank::pieces, "piece"), all(&RunRecord::Rank::steals, "steal"),
+                  all(&RunRecord::Rank::messages, "message"));
   text += stats_heading() + stats_row("all", Figures(run));
   for (const std::size_t index : ranks_to_show(run)) {
     const RunRecord::Rank& rank = run.per_rank[index];

@@ -72,7 +72,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   if (wants_checks(options_)) checker_.emplace(options_, comm);
   start_profiling(comm, placement);
   describe_runtime(rank_ == 0, checkpointer_.has_value());
-  MpiSession::watch_for_early_ends(comm, options_.patience, !placement.several_hosts);
+  MpiSession::watch_for_early_ends(comm, options_.patience);
 
   Communicator for_watchdog = Communicator::duplicate(comm.get());
   auto for_data = std::make_unique<Transport>(Communicator::duplicate(comm.get()));
@@ -94,8 +94,10 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
                                profiler_.get()});
   calls_.emplace(*services_, std::make_shared<Origin>(*this, rank_ == 0));
   if (profiler_ && !checkpointer_) signals_.emplace();
-  if (checkpointer_ && rank_ == 0)
-    save_on_abort_.emplace([this] { checkpointer_->journal().save(false); });
+  if (checkpointer_ && rank_ == 0) {
+    save_on_abort_.emplace([this] { checkpointer_->journal().save(false); },
+                           grace_after_limit(options_));
+  }
   if (profiler_ && report_) report_on_abort_.emplace([this] { report_->finish(*profiler_); });
   watchdog_.emplace(*services_, std::move(for_watchdog), signals_ ? &*signals_ : nullptr);
   session_->before_finalize([this] { leave(); });

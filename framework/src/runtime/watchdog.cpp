@@ -15,15 +15,6 @@
 #include "mpi/session.hpp"
 
 namespace rivno::detail {
-namespace {
-
-std::vector<std::string> gather_hosts(const Communicator& comm) {
-  std::vector<std::string> hosts;
-  for (const auto& name : comm.all_gather(processor_name())) hosts.emplace_back(name.data());
-  return hosts;
-}
-
-}  // namespace
 
 Watchdog::Watchdog(Services& services, Communicator comm, SignalWatch* signals)
     : services_(services),
@@ -31,7 +22,7 @@ Watchdog::Watchdog(Services& services, Communicator comm, SignalWatch* signals)
       rank_(comm.rank()),
       patience_seconds_(services.options.patience),
       tick_seconds_(std::clamp(patience_seconds_ / 16, 0.01, 0.25)),
-      host_of_rank_(gather_hosts(comm)),
+      host_of_rank_(comm.all_gather_names(processor_name())),
       heartbeat_(std::make_unique<Transport>(std::move(comm)), scheduler_.topology, tick_seconds_),
       signals_(signals),
       next_warning_seconds_(patience_seconds_) {
@@ -143,12 +134,10 @@ void Watchdog::end_if_unwinding(const Delays& silences) const {
 }
 
 void Watchdog::end_if_overdue(const Heartbeat::View& view, double overdue) const {
-  const double grace = std::max(patience_seconds_, services_.options.time_limit / 10);
+  const double grace = grace_after_limit(services_.options);
   // The others step in only where rank 0 does not.
   if (overdue < grace * (1 + 0.5 * std::min(rank_, 2))) return;
   if (rank_ > 0 && view.cut_off_seconds < grace) return;
-  Journal& journal = services_.checkpointer->journal();
-  if (rank_ == 0) run_for_at_most(std::max(grace, 5.0), [&journal] { journal.save(false); });
   const Delays& delays = view.above.empty() ? view.below : view.above;
   abort_job(EX_TEMPFAIL,
             fmt::format("ending {} after the time limit{}{}; add --resume to go on from '{}'",

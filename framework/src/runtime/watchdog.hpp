@@ -1,6 +1,7 @@
 // A rank's thread that says what a run is waiting for, and ends a job that must not wait longer.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <string>
@@ -12,6 +13,11 @@
 #include "signal_watch.hpp"
 
 namespace rivno::detail {
+
+/// The seconds that a job with a checkpoint waits after `--time-limit`, before it is aborted.
+inline double grace_after_limit(const Options& options) {
+  return std::max(options.patience, options.time_limit / 10);
+}
 
 /// It has the progress engine drive the heartbeat, since its own thread may not call MPI.
 class Watchdog {

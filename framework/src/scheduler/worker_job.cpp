@@ -70,6 +70,7 @@ bool WorkerJob::work(const Interruption& interruption, bool is_behind) {
       if (is_blocked() || !refill()) return false;
     } while (!handle_.gate->is_shut());
   } catch (...) {
+    job.scheduler.counters[worker_].book(&TimeAccount::compute_seconds, now_seconds());
     job.channel.fail();
   }
   return true;

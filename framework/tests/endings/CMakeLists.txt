@@ -5,6 +5,14 @@ foreach(part early-ends delays clean-ends reports)
              $<TARGET_FILE:endings> ${part})
 endforeach()
 
+add_library(profiler SHARED profiler.cpp)
+rivno_own_target(profiler)
+target_link_libraries(profiler PRIVATE MPI::MPI_CXX)
+rivno_test_program(own-calls own_calls.cpp)
+target_link_libraries(own-calls PRIVATE rivno::rivno profiler)
+rivno_test(own-calls "${CMAKE_CURRENT_SOURCE_DIR}/check_endings.sh" "${MPIEXEC_EXECUTABLE}"
+           $<TARGET_FILE:own-calls> own-calls)
+
 add_library(plugin MODULE plugin.cpp)
 rivno_own_target(plugin)
 target_link_libraries(plugin PRIVATE rivno::rivno)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: check_endings.sh MPIEXEC ENDINGS early-ends|delays|clean-ends|reports
-# Passes when the cases of endings.cpp end with the right status and messages.
+# Usage: check_endings.sh MPIEXEC PROGRAM early-ends|own-calls|delays|clean-ends|reports
+# Passes when the cases of endings.cpp, or of own_calls.cpp, end with the right status and messages.
 set -euo pipefail
 ulimit -c 0
 mpiexec=$1 program=$2
@@ -49,18 +49,49 @@ early_ends() {
   local way
   for way in "" plain; do
     start 3 early-return $way
-    finish 1 1 "rank 1 has ended, but rank 0 .* blocked in MPI" 3 "last words"
+    finish 1 1 "rank 1 has ended, but rank 0 waits for it in MPI_Barrier" 3 "last words"
     start 3 unwind-with-future $way
     finish 1 1 "rank 1 left by an exception .* $place has not answered"
-    start 3 slow-but-alive $way
-    finish 0 1 "counted 300" 0 "rivno:|WARN"
-    start 3 only-messages $way
-    finish 0 1 "counted" 0 "rivno:|WARN"
   done
+  # MPICH then takes this machine for two hosts.
+  MPIR_CVAR_NUM_CLIQUES=2 start 4 early-return plain
+  finish 1 1 "rank 1 has ended, but rank 0 waits for it in MPI_Barrier"
+  start 3 abort-after-run --checkpoint=saved
+  finish 1 1 "rank 0 waits for it"
+  touch release
+  start 2 abort-after-run --checkpoint=saved --resume
+  finish 0 1 "counted 100" 0 "computed again"
   start 3 early-return unfinalized
   finish 1 1 "rank 1 ended without MPI_Finalize" 1 "last words of rank 1"
   start 3 own-barrier
   finish 0 1 "counted 2000"
+}
+
+own_calls() {
+  local waits="rank 1 has ended, but rank 0 waits for it in" case
+  start 3 gather-on-part plain
+  finish 1 1 "$waits MPI_Gather" 3 "the profiler saw MPI_Barrier"
+  start 3 send-on-part
+  finish 1 1 "$waits MPI_Ssend" 1 "the program saw MPI_Ssend"
+  start 3 any-source
+  finish 1 1 "all other ranks have ended, but rank 0 waits for a message in MPI_Recv"
+  start 3 halo plain
+  finish 1 1 "$waits MPI_Waitall" 1 "the profiler saw MPI_Waitall"
+  start 3 ring plain
+  finish 1 1 "$waits MPI_Sendrecv"
+  start 34 far-rank
+  finish 1 1 "rank 17 has ended, but rank 0 waits for it in MPI_Recv"
+
+  start 3 unknown-call
+  await 2 "still waiting: rank 2 ended [0-9]+ s ago, and rank 0 has not"
+  kill "$job"
+  finish '[0-9]+' 0 aborting
+
+  for case in slow-reduction slow-part "slow-halo plain" reused-request "slow-own-thread multiple"; do
+    # shellcheck disable=SC2086
+    start 3 $case
+    finish 0 0 "aborting|WARN"
+  done
 }
 
 delays() {
@@ -156,7 +187,7 @@ check_report() {
 }
 
 expect_figures() {
-  grep -qE "^rivno: solve .* efficiency .* on $1 ranks" out || fail "the stats lack its figures"
+  grep -qE "^rivno: solve .* efficiency .* on $1 ranks?," out || fail "the stats lack its figures"
   grep -qF '"cat":"piece","name":"solve"' trace.json || fail "the trace lacks its pieces"
 }
 
@@ -170,6 +201,10 @@ reports() {
     grep -q "^rivno: prepare: 1 run" out || fail "the earlier run is missing"
     check_report "$ranks" 75 interrupted signalled --checkpoint=saved
   done
+  check_report 1 1 failed throws-late
+  grep -q "1 worker on 1 rank, " out || fail "a count of one has a plural"
+  grep -qE '"compute_seconds": ?(0\.[5-9]|[1-9][0-9]*\.[0-9]+,)' run.json ||
+    fail "the item's time is not booked as computing"
   check_report 3 1 failed uncaught-on-some
   expect_figures 3
   check_report 2 143 interrupted signalled-when-stuck

@@ -58,37 +58,14 @@ void unwind_with_future(Runtime& runtime) {
   }
 }
 
-// Rank 1 has ended, and rank 0 spends nearly all its time in one MPI call. But rank 2 goes on.
-void slow_but_alive(Runtime& runtime) {
-  constexpr int messages = 300;
-  for (int i = 0; i < messages && runtime.rank() != 1; ++i) {
-    if (runtime.rank() == 0) {
-      MPI_Recv(nullptr, 0, MPI_INT, 2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    } else {
-      nap(0.01);
-      MPI_Ssend(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
-    }
-  }
-  show(runtime, messages);
-}
-
-// Rank 1 has ended, and the others do nothing but repeat one long MPI call.
-void only_messages(Runtime& runtime) {
-  if (runtime.rank() == 1) return;
-  constexpr int bytes = 32 << 20;
-  const std::vector<char> out(bytes);
-  std::vector<char> in(bytes);
-  const int other = 2 - runtime.rank();
-  const double end = MPI_Wtime() + 3;
-  int turns = 0;
-  MPI_Status status{};
-  for (int goes_on = 1; goes_on == 1; ++turns) {
-    const int tag = MPI_Wtime() < end ? 1 : 0;
-    MPI_Sendrecv(out.data(), bytes, MPI_BYTE, other, tag, in.data(), bytes, MPI_BYTE, other,
-                 MPI_ANY_TAG, MPI_COMM_WORLD, &status);
-    goes_on = std::min(tag, status.MPI_TAG);
-  }
-  show(runtime, turns);
+// The run ends too soon for a checkpoint to be due, so only the abort can save it.
+void abort_after_run(Runtime& runtime) {
+  const bool is_resumed = std::filesystem::exists("release");
+  show(runtime, runtime.run(Count{[&](auto) {
+                              if (is_resumed) std::puts("computed again");
+                            }},
+                            Interval{0, 100}));
+  if (!is_resumed) early_return(runtime);
 }
 
 void own_barrier(Runtime& runtime) {
@@ -137,6 +114,14 @@ const Count failing{[](std::int64_t item) {
 void uncaught(Runtime& runtime) {
   std::cout << "last words of rank " << runtime.rank() << '\n';
   runtime.run(failing, Interval{0, 100}, {.name = "solve"});
+}
+
+void throws_late(Runtime& runtime) {
+  const auto action = [](auto) {
+    nap(0.5);
+    throw std::domain_error("no convergence");
+  };
+  runtime.run(Count{action}, Interval{0, 1}, {.name = "solve"});
 }
 
 // Rank 0's piece outlasts the failure of rank 1's.
@@ -204,8 +189,8 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)(Runtime&)> cases{
       {"early-return", early_return},
       {"unwind-with-future", unwind_with_future},
-      {"slow-but-alive", slow_but_alive},
-      {"only-messages", only_messages},
+      {"abort-after-run", abort_after_run},
+      {"throws-late", throws_late},
       {"fails-beside-long-piece", fails_beside_long_piece},
       {"own-barrier", own_barrier},
       {"stuck-item", stuck_item},

@@ -1,0 +1,68 @@
+// What the program's own MPI calls wait for. The wrappers of MPI's functions write it, and
+// `EndWatch` reads it from another thread, without calling MPI.
+#pragma once
+
+#include <mpi.h>
+
+#include <boost/core/noncopyable.hpp>
+#include <cstdint>
+
+namespace rivno::detail {
+
+/// A rank of MPI_COMM_WORLD, or one of the three below.
+using Awaited = int;
+constexpr Awaited awaits_unknown = -1;
+constexpr Awaited awaits_any_sender = -2;
+constexpr Awaited awaits_collective = -3;
+
+/// From now on, every thread's collectives are counted, and this thread's waits are noted.
+void begin_watching_calls();
+void end_watching_calls();
+
+struct ProgramWait {
+  bool operator==(const ProgramWait&) const = default;
+
+  /// It differs from that of the last wait.
+  std::uint32_t number = 0;
+  Awaited awaited = awaits_unknown;
+};
+
+/// Of the watched thread.
+[[nodiscard]] ProgramWait current_wait();
+/// Such as "MPI_Recv".
+[[nodiscard]] const char* name_of_current_wait();
+
+/// How many blocking collectives this rank has entered on communicators that hold the other. In a
+/// correct program, the other's count for this rank ends as the same number.
+[[nodiscard]] std::int64_t collectives_with(int world_rank);
+
+/// The program has used a way of sending that may go on after all its calls have returned.
+void note_unawaited_sends();
+[[nodiscard]] bool has_unawaited_sends();
+
+/// Before any call that may complete these, since MPI then gives their handles to other requests.
+void forget_requests(int count, const MPI_Request* requests);
+
+/// Lasts as long as one MPI call. It notes nothing inside another, which a profiler or MPI made.
+class ProgramCall : boost::noncopyable {
+ public:
+  /// With no name, it notes nothing and leaves that to the calls inside it.
+  explicit ProgramCall(const char* name);
+  ~ProgramCall();
+
+  void wait_for(Awaited awaited) const;
+  void enter_collective(MPI_Comm comm) const;
+  void wait_for_peer(MPI_Comm comm, int peer) const;
+  /// False if its peer is unknown.
+  bool wait_for_request(MPI_Request request) const;  // NOLINT(modernize-use-nodiscard)
+  void note_request(MPI_Request request, MPI_Comm comm, int peer) const;
+
+  [[nodiscard]] bool is_watched() const { return is_watched_; }
+
+ private:
+  const char* name_;
+  bool is_counted_;
+  bool is_watched_;
+};
+
+}  // namespace rivno::detail
