@@ -1,5 +1,6 @@
 // Prints what Rivno makes of the place where it runs. The first argument is one of:
 //   finalize STATUS   a sum, in a program that starts and finalises MPI itself and returns STATUS
+//   early             at the lowest thread level, the last rank skips a barrier
 //   threads           what workers may use, and what the main thread has after the run
 //   threads unsafe    the same for a task that is not thread_safe
 //   alone             the workers of a Runtime that has this rank alone
@@ -63,6 +64,11 @@ void print_sum() {
   if (runtime.is_root()) std::cout << sum << '\n';
 }
 
+void end_early() {
+  const rivno::Runtime runtime(MPI_COMM_WORLD, {.patience = 3});
+  if (runtime.rank() < runtime.ranks() - 1) MPI_Barrier(MPI_COMM_WORLD);
+}
+
 void print_distances(const std::string& topology) {
   const auto world = rivno::detail::Communicator::duplicate(MPI_COMM_WORLD);
   const auto all = rivno::detail::discover_placement(world, {.topology = topology}).addresses;
@@ -79,7 +85,9 @@ int main(int argc, char** argv) {
   const std::string mode = argc > 1 ? argv[1] : "";
   const std::string argument = argc > 2 ? argv[2] : "";
   int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+  MPI_Init_thread(&argc, &argv, mode == "early" ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE,
+                  &provided);
+  if (mode == "early") end_early();
   if (mode == "finalize") print_sum();
   if (mode == "threads") argument == "unsafe" ? print_threads<false>() : print_threads<true>();
   if (mode == "alone") std::cout << std::to_string(rivno::Runtime(MPI_COMM_SELF).threads()) + '\n';

@@ -13,3 +13,6 @@ launch_each_program() {
 }
 launch_each_program
 with_delay 2 launch_each_program
+
+expect_status 1 "${mpirun_on_hosts[@]}" 1 cluster-probe early
+expect_line err 'rank 3 has ended, but rank 0 waits for it in MPI_Barrier'
