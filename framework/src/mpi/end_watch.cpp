@@ -59,7 +59,7 @@ void EndWatch::send_notice(int rank) {
 }
 
 // A notice that is read while MPI writes it does no harm, since an abort takes many looks.
-[[gnu::no_sanitize("thread")]] EndWatch::Notice EndWatch::notice_from(int rank) const {
+[[gnu::no_sanitize_thread]] EndWatch::Notice EndWatch::notice_from(int rank) const {
   const auto in = incoming_.find(rank);
   if (in == incoming_.end()) return {};
   const volatile Notice& notice = in->second.notice;

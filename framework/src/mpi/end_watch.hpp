@@ -52,7 +52,7 @@ class EndWatch : boost::noncopyable {
     Notice notice;
     MPI_Request send = MPI_REQUEST_NULL;
   };
-  enum class Stage { running, waiting_for_ends, draining, in_barrier, done };
+  enum class Stage : std::uint8_t { running, waiting_for_ends, draining, in_barrier, done };
 
   void expect_notice(int rank);
   void send_notice(int rank);

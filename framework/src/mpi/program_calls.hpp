@@ -54,7 +54,7 @@ class ProgramCall : boost::noncopyable {
   void enter_collective(MPI_Comm comm) const;
   void wait_for_peer(MPI_Comm comm, int peer) const;
   /// False if its peer is unknown.
-  bool wait_for_request(MPI_Request request) const;  // NOLINT(modernize-use-nodiscard)
+  bool wait_for_request(MPI_Request request) const;
   void note_request(MPI_Request request, MPI_Comm comm, int peer) const;
 
   [[nodiscard]] bool is_watched() const { return is_watched_; }

@@ -51,7 +51,7 @@ void gather_on_part(int rank) {
 }
 
 void send_on_part(int rank) {
-  const MPI_Comm part = split(rank, rank < 2);  // NOLINT(misc-misplaced-const)
+  MPI_Comm part = split(rank, rank < 2);
   if (rank == 0) MPI_Ssend(nullptr, 0, MPI_INT, 0, 0, part);
 }
 
@@ -78,7 +78,6 @@ void far_rank(int rank) {
   if (rank == 0) receive_from(17);
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows few of MPI's functions.
 void unknown_call(int rank) {
   if (rank != 0) return;
   MPI_Request request = MPI_REQUEST_NULL;
@@ -125,7 +124,6 @@ void reused_request(int rank) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   MPI_Request_free(&request);
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 void slow_own_thread(int rank) {
   if (rank != 0) return;
