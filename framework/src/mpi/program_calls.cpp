@@ -62,7 +62,7 @@ std::atomic<const char*> wait_name = "";
 constinit std::array<KnownRequest, 1024> known_requests;
 constinit thread_local CallingThread calling_thread;
 
-KnownRequest& place_of(MPI_Request request) {
+KnownRequest& slot_of_request(MPI_Request request) {
   return known_requests[std::hash<MPI_Request>{}(request) * 0x9e3779b97f4a7c15 >> 54];
 }
 
@@ -184,7 +184,7 @@ bool has_unawaited_sends() { return sends_unawaited; }
 
 void forget_requests(int count, const MPI_Request* requests) {
   for (int i = 0; i < count && requests != nullptr; ++i) {
-    std::atomic<MPI_Request>& known = place_of(requests[i]).request;
+    std::atomic<MPI_Request>& known = slot_of_request(requests[i]).request;
     if (known.load(relaxed) == requests[i]) known.store({}, relaxed);
   }
 }
@@ -220,7 +220,7 @@ void ProgramCall::wait_for_peer(MPI_Comm comm, int peer) const {
 }
 
 bool ProgramCall::wait_for_request(MPI_Request request) const {
-  const KnownRequest& known = place_of(request);
+  const KnownRequest& known = slot_of_request(request);
   if (!is_watched_ || known.request.load(relaxed) != request) return false;
   wait_for(known.peer);
   return true;
@@ -228,7 +228,7 @@ bool ProgramCall::wait_for_request(MPI_Request request) const {
 
 void ProgramCall::note_request(MPI_Request request, MPI_Comm comm, int peer) const {
   if (!is_watched_) return;
-  KnownRequest& known = place_of(request);
+  KnownRequest& known = slot_of_request(request);
   known.peer = awaited_peer(comm, peer);
   known.request.store(request, relaxed);
 }
