@@ -161,7 +161,7 @@ clean_ends() {
   for ranks in 1 3; do
     for way in "" plain; do
       start "$ranks" uncaught $way
-      finish 1 1 "^rivno: compute threw .* no convergence" "$ranks" "last words" 0 "terminate|WARN"
+      finish 1 1 "^rivno: compute threw .* no convergence" "$ranks" "last words" 0 "terminate called|WARN"
     done
   done
   start 3 uncaught-on-some
