@@ -28,7 +28,6 @@ struct Placement {
   /// This rank's share of its machine, and at least 1.
   int cores = 1;
   HostRanks host;
-  bool several_hosts = false;
   bool any_host_has_several_ranks = false;
   /// This rank has more threads than cores, so spinning would hold up others.
   bool crowded = false;
