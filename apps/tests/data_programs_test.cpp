@@ -30,7 +30,7 @@ TEST_F(DataApps, MatmulIsTheSameOnAnyRanksAndUnderASmallCap) {
 TEST_F(DataApps, SyntheticItemsComeFromARankThatComputesNothing) {
   const auto run = json(2,
                         "synthetic --items=50 --item-seconds=1e-4 --item-bytes=64K --data-on=0 "
-                        "--transfer-memory=1M")["run"];
+                        "--transfer-memory=1M --rivno-private-arrays")["run"];
   EXPECT_EQ(run["per_rank"][0]["pieces"], 0);
   EXPECT_GT(run["bytes_moved"], 2 << 20);
   EXPECT_LE(run["peak_buffer_bytes"], 1 << 20);

@@ -136,8 +136,9 @@ TEST(Data, PiecesStartWhereTheirDataIsAndItIsNotCopied) {
 
 TEST(Data, AnIdleRankOnlyServesAndEachByteMovesOnce) {
   if (world_ranks() == 1) GTEST_SKIP();
-  rivno::Runtime runtime(MPI_COMM_WORLD,
-                         {.balance = rivno::Balance::none, .transfer_memory = 1 << 20});
+  rivno::Runtime runtime(
+      MPI_COMM_WORLD,
+      {.balance = rivno::Balance::none, .transfer_memory = 1 << 20, .private_arrays = true});
   constexpr std::int64_t n = 1 << 20;
   const InPlace task{counting(runtime, n, {.ranks = {0}})};
   EXPECT_EQ(runtime.run(task, Interval{0, n}, {.idle_ranks = {0}}), 0);
@@ -251,8 +252,10 @@ TEST(Data, AnOwnerThatIsLateIsWaitedFor) {
 }
 
 TEST(Data, AFailedRunLeavesTheArraysAloneAfterwards) {
-  rivno::Runtime runtime(MPI_COMM_WORLD,
-                         {.threads = 2, .transfer = Transfer::eager, .transfer_memory = 1 << 20});
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2,
+                                          .transfer = Transfer::eager,
+                                          .transfer_memory = 1 << 20,
+                                          .private_arrays = true});
   constexpr std::int64_t n = 200'000;
   const Numbers in = counting(runtime, n, on_last_rank());
   const Numbers out = counting(runtime, n, {.cyclic = 5000});

@@ -60,6 +60,8 @@ struct Options {
   bool resume_anyway = false;
   /// Seconds after which a slow item or a silent rank is named.
   double patience = 30;
+  /// Keeps a host's ranks from using each other's blocks of an array in shared memory.
+  bool private_arrays = false;
 };
 
 struct RunOptions {

@@ -135,6 +135,8 @@ const std::vector<Flag>& all_flags() {
              estimate_names),
       {"transfer-memory", "SIZE", "the most for its buffers on a rank", "1G, or any size from 4K",
        setter(&Options::transfer_memory, buffers)},
+      prefixed(toggle("private-arrays", "use messages for arrays even within a host",
+                      &Options::private_arrays)),
       {"hierarchy", "GxHxR", "the network's levels",
        "counts from the widest level down to ranks, such as 4x8x16",
        setter(&Options::hierarchy, parse_hierarchy)},

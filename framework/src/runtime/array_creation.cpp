@@ -150,7 +150,7 @@ detail::SharedSource Runtime::spread(const detail::Shape& element, std::int64_t 
       const Box<2> places = partition.places(*self, source->bounds);
       detail::keep(*source, detail::zeroed_memory(source->bytes(places)), places);
     }
-    if (detail::HostSharing::applies(*source, engine_->placement()))
+    if (!options().private_arrays && detail::HostSharing::applies(*source, engine_->placement()))
       sharing.emplace(*source, engine_->placement().host, rank());
     return engine_->store().unused_id();
   });

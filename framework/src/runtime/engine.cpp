@@ -26,7 +26,7 @@ void serialize(Archive& archive, Options& options) {
           options.time_limit, options.checkpoint, options.checkpoint_every, options.resume,
           options.resumes_itself, options.trace, options.check, options.check_tolerance,
           options.record, options.compare, options.topology, options.resume_anyway,
-          options.patience);
+          options.patience, options.private_arrays);
 }
 
 namespace detail {

@@ -183,6 +183,13 @@ struct Stencil : Roll {
 
 bool arrays(Runtime& runtime, const Trial& trial, Random random) {
   const auto spread = [&] {
+    if (random.below(4) == 0) {
+      // An unused end makes it large enough for shared memory.
+      rivno::Blocks blocks;
+      for (int rank = 1; rank < runtime.ranks(); ++rank)
+        blocks.cuts.push_back(trial.items * rank / runtime.ranks());
+      return runtime.array<std::int64_t>(trial.items + (1 << 17), blocks);
+    }
     const std::array<rivno::Blocks, 3> layouts{
         {{}, {.cyclic = 5 + random.below(60)}, {.ranks = {random.below(runtime.ranks())}}}};
     return runtime.array<std::int64_t>(trial.items, pick(random, layouts));
@@ -199,7 +206,8 @@ bool arrays(Runtime& runtime, const Trial& trial, Random random) {
   bool right = list == first_numbers(trial.items);
   for (std::int64_t i = 0; i < trial.items; ++i) right &= out.whole()[i] == 2 * i - 1;
   for (const auto block : task.visits.blocks()) {
-    right &= std::ranges::count(block, 1) == std::ssize(block);
+    for (std::int64_t i = block.range().begin; i < block.range().end; ++i)
+      right &= block[i] == (i < trial.items ? 1 : 0);
   }
   return right;
 }
