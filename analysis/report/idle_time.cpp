@@ -116,12 +116,13 @@ std::optional<Finding> uneven_load(const Report& report, const Run& run, const S
   if (const double serial = last.split + last.merge;
       last.share(serial) > 0.5 * run.account.share(run.account.idle)) {
     const char* name = last.merge > last.split ? "merge" : "split";
-    return Finding{"slow-operator", format("The others waited while one rank was in {}.", name),
-                   with_step(steps, format("That rank split and merged for {} of the run.",
-                                           percent(last.share(serial)))),
-                   format("Make {} cheaper: the calls near the root run one after another. A "
-                          "map's sink counts as its merge.",
-                          name)};
+    return Finding{
+        "slow-operator", format("The others waited while one rank was in {}.", name),
+        with_step(steps, format("That rank split and merged for {} of the run.",
+                                percent(last.share(serial)))),
+        format("Make {} cheaper: its calls on the largest pieces run one after another. A "
+               "map's sink counts as its merge.",
+               name)};
   }
   const std::string even = duration(run.account.useful() / run.workers);
   if (run.balance == "none" && run.ranks.size() > 1) {
@@ -154,7 +155,7 @@ Finding late_work(const Report& report, const Run& run, const Steps& steps) {
     return {
         "narrow-tree", "There was often too little work in sight to share.",
         with_step(steps, format("Ranks took {}, and still ran dry.", counted(run.steals, "loan"))),
-        "Use fewer workers, or let split give more parts near the root."};
+        "Use fewer workers, or let split give more parts from the first pieces."};
   }
   if (report.crowded || run.account.foreign > 0.25 * run.account.idle) {
     return {"late-work", "Idle workers waited for others, who had no core to answer with.",

@@ -45,7 +45,7 @@ void add_balancer_flags(cli::CommandLine& line, Scenario& scenario) {
   balancer::Plan& plan = scenario.plan;
   add_choice(line, "balance", plan.balance, balancer::balance_names, "who gives work");
   add_choice(line, "presplit", plan.presplit, balancer::presplit_names,
-             "how the root is first cut");
+             "how the problem is first cut");
   const auto parse_pieces = [](std::string_view text) {
     return balancer::parse_count_or_auto(text, balancer::most_pieces);
   };

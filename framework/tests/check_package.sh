@@ -18,23 +18,26 @@ fi
 cp -r "$source_dir/framework/tests/package" "$work/user"
 awk '/^```cpp/ { inside = 1; next } inside && /^```/ { exit } inside' "$source_dir/README.md" \
   >"$work/user/pi.cpp"
-{
-  grep '^#include' "$source_dir/docs/tutorial.md"
-  printf '#include <%s>\n' rivno/gpu.hpp rivno/random.hpp
-  awk '/^```cpp/ { inside = ++blocks > 1; next }
-       /^```/ { inside = 0 }
-       inside && /^struct/ { in_struct = 1 }
-       inside && in_struct { print; in_struct = !/^};/; next }
-       inside { body = body $0 "\n" }
-       END { print "int main(int argc, char** argv) {\nrivno::Runtime runtime(argc, argv);\n" body "}" }' \
-    "$source_dir/docs/tutorial.md"
-} >"$work/user/tutorial.cpp"
-# No build type, so that the tutorial's assertions are checked.
+pages=(tutorial api migrating)
+for page in "${pages[@]}"; do
+  {
+    grep '^#include' "$source_dir/docs/$page.md"
+    if [[ $page == tutorial ]]; then printf '#include <%s>\n' rivno/gpu.hpp rivno/random.hpp; fi
+    awk '/^```cpp/ { inside = ++blocks > 1; next }
+         /^```/ { inside = 0 }
+         inside && /^struct/ { in_struct = 1 }
+         inside && in_struct { print; in_struct = !/^};/; next }
+         inside { body = body $0 "\n" }
+         END { print "int main(int argc, char** argv) {\nrivno::Runtime runtime(argc, argv);\n" body "}" }' \
+      "$source_dir/docs/$page.md"
+  } >"$work/user/$page.cpp"
+done
+# No build type, so that the pages' assertions are checked.
 cmake -S "$work/user" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/moved" "$@"
 cmake --build "$work/build" --parallel 2
 
 [[ $("$mpiexec" -n 3 "$work/build/pi" --balance=all-topo) == 3.14159 ]]
-"$mpiexec" -n 3 "$work/build/tutorial"
+for page in "${pages[@]}"; do "$mpiexec" -n 3 "$work/build/$page"; done
 if [[ -x $work/moved/bin/rivno ]]; then
   "$mpiexec" -n 2 "$work/moved/bin/rivno" trace -o "$work/flows.json" -- "$work/build/pi"
   [[ $("$work/moved/bin/rivno" flows "$work/flows.json" --csv) == 0,[1-9]* ]]

@@ -95,7 +95,7 @@ struct CountsKeys : Counts {
 TEST(DifferentData, IsFoundInARootThatHasNoOrder) {
   rivno::Runtime runtime(MPI_COMM_WORLD);
   expect_refusal([&] { runtime.run(CountsKeys{}, Keys{{1, is_last_of_several() ? 3 : 2}}); },
-                 {"member keys of the root"});
+                 {"member keys of the whole problem"});
 }
 
 std::vector<double> global_input;

@@ -72,7 +72,7 @@ const RecordedRun* Checker::recorded(std::uint64_t run, const RecordedRun& now) 
   if (old.problem.task != now.problem.task) {
     differ(fmt::format("its task is {:?}, of another type than {:?}", old.name, now.name));
   }
-  if (old.problem.root != now.problem.root) differ("its root differs");
+  if (old.problem.root != now.problem.root) differ("its whole problem differs");
   if (old.problem.parameters != now.problem.parameters) {
     differ("its parameters, min_size or alignment differ");
   }

@@ -12,7 +12,7 @@ std::optional<std::string> Matcher::difference_in_form(const Identity& old, cons
   const auto reproducible = [](const Identity& run) { return run.mode == MergeMode::reproducible; };
   if (old.task != now.task) return fmt::format("its task is {}, not {}", old.task, now.task);
   if (old.root != now.root) {
-    return now.inputs->items > 0 ? "its inputs differ" : "its root differs";
+    return now.inputs->items > 0 ? "its inputs differ" : "its whole problem differs";
   }
   if (reproducible(old) != reproducible(now)) {
     return fmt::format("it was run {} --reproducible", reproducible(old) ? "with" : "without");

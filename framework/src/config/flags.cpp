@@ -122,7 +122,7 @@ const std::vector<Flag>& all_flags() {
   };
   static const std::vector<Flag> flags{
       choice("balance", "who gives work", &Options::balance, balance_names),
-      choice("presplit", "how the root is first cut", &Options::presplit, presplit_names),
+      choice("presplit", "how the problem is first cut", &Options::presplit, presplit_names),
       count("pieces", "pieces a rank in the pre-split", &Options::pieces, most_pieces),
       choice("distribute", "how they are dealt", &Options::distribute, distribute_names),
       choice("backend", "what computes", &Options::backend, backend_names),

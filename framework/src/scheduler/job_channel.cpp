@@ -86,7 +86,7 @@ void JobChannel::receive(const Header& header, const Arrival& arrival, Lock& loc
   if (header.fingerprint != work_.fingerprint && !ends_a_job(header.kind)) {
     protocol_.fail({fmt::format(
         "ranks {} and {} are in different runs: every rank must make the same call, with the same "
-        "task type and root. A size that only rank 0 has read needs runtime.from_root",
+        "types and problem. A size or width that only rank 0 has read needs runtime.from_root",
         job_.spec.rank, arrival.from)});
   }
   if (arrival.lost_bytes > 0) {

@@ -80,7 +80,7 @@ expect 1 2 "item-77 smooth --compare=two" "what a piece writes" "piece: [77, 78)
 expect 0 1 "none labels --record=two" "recorded "
 expect 1 2 "item-77 labels --compare=two" "piece: {4, 100}" "recorded: 100"
 
-expect 2 2 "shorter $all --compare=all" "another problem: in run 1, its root differs"
+expect 2 2 "shorter $all --compare=all" "another problem: in run 1, its whole problem differs"
 expect 2 1 "none squares --compare=all" "another problem: in run 1, its task is"
 expect 2 1 "none summing --compare=all --grain=7" "its --grain differs"
 expect 2 1 "none squares squares --compare=one" "in run 2, it has ended"

@@ -48,7 +48,8 @@ TEST_F(Refusal, OfAnotherProblemNamesTheDifference) {
     return [=](rivno::Runtime& runtime) { runtime.run(task, root); };
   };
   expect_untouched({.resume = true}, running(Scaled{2}, too_many), "its parameters differ");
-  expect_untouched({.resume = true}, running(Scaled{}, {1, too_many.end}), "its root differs");
+  expect_untouched({.resume = true}, running(Scaled{}, {1, too_many.end}),
+                   "its whole problem differs");
   expect_untouched({.resume = true}, running(support::Listing{}, too_many), "not support::Listing");
   expect_untouched({.reproducible = true, .resume = true}, running(Scaled{}, too_many),
                    "without --reproducible");

@@ -1,9 +1,9 @@
-# A user's project. check_package.sh adds pi.cpp from the README, and tutorial.cpp from the docs.
+# A user's project. check_package.sh adds pi.cpp from the README, and a program for each of three pages.
 cmake_minimum_required(VERSION 3.25)
 project(user CXX)
 find_package(rivno REQUIRED)
 
-foreach(name pi tutorial)
+foreach(name pi tutorial api migrating)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE rivno::rivno)
 endforeach()

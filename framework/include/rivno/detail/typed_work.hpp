@@ -116,7 +116,7 @@ class TypedWork : public Work {
 
   void add_root(const S& root, DataDigester& to) const {
     if constexpr (!is_built_in<S>) {
-      if (!root_digest.is_whole) add_named({"the root"}, root, to);
+      if (!root_digest.is_whole) add_named({"the whole problem"}, root, to);
     }
   }
 
