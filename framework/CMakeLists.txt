@@ -114,10 +114,12 @@ rivno_library(rivno rivno
   src/work/addresses.cpp
   src/work/atomic_shared_state.cpp
   src/work/cell_work.cpp
+  src/work/field_layout.cpp
   src/work/guard.cpp
   src/work/row_stream.cpp
   src/work/work.cpp
-  src/work/work_serializer.cpp)
+  src/work/work_serializer.cpp
+  src/work/workspace_store.cpp)
 
 target_sources(rivno PRIVATE $<TARGET_OBJECTS:rivno_files>)
 target_include_directories(rivno PRIVATE src "${PROJECT_SOURCE_DIR}")

@@ -1,3 +1,4 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 rivno_test_program(framework-tests
@@ -5,7 +6,7 @@ rivno_test_program(framework-tests
   core_share_test.cpp data_digest_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp
   progress_test.cpp requirements_test.cpp topology_file_test.cpp track_test.cpp values_test.cpp)
 target_include_directories(framework-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}")
-target_link_libraries(framework-tests PRIVATE rivno::rivno GTest::gmock_main)
+target_link_libraries(framework-tests PRIVATE rivno::rivno GTest::gmock_main Eigen3::Eigen)
 rivno_test(framework $<TARGET_FILE:framework-tests>)
 
 add_library(rivno_test_support STATIC support.cpp)
@@ -15,10 +16,11 @@ target_link_libraries(rivno_test_support PUBLIC rivno::rivno GTest::gmock)
 
 rivno_test_program(mpi-tests
   account_test.cpp batch_failure_test.cpp batch_test.cpp data_test.cpp different_data_test.cpp
-  failure_test.cpp for_each_test.cpp growth_test.cpp hybrid_test.cpp load_failure_test.cpp map_test.cpp
+  failure_test.cpp fields_test.cpp for_each_test.cpp growth_test.cpp hybrid_test.cpp
+  load_failure_test.cpp map_test.cpp
   planted_failures.cpp polymorphic_test.cpp repeat_test.cpp report_test.cpp run_test.cpp
   search_test.cpp short_run_test.cpp tally_test.cpp threading_test.cpp topology_test.cpp
-  transform_test.cpp transport_test.cpp)
+  transform_test.cpp transport_test.cpp workspace_test.cpp)
 target_include_directories(mpi-tests PRIVATE ../src "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/gpu/include")
 target_link_libraries(mpi-tests
   PRIVATE rivno_test_support nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX TBB::tbb)
@@ -35,6 +37,15 @@ rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init ${filter})
 # MPICH then presents this machine as two hosts.
 rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:Trace.*)
 set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQUES=2)
+
+rivno_test_program(eigen-tests eigen_test.cpp)
+target_link_libraries(eigen-tests PRIVATE rivno_test_support Eigen3::Eigen)
+rivno_mpi_test(eigen 3 eigen-tests)
+
+rivno_test_program(own-mpi own_mpi.cpp)
+target_link_libraries(own-mpi PRIVATE rivno::rivno)
+rivno_test(own-mpi "${CMAKE_CURRENT_SOURCE_DIR}/check_own_mpi.sh" ${MPIEXEC_EXECUTABLE}
+           ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS} $<TARGET_FILE:own-mpi>)
 
 rivno_test_program(lifetime lifetime.cpp)
 target_link_libraries(lifetime PRIVATE rivno::rivno TBB::tbb)

@@ -1,9 +1,10 @@
 // The search for pointers in cells whose type says nothing.
+#include "work/addresses.hpp"
+
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 
 #include <cstdint>
-#include <rivno/detail/addresses.hpp>
 #include <vector>
 
 namespace {

@@ -2,6 +2,26 @@
 #include "flawed_types.hpp"
 
 #ifdef RIVNO_EXPECT_ERRORS
+#include <Eigen/Core>
+
+struct WorkspaceNotConst {
+  int make_workspace();
+  double operator()(std::int64_t, int&) const;
+};
+
+void misuse_of_fields(rivno::Runtime& runtime, std::vector<double> values,
+                      const std::vector<double>& fixed, std::vector<std::string> names) {
+  rivno::in(std::list<double>{});  // says a field must be a contiguous range
+  rivno::out(fixed);               // says cannot be const
+  rivno::in(values, 2.5);          // says an integer width
+  rivno::in(names, 2, 8);          // says a field with a stride needs
+  runtime.for_each(rivno::fields(rivno::in(fixed), rivno::out(values)),
+                   [](double, double) {});           // says takes each field
+  runtime.reduce({0, 9}, 0.0, WorkspaceNotConst{});  // says a function object with a workspace
+  runtime.transform({0, 9},
+                    [](std::int64_t) { return Eigen::VectorXd(); });  // says <rivno/eigen.hpp>
+}
+
 void misuse(rivno::Runtime& runtime, std::span<int> cells) {
   using namespace flawed;
   const Interval range;

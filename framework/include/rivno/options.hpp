@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <rivno/choices.hpp>
 #include <string>
 #include <vector>
@@ -81,6 +82,9 @@ struct RunOptions {
   bool external_effects = false;
   /// For `for_each`: cells of an integer type are values, and not indices into a rank's own arrays.
   bool cells_are_values = false;
+  /// For a task or a tree with a bound: called on rank 0, from any thread but never twice at once,
+  /// when that rank learns of a better bound. Rank 0 answers no other rank meanwhile.
+  std::function<void(double)> on_improve{};
 };
 
 /// Rivno's flags, one a line, for a program's `--help`.

@@ -3,6 +3,7 @@
 ! last module, `rivno`, and no other. Define RIVNO_NO_MPI_F08 if your MPI has no mpi_f08.
 #include "detail/fortran_c.inc"
 #include "detail/fortran_core.inc"
+#include "detail/fortran_fields.inc"
 
 ! One module for each type of number, since Fortran has no templates.
 #define RIVNO_PARTS 1
@@ -48,6 +49,7 @@ module rivno
   use rivno_detail_core, only: rivno_runtime, rivno_create, rivno_destroy, rivno_fail, &
                                rivno_for_each_derived, rivno_message, RIVNO_SUCCESS, &
                                RIVNO_ERROR, RIVNO_STOPPED, RIVNO_SUM, RIVNO_MIN, RIVNO_MAX
+  use rivno_detail_fields, only: rivno_field, rivno_cell, rivno_for_each
   use rivno_detail_int32
   use rivno_detail_int64
   use rivno_detail_real32

@@ -16,10 +16,11 @@ extern "C" {
 enum { RIVNO_SUCCESS = 0, RIVNO_ERROR = 1, RIVNO_STOPPED = 2 };
 enum { RIVNO_INT32 = 1, RIVNO_INT64 = 2, RIVNO_FLOAT = 3, RIVNO_DOUBLE = 4 };
 enum { RIVNO_SUM = 11, RIVNO_MIN = 12, RIVNO_MAX = 13 };
+enum { RIVNO_IN = 21, RIVNO_OUT = 22, RIVNO_INOUT = 23 };
 
 typedef struct rivno_runtime rivno_runtime;
 
-/* Set the fields of these two structs by name, and leave the others zero: later releases may add
+/* Set the members of these structs by name, and leave the others zero: later releases may add
  * some. Callbacks return 0, or anything else to fail the call. They run on Rivno's threads, on any
  * rank, with that rank's `data`, and call neither MPI nor any function here but rivno_fail. */
 
@@ -61,9 +62,33 @@ typedef struct rivno_cell_loop {
   int cells_are_values;
 } rivno_cell_loop;
 
+/* One of the arrays in which a rank keeps its cells' values. */
+typedef struct rivno_field {
+  /* RIVNO_IN, RIVNO_INOUT, or RIVNO_OUT, whose values start as zero bytes. */
+  int access;
+  const void* values;
+  /* A value travels as these bytes, so it holds no pointer. */
+  size_t value_bytes;
+  /* How many values the array has. */
+  int64_t length;
+  /* How many values a cell has, if more than one. Value k of cell i is values[i * width + k]. */
+  int64_t width;
+  /* If it is not 0, that value is values[k * stride + i] instead. */
+  int64_t stride;
+} rivno_field;
+
+/* Like rivno_cell_loop, but `values[j]` points at one cell's values of field j, side by side. */
+typedef struct rivno_field_loop {
+  const char* name;
+  int (*body)(void* const* values, void* data);
+  void* data;
+  int thread_safe;
+  int cells_are_values;
+} rivno_field_loop;
+
 /* NOLINTEND(modernize-use-using, readability-identifier-naming, performance-enum-size) */
 
-/* The next four are collective over the communicator. */
+/* The next five are collective over the communicator. */
 
 /* Works on a duplicate of `comm`. Takes Rivno's flags out of `argv`, unless `argc` is NULL, and
  * reads the RIVNO_ variables. On failure `*runtime` is NULL. */
@@ -78,6 +103,10 @@ int rivno_reduce(rivno_runtime* runtime, const rivno_reduction* loop, void* tota
 
 /* Applies the body to each of this rank's `count` cells. Those that others take come back. */
 int rivno_for_each(rivno_runtime* runtime, const rivno_cell_loop* loop, void* cells, int64_t count);
+
+/* The same for cells whose values lie in `field_count` separate arrays. */
+int rivno_for_each_fields(rivno_runtime* runtime, const rivno_field_loop* loop,
+                          const rivno_field* fields, int field_count);
 
 /* In a callback: fails the call with this text. It returns RIVNO_ERROR, for the callback to return.
  */

@@ -1,10 +1,12 @@
-// Rivno's core. Random streams are in <rivno/random.hpp>, and GPU tasks in <rivno/gpu.hpp>.
+// Rivno's core. Random streams are in <rivno/random.hpp>, GPU tasks in <rivno/gpu.hpp>, and what
+// lets Eigen's types travel in <rivno/eigen.hpp>.
 #pragma once
 
 #include <rivno/array.hpp>
 #include <rivno/box.hpp>
 #include <rivno/context.hpp>
 #include <rivno/error.hpp>
+#include <rivno/fields.hpp>
 #include <rivno/file.hpp>
 #include <rivno/future.hpp>
 #include <rivno/interval.hpp>

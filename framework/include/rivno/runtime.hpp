@@ -15,6 +15,7 @@
 #include <rivno/detail/tree_work.hpp>
 #include <rivno/detail/typed_cell_work.hpp>
 #include <rivno/error.hpp>
+#include <rivno/fields.hpp>
 #include <rivno/file.hpp>
 #include <rivno/future.hpp>
 #include <rivno/options.hpp>
@@ -39,6 +40,9 @@ class Runtime {
 
   /// Runs on a duplicate of `communicator`. On a bad value it throws on every rank.
   explicit Runtime(MPI_Comm communicator, Options options = {});
+
+  /// The same, and it takes Rivno's flags out of `argv`.
+  Runtime(MPI_Comm communicator, int& argc, char**& argv, Options defaults = {});
 
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
@@ -134,7 +138,7 @@ class Runtime {
   template <class Body>
   void parallel_for(Interval range, const Body& body, RunOptions options = {}) {
     require_external_effects(options);
-    run(detail::Loop<Body>{body}, range, named("parallel_for", std::move(options)));
+    run(detail::Loop<Body>{body, workspaces()}, range, named("parallel_for", std::move(options)));
   }
 
   /// Merges `first_value` and then each `item(i)`, from left to right. An item must have no side
@@ -144,7 +148,7 @@ class Runtime {
            RunOptions options = {}) {
     using Task = detail::Reduction<R, Item, Merge>;
     if constexpr (detail::explain<detail::task_flaw<Task, Interval>()>()) {
-      const Task task{first_value, range.begin, item, merge};
+      const Task task{first_value, range.begin, item, merge, workspaces()};
       detail::TaskWork<Task, Interval> work(task, range, options);
       const detail::CallTraits call{.pure_function = detail::identity_of(item)};
       return std::move(execute(work, named("reduce", std::move(options)), call).template as<R>());
@@ -196,8 +200,8 @@ class Runtime {
   template <class Cell, std::size_t Extent, class F>
   void for_each(std::span<Cell, Extent> mine, const F& f, RunOptions options = {}) {
     if constexpr (detail::explain<detail::cell_flaw<Cell, void, F>()>()) {
-      detail::TypedCellWork<Cell, void, F> work(mine, {}, f, rank(), ranks(), options);
-      execute(work, named("for_each", std::move(options)));
+      apply<detail::WorkerFunction<F, Cell&>>(rivno::fields(rivno::inout(mine)), f,
+                                              std::move(options));
     }
   }
 
@@ -206,8 +210,19 @@ class Runtime {
   void for_each(std::span<In, InExtent> input, std::span<Out, OutExtent> output, const F& f,
                 RunOptions options = {}) {
     if constexpr (detail::explain<detail::cell_flaw<const In, Out, F>()>()) {
-      detail::TypedCellWork<const In, Out, F> work(input, output, f, rank(), ranks(), options);
-      execute(work, named("for_each", std::move(options)));
+      const Field<Out&> results{detail::array_of<Out>(detail::Access::write, output)};
+      apply<detail::Assigning<F, const In>>(rivno::fields(rivno::in(input), results), f,
+                                            std::move(options));
+    }
+  }
+
+  /// The same for cells whose values lie in separate arrays. `f` takes one parameter for each
+  /// field.
+  template <class... Parameters, class F>
+  void for_each(const Fields<Parameters...>& cells, const F& f, RunOptions options = {}) {
+    if constexpr (detail::explain<detail::fields_flaw<F, Parameters...>(
+                      detail::Flaw::field_function)>()) {
+      apply<detail::WorkerFunction<F, Parameters...>>(cells, f, std::move(options));
     }
   }
 
@@ -219,7 +234,7 @@ class Runtime {
       using Value = detail::RowValue<F>;
       using Row = std::conditional_t<detail::SinksValues<F, Sink>, Value, Outcome<Value>>;
       detail::RowWork<detail::IndexInputs, F, Row, std::remove_reference_t<Sink>> work(
-          detail::RowCall::map, {range}, f, sink, options);
+          detail::RowCall::map, {range}, f, workspaces(), sink, options);
       execute(work, named("map", std::move(options)));
     }
   }
@@ -264,6 +279,15 @@ class Runtime {
 
  private:
   [[nodiscard]] const RunRecord& last_record() const;
+  detail::WorkspaceStore& workspaces();
+
+  template <class Function, class... Parameters, class F>
+  void apply(const Fields<Parameters...>& cells, const F& f, RunOptions options) {
+    detail::TypedCellWork<F, Function, Parameters...> work(cells, f, workspaces(), rank(), ranks(),
+                                                           options);
+    execute(work, named("for_each", std::move(options)));
+  }
+
   template <class Row, class Range, class F>
   std::vector<Row> transform_to(Range& range, const F& f, RunOptions options) {
     std::vector<Row> rows;
@@ -285,7 +309,7 @@ class Runtime {
         rows[i - first] = std::move(row);
       };
       detail::RowWork<Inputs, F, Row, decltype(sink)> work(detail::RowCall::transform, inputs, f,
-                                                           sink, options);
+                                                           workspaces(), sink, options);
       work.stamp_value(options.root_only);
       execute(work, named("transform", options));
       if (!options.root_only) return broadcast("transform", [&] { return std::move(rows); });

@@ -93,15 +93,31 @@ int reduce_foreign(rivno_runtime* runtime, const rivno_reduction* loop, void* to
   });
 }
 
+// A loop over whole cells is one over a single field.
 int for_each_foreign(rivno_runtime* runtime, const rivno_cell_loop* loop, void* cells,
                      std::int64_t count, Dialect dialect) noexcept {
+  rivno_cell_loop given = loop != nullptr ? *loop : rivno_cell_loop{};
+  if (dialect.objection == nullptr) dialect.objection = objection_to_cells(given, cells, count);
+  const auto body = [](void* const* values, void* data) {
+    const auto& cell_loop = *static_cast<const rivno_cell_loop*>(data);
+    return cell_loop.body(values[0], cell_loop.data);
+  };
+  const rivno_field_loop over_field{given.name, body, &given, given.thread_safe,
+                                    given.cells_are_values};
+  const rivno_field field{RIVNO_INOUT, cells, given.cell_bytes, count, 1, 0};
+  return for_each_foreign(runtime, loop != nullptr ? &over_field : nullptr, &field, 1, dialect);
+}
+
+int for_each_foreign(rivno_runtime* runtime, const rivno_field_loop* loop,
+                     const rivno_field* fields, int count, Dialect dialect) noexcept {
   if (loop == nullptr) dialect.objection = "the loop is NULL";
   return status_of([&](const TrapMask& mask) {
     Engine& engine = engine_of(runtime);
-    const rivno_cell_loop given = loop != nullptr ? *loop : rivno_cell_loop{};
-    const ForeignLoop foreign("cell loop", given.name, ForeignCells::objection(given, cells, count),
+    const rivno_field_loop given = loop != nullptr ? *loop : rivno_field_loop{};
+    const ForeignLoop foreign("cell loop", given.name, objection_to_fields(given, fields, count),
                               dialect, mask);
-    ForeignCells work(foreign, given, cells, count, engine.rank(), engine.ranks());
+    const std::vector<FieldArray> arrays = arrays_of(foreign, fields, count);
+    ForeignCells work(foreign, given, arrays, engine.rank(), engine.ranks());
     engine.execute(work, {.name = foreign.name}, {});
   });
 }
@@ -112,8 +128,8 @@ int rivno_create(MPI_Comm comm, int* argc, char** argv, rivno_runtime** runtime)
   const auto start = [&] {
     rivno::detail::ForeignStart given{comm};
     if (argc != nullptr && argv != nullptr) {
-      given.flags = rivno::detail::take_flags(*argc, argv, true);
-      given.own_arguments.emplace(argv + std::min(*argc, 1), argv + *argc);
+      auto [flags, own_arguments] = rivno::detail::take_command_line(*argc, argv, true);
+      given = {comm, std::move(flags), std::move(own_arguments)};
     }
     return given;
   };
@@ -131,6 +147,11 @@ int rivno_reduce(rivno_runtime* runtime, const rivno_reduction* loop, void* tota
 int rivno_for_each(rivno_runtime* runtime, const rivno_cell_loop* loop, void* cells,
                    int64_t count) {
   return rivno::detail::for_each_foreign(runtime, loop, cells, count, {});
+}
+
+int rivno_for_each_fields(rivno_runtime* runtime, const rivno_field_loop* loop,
+                          const rivno_field* fields, int field_count) {
+  return rivno::detail::for_each_foreign(runtime, loop, fields, field_count, {});
 }
 
 int rivno_fail(const char* text) {

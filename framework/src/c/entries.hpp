@@ -25,5 +25,7 @@ int reduce_foreign(rivno_runtime* runtime, const rivno_reduction* loop, void* to
                    std::int64_t count, Dialect dialect) noexcept;
 int for_each_foreign(rivno_runtime* runtime, const rivno_cell_loop* loop, void* cells,
                      std::int64_t count, Dialect dialect) noexcept;
+int for_each_foreign(rivno_runtime* runtime, const rivno_field_loop* loop,
+                     const rivno_field* fields, int count, Dialect dialect) noexcept;
 
 }  // namespace rivno::detail

@@ -57,6 +57,14 @@ int rivno_fortran_for_each(rivno_runtime* runtime, const rivno_cell_loop* loop, 
   return for_each_foreign(runtime, loop, cells, count, dialect);
 }
 
+int rivno_fortran_for_each_fields(rivno_runtime* runtime, const rivno_field_loop* loop,
+                                  const rivno_field* fields, int count, const char* objection,
+                                  bool has_integer_cells) {
+  Dialect dialect = fortran_dialect(objection);
+  dialect.has_integer_cells = has_integer_cells;
+  return for_each_foreign(runtime, loop, fields, count, dialect);
+}
+
 /// A descriptor's layout is its compiler's, but Fortran 2018 fixes these first members.
 struct DescriptorHead {
   void* base_address;

@@ -102,7 +102,8 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
   const SavedRun* const saved = journal_.saved(run_);
   if (saved == nullptr) return start_saving(), Saved{};
   is_in_checkpoint_ = true;
-  const bool is_forgiven = match(*saved);
+  const Identity old = decode_identity(journal_.read(saved->identity));
+  const bool is_forgiven = match(*saved, old);
 
   Saved found;
   if (saved->result) found.result = journal_.read(*saved->result);
@@ -119,6 +120,10 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
 
   bool is_open = found.result.empty() && found.failure.empty();
   if (RowStream* const stream = work_->row_stream()) {
+    // Its result is longer than the one that later runs had, even if all the new rows fail.
+    const bool has_grown = old.inputs && old.inputs->items < stream->items().size();
+    if (has_grown && found.failure.empty() && std::exchange(had_ended_, false))
+      journal_.discard_after(run_);
     restore_rows(*saved, found.failure.empty() ? std::optional(UINT64_MAX) : failure.rows_passed);
     is_open |= !stream->missing_pieces().empty();
     found.result.clear();
@@ -138,8 +143,7 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
   return found;
 }
 
-bool RunCheckpoint::match(const SavedRun& saved) {
-  const Identity old = decode_identity(journal_.read(saved.identity));
+bool RunCheckpoint::match(const SavedRun& saved, const Identity& old) {
   Identity now = identity();
   // Inputs that have only grown at the end keep their rows.
   if (old.inputs && old.inputs->items < now.inputs->items) {

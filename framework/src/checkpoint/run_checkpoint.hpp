@@ -67,7 +67,7 @@ class RunCheckpoint final : public JobHook {
   void start_saving();
   Saved look_up();
   /// True if there is a difference, and the user has said to go on all the same.
-  bool match(const SavedRun& saved);
+  bool match(const SavedRun& saved, const Identity& old);
   [[nodiscard]] bool goes_on(double old_time_limit) const;
   void restore_rows(const SavedRun& saved, std::optional<std::uint64_t> rows_passed);
   void save_rows(const RowBlock& block);

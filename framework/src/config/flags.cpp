@@ -245,7 +245,12 @@ std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags) {
   return taken;
 }
 
-std::vector<std::string> arguments_of_process() {
+Invocation take_command_line(int& argc, char** argv, bool bare_flags) {
+  std::vector<std::string> flags = take_flags(argc, argv, bare_flags);
+  return {std::move(flags), {argv + std::min(argc, 1), argv + argc}};
+}
+
+Invocation command_line_of_process(bool bare_flags) {
   std::vector<std::string> words;
   std::ifstream line("/proc/self/cmdline");
   for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
@@ -253,8 +258,7 @@ std::vector<std::string> arguments_of_process() {
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());
   int argc = static_cast<int>(argv.size());
-  take_flags(argc, argv.data(), true);
-  return {argv.begin() + std::min(argc, 1), argv.begin() + argc};
+  return take_command_line(argc, argv.data(), bare_flags);
 }
 
 Options apply_flags(Options options, const std::vector<std::string>& flags) {

@@ -17,8 +17,17 @@ inline constexpr std::uint64_t most_stack_bytes = std::uint64_t{64} << 30;
 /// missing value, `--name`.
 std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags);
 
-/// For a program that has not passed its arguments on: those that are not Rivno's flags.
-std::vector<std::string> arguments_of_process();
+struct Invocation {
+  /// As `take_flags` gives them.
+  std::vector<std::string> flags;
+  std::vector<std::string> own_arguments;
+};
+
+/// Removes Rivno's flags from `argv`.
+Invocation take_command_line(int& argc, char** argv, bool bare_flags);
+
+/// For a program that has not passed its arguments on.
+Invocation command_line_of_process(bool bare_flags);
 
 /// `options`, overridden by the RIVNO_ variables and then by `flags`, each of which starts with
 /// `--`. Throws Error on a bad value.

@@ -32,6 +32,10 @@ std::string efficiency_so_far(const TimeAccount& account, const std::string& del
   return delay.empty() ? text : text + "; " + delay;
 }
 
+std::string bound_so_far(std::optional<double> bound) {
+  return bound ? fmt::format(", bound {}", *bound) : "";
+}
+
 }  // namespace
 
 void Progress::begin(std::string name, std::uint64_t items, double now,
@@ -70,7 +74,8 @@ void Progress::count(std::uint64_t ended, std::uint64_t submitted, double now) {
        false);
 }
 
-void Progress::update(const JobProgress& progress, double now, const std::string& delay) {
+void Progress::update(const JobProgress& progress, double now, const std::string& delay,
+                      std::optional<double> bound) {
   if (!takes_line(now)) return;
   const auto done = static_cast<double>(progress.items);
   const auto total = static_cast<double>(items_);
@@ -78,17 +83,17 @@ void Progress::update(const JobProgress& progress, double now, const std::string
   const std::string amount =
       items_ > 0 ? fmt::format("{:.1f}%", 100 * (restored + done) / (restored + total))
                  : fmt::format("{:.3g} steps", done);
-  show(amount + pace(done, total, items_ > 0 ? "items" : "steps", now) +
+  show(amount + pace(done, total, items_ > 0 ? "items" : "steps", now) + bound_so_far(bound) +
            efficiency_so_far(progress.account, delay),
        false);
 }
 
-void Progress::end(double now) {
+void Progress::end(double now, std::optional<double> bound) {
   // A program may make thousands of runs a second.
   if (last_line_ <= began_ && now - last_line_ < log_interval_seconds(now)) return;
   last_line_ = now;
   const std::string which = runs_ > 1 ? fmt::format(" (run {})", runs_) : "";
-  show(fmt::format("done in {:.3g} s{}", now - began_, which), true);
+  show(fmt::format("done in {:.3g} s{}", now - began_, which) + bound_so_far(bound), true);
 }
 
 void Progress::break_off() {

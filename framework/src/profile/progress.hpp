@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "balancer/protocol/message.hpp"
@@ -17,10 +18,11 @@ class Progress {
   /// `items` is 0 where the total is not known. It leaves out those restored from a checkpoint.
   void begin(std::string name, std::uint64_t items, double now, std::uint64_t restored_items = 0);
   /// `delay` names a slow item or a silent rank.
-  void update(const JobProgress& progress, double now, const std::string& delay = {});
+  void update(const JobProgress& progress, double now, const std::string& delay = {},
+              std::optional<double> bound = {});
   /// For a batch.
   void count(std::uint64_t ended, std::uint64_t submitted, double now);
-  void end(double now);
+  void end(double now, std::optional<double> bound = {});
   /// The run has failed, and its line must not run into the message.
   void break_off();
 

@@ -30,7 +30,8 @@ class ProgressHook final : public JobHook {
         add_to(own.account, job_->scheduler.counters[worker].peek(now));
     }
     const JobProgress all = protocol.share_progress(own);
-    if (job_->spec.rank == 0) display_.update(all, now, job_->scheduler.delay_note.get());
+    if (job_->spec.rank == 0)
+      display_.update(all, now, job_->scheduler.delay_note.get(), job_->work.shared.final_bound());
     return false;
   }
 

@@ -326,7 +326,8 @@ JobSpec Call::spec_of_run() {
       is_alone_ || spec.threads == 0 ? spec.threads : services_.scheduler.placement.threads[rank_];
   spec.deadline = deadline();
   spec.may_be_interrupted = options.time_limit > 0 || options_.time_limit > 0 || checkpoint_;
-  spec.needs_polling = spec.deadline || options.progress;
+  if (rank_ == 0 && options_.on_improve) improve_hook_.emplace(*work_, options_.on_improve);
+  spec.needs_polling = spec.deadline || options.progress || improve_hook_;
   spec.is_profiled = services_.profiler != nullptr || options.progress;
   spec.sends_records = are_records_read();
 
@@ -338,7 +339,7 @@ JobSpec Call::spec_of_run() {
     progress_hook_.emplace(submission_ ? progress_ : services_.progress, record.name);
   if (checkpoint_) spec.serializer = checkpoint_->serializer();
   const auto add = [&](auto&... hooks) { ((hooks ? spec.hooks.push_back(&*hooks) : void()), ...); };
-  add(profiler_, progress_hook_, data_check_, recheck_, transfers_, checkpoint_);
+  add(profiler_, progress_hook_, improve_hook_, data_check_, recheck_, transfers_, checkpoint_);
 
   record.count = 1;
   record.balance = name_of(spec.plan.balance);
@@ -404,7 +405,8 @@ void Call::finish() {
   record.seconds = now_seconds() - began_;
   if (submission_) return;
   even_out_accounts(record);
-  if (services_.options.progress && rank_ == 0) services_.progress.end(now_seconds());
+  if (services_.options.progress && rank_ == 0)
+    services_.progress.end(now_seconds(), work_->shared.final_bound());
 }
 
 void Call::report_failure(Failure::Kind kind) {

@@ -10,6 +10,7 @@
 #include "check/run_check.hpp"
 #include "checkpoint/run_checkpoint.hpp"
 #include "data/job_transfers.hpp"
+#include "improve_hook.hpp"
 #include "profile/job_profiler.hpp"
 #include "profile/progress_hook.hpp"
 #include "promise.hpp"
@@ -129,6 +130,7 @@ class Call {
   std::unique_ptr<JobTransfers> transfers_;
   std::unique_ptr<JobProfiler> profiler_;
   std::optional<ProgressHook> progress_hook_;
+  std::optional<ImproveHook> improve_hook_;
   Progress progress_{"batch: one task, "};
 
   std::unique_ptr<Job> job_;

@@ -1,6 +1,10 @@
 #include "engine.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <iostream>
 #include <numeric>
 #include <rivno/error.hpp>
 #include <system_error>
@@ -20,13 +24,13 @@ namespace rivno {
 template <class Archive>
 void serialize(Archive& archive, Options& options) {
   archive(options.balance, options.presplit, options.pieces, options.distribute, options.backend,
-          options.threads, options.grain, options.transfer, options.transfer_estimate,
-          options.transfer_memory, options.reproducible, options.progress, options.stats,
-          options.report, options.hierarchy, options.stack_size, options.bare_flags,
-          options.time_limit, options.checkpoint, options.checkpoint_every, options.resume,
-          options.resumes_itself, options.trace, options.check, options.check_tolerance,
-          options.record, options.compare, options.topology, options.resume_anyway,
-          options.patience);
+          options.threads, options.grain.rule, options.grain.items, options.transfer,
+          options.transfer_estimate, options.transfer_memory, options.reproducible,
+          options.progress, options.stats, options.report, options.hierarchy, options.stack_size,
+          options.bare_flags, options.time_limit, options.checkpoint, options.checkpoint_every,
+          options.resume, options.resumes_itself, options.trace, options.check,
+          options.check_tolerance, options.record, options.compare, options.topology,
+          options.resume_anyway, options.patience);
 }
 
 namespace detail {
@@ -47,6 +51,28 @@ void check_stacks(const Communicator& comm, int threads, std::uint64_t bytes) {
   }
 }
 
+// A program that has given its arguments to one Runtime may well make others without them.
+std::atomic<bool> has_told_or_read_flags = false;
+
+// The program may have read the flag itself, and set the option.
+bool is_in_force(const std::string& flag, const Options& options) try {
+  return digest_of(apply_flags(options, {flag})).hash == digest_of(options).hash;
+} catch (const Error&) {
+  return false;
+}
+
+void warn_of_unread_flags(const Options& options) {
+  if (has_told_or_read_flags) return;
+  std::vector<std::string> flags = command_line_of_process(options.bare_flags).flags;
+  std::erase_if(flags, [&](const std::string& flag) { return is_in_force(flag, options); });
+  if (flags.empty() || has_told_or_read_flags.exchange(true)) return;
+  std::cerr << fmt::format(
+      "rivno: warning: ignoring {}, since the program made its Runtime without its arguments; pass "
+      "them, as in Runtime(comm, argc, argv), or set Options::bare_flags = false if the program "
+      "has flags of its own by these names\n",
+      fmt::join(flags, " "));
+}
+
 }  // namespace
 
 Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
@@ -55,6 +81,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
     : session_(std::move(session)), options_(std::move(defaults)) {
   if (communicator == MPI_COMM_NULL) throw Error("a Runtime cannot be built on MPI_COMM_NULL");
   refuse_foreign_launcher();
+  if (own_arguments) has_told_or_read_flags = true;
   // The rank's cores are taken from this thread's mask, here and by TBB.
   const UnpinnedThread unpinned;
   Communicator comm = Communicator::duplicate(communicator);
@@ -62,12 +89,14 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   ranks_ = comm.size();
   guard_exits(rank_in_world());
   MpiSession::note_ranks(comm);
-  agree_on_options(comm, flags, own_arguments.value_or(std::vector<std::string>{}));
+  agree_on_options(comm, flags, own_arguments);
   Placement placement = discover_placement(comm, options_);
   threads_ = placement.threads[rank_];
   if (options_.stack_size > 0) check_stacks(comm, threads_, options_.stack_size);
   if (!options_.checkpoint.empty()) {
-    checkpointer_.emplace(options_, comm, own_arguments ? *own_arguments : arguments_of_process());
+    checkpointer_.emplace(
+        options_, comm,
+        own_arguments ? *own_arguments : command_line_of_process(true).own_arguments);
   }
   if (wants_checks(options_)) checker_.emplace(options_, comm);
   start_profiling(comm, placement);
@@ -142,13 +171,14 @@ void Engine::leave() {
 }
 
 void Engine::agree_on_options(const Communicator& comm, const std::vector<std::string>& flags,
-                              const std::vector<std::string>& own_arguments) {
+                              const std::optional<std::vector<std::string>>& own_arguments) {
   const auto settle = [&] {
     const Options defaults = options_;
     options_ = apply_flags(defaults, flags);
     validate(options_, ranks_);
+    if (!own_arguments) warn_of_unread_flags(options_);
     refuse_shared_files(options_);
-    spare_own_files(options_, defaults, own_arguments);
+    if (own_arguments) spare_own_files(options_, defaults, *own_arguments);
     if (ranks_ < ranks_in_world()) number_files(options_, defaults, rank_in_world());
     report_.emplace(options_);
     if (options_.checkpoint != defaults.checkpoint) claim_checkpoint(options_.checkpoint);

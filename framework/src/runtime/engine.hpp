@@ -14,13 +14,15 @@
 #include "mpi/session.hpp"
 #include "profile/report.hpp"
 #include "watchdog.hpp"
+#include "work/workspace_store.hpp"
 
 namespace rivno::detail {
 
 class Engine {
  public:
   /// Collective. Rank 0's `defaults`, variables and `flags` give the options. Where they are bad it
-  /// throws Error on every rank.
+  /// throws Error on every rank. `own_arguments` is empty where the program has not passed its own
+  /// on.
   Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Options defaults,
          const std::vector<std::string>& flags,
          const std::optional<std::vector<std::string>>& own_arguments = {});
@@ -45,6 +47,8 @@ class Engine {
   /// Null unless there are stats, a report or a trace.
   [[nodiscard]] const std::shared_ptr<Profiler>& profiler() const { return profiler_; }
 
+  WorkspaceStore& workspaces() { return workspaces_; }
+
   /// Once `execute` has shown that this rank has not left.
   Store& store() { return data_->store; }
 
@@ -52,7 +56,7 @@ class Engine {
   class Turn;
 
   void agree_on_options(const Communicator& comm, const std::vector<std::string>& flags,
-                        const std::vector<std::string>& own_arguments);
+                        const std::optional<std::vector<std::string>>& own_arguments);
   void finish_batch();
   void start_profiling(const Communicator& comm, const Placement& placement);
   void leave();
@@ -67,6 +71,8 @@ class Engine {
   std::optional<Report> report_;
   std::shared_ptr<Profiler> profiler_;
   RunRecord last_run_;
+  /// It outlasts the calls, which borrow from it.
+  WorkspaceStore workspaces_;
   std::atomic<bool> in_call_ = false;
   std::optional<Checkpointer> checkpointer_;
   std::optional<Checker> checker_;

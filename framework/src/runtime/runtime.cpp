@@ -8,10 +8,9 @@
 namespace rivno {
 
 Runtime::Runtime(int& argc, char**& argv, Options defaults) {
-  const auto flags = detail::take_flags(argc, argv, defaults.bare_flags);
+  const auto [flags, own_arguments] = detail::take_command_line(argc, argv, defaults.bare_flags);
   auto session = std::make_shared<detail::MpiSession>();
   try {
-    const std::vector<std::string> own_arguments(argv + std::min(argc, 1), argv + argc);
     engine_ = std::make_unique<detail::Engine>(session, MPI_COMM_WORLD, std::move(defaults), flags,
                                                own_arguments);
     return;
@@ -28,6 +27,12 @@ Runtime::Runtime(MPI_Comm communicator, Options options)
     : engine_(std::make_unique<detail::Engine>(std::make_shared<detail::MpiSession>(), communicator,
                                                std::move(options), std::vector<std::string>{})) {}
 
+Runtime::Runtime(MPI_Comm communicator, int& argc, char**& argv, Options defaults) {
+  const auto [flags, own_arguments] = detail::take_command_line(argc, argv, defaults.bare_flags);
+  engine_ = std::make_unique<detail::Engine>(std::make_shared<detail::MpiSession>(), communicator,
+                                             std::move(defaults), flags, own_arguments);
+}
+
 Runtime::~Runtime() = default;
 
 int Runtime::rank() const { return engine_->rank(); }
@@ -35,6 +40,7 @@ int Runtime::ranks() const { return engine_->ranks(); }
 int Runtime::threads() const { return engine_->threads(); }
 const Options& Runtime::options() const { return engine_->options(); }
 const RunRecord& Runtime::last_record() const { return engine_->last_run(); }
+detail::WorkspaceStore& Runtime::workspaces() { return engine_->workspaces(); }
 
 Region Runtime::region(std::string name) const { return {engine_->profiler(), std::move(name)}; }
 

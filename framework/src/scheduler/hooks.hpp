@@ -85,6 +85,9 @@ class JobHook {
   virtual void on_change(JobProtocol& /*protocol*/) {}
   /// On rank 0, at the deadline and until it gives false: the job must go on for now.
   virtual bool delays_time_limit(const Deadline& /*deadline*/) { return false; }
+  /// On rank 0: it has the whole result, and has not told the others. What this throws fails the
+  /// job.
+  virtual void before_success() {}
   /// The workers have left, and this is the rank's record.
   virtual void on_close(RankRecord& /*record*/) {}
   virtual void on_end() {}

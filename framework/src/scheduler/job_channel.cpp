@@ -196,6 +196,9 @@ void JobChannel::conclude(Lock& lock) {
   if (!whole_ || protocol_.stopping() || is_concluding_) return;
   if (job_.stream != nullptr && !job_.stream->is_finished()) return;
   is_concluding_ = true;
+  if (!attempt(lock, false,
+               [&] { std::ranges::for_each(job_.spec.hooks, &JobHook::before_success); }))
+    return;
   hints_ = job_.tuning_hints(std::move(samples_));
   Packet result;
   const auto pack = [&] { result = encode_result(job_.spec.id, hints_, *whole_, work_); };

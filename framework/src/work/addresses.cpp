@@ -1,3 +1,5 @@
+#include "addresses.hpp"
+
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -6,7 +8,6 @@
 #include <boost/core/demangle.hpp>
 #include <cstdint>
 #include <cstring>
-#include <rivno/detail/addresses.hpp>
 #include <rivno/detail/pointers.hpp>
 #include <stdexcept>
 

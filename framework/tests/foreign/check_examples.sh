@@ -15,12 +15,12 @@ cd "$work"
 
 cmake --install "$build_dir" --prefix prefix >/dev/null
 cp -r "$source_dir/framework/tests/foreign/project" user
-block() {
-  awk -v start="\`\`\`$1" '$0 == start { inside = 1; next } inside && /^```/ { exit } inside' \
+blocks() {
+  awk -v start="\`\`\`$1" '/^```/ { inside = $0 == start; next } inside' \
     "$source_dir/docs/c-and-fortran.md"
 }
-block c >user/example.c
-block fortran >user/example.f90
+blocks c >user/example.c
+blocks fortran >user/example.f90
 FC=gfortran cmake -S user -B build -DCMAKE_PREFIX_PATH="$work/prefix" "$@" \
   "-DCMAKE_C_FLAGS=-std=c99 -Wall -Wpedantic -Werror" \
   "-DCMAKE_Fortran_FLAGS=-std=f2018 -fcheck=all -ffpe-trap=zero,overflow"
@@ -32,7 +32,10 @@ for ranks in 1 3; do
     [[ $("$mpiexec" -n $ranks build/example-$language --balance=all) == "9592 primes, and a heat of 2.0" ]]
   done
   "$mpiexec" -n $ranks build/module_test-fortran
+  "$mpiexec" -n $ranks build/fields_test-fortran
 done
+if "$mpiexec" -n 1 build/fields_test-fortran kind 2>err; then exit 1; fi
+grep -q "not of the field's type and kind" err
 # A failed call with no `stat` ends the job, and says why once.
 if "$mpiexec" -n 3 build/module_test-fortran unchecked 2>err; then exit 1; fi
 [[ $(grep -c "no convergence" err) == 1 ]]

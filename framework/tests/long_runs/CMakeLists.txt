@@ -1,6 +1,6 @@
 rivno_test_program(long-run-tests
-  bound_test.cpp keeping_test.cpp misuse_test.cpp mixing_test.cpp refusal_test.cpp resume_test.cpp
-  stop_test.cpp)
+  bound_test.cpp extending_test.cpp improve_test.cpp keeping_test.cpp misuse_test.cpp mixing_test.cpp
+  refusal_test.cpp resume_test.cpp stop_test.cpp)
 target_include_directories(long-run-tests PRIVATE ../../src "${PROJECT_SOURCE_DIR}")
 target_link_libraries(long-run-tests PRIVATE rivno_test_support)
 foreach(ranks 1 2 3)

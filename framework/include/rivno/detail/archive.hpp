@@ -24,6 +24,7 @@
 #include <cstring>
 #include <functional>
 #include <rivno/detail/digest.hpp>
+#include <rivno/detail/flaw.hpp>
 #include <rivno/detail/large_buffer.hpp>
 #include <rivno/detail/object_slicing.hpp>
 #include <rivno/detail/opaque.hpp>
@@ -38,6 +39,11 @@ struct PtrWrapper;
 }
 
 namespace rivno::detail {
+
+template <class T>
+concept EigenMatrix = std::same_as<T, typename T::PlainObject> && requires(const T& matrix) {
+  std::span<const typename T::Scalar>(matrix.data(), matrix.size());
+};
 
 /// Takes a value as numbers of known kinds, for the check modes.
 class Viewer {
@@ -194,6 +200,28 @@ void save(Writer& writer, const cereal::BinaryData<T>& block) {
 template <class T>
 void load(Reader& reader, cereal::BinaryData<T>& block) {
   reader.read(block.data, block.size);
+}
+
+/// <rivno/eigen.hpp> specialises this.
+template <class T>
+struct EigenForm {
+  static constexpr Flaw flaw = sizeof(T) > 0 ? Flaw::eigen : Flaw::none;
+  static void save(Writer& /*writer*/, const T& /*matrix*/) { explain<flaw>(); }
+  static void load(Reader& /*reader*/, T& /*matrix*/) { explain<flaw>(); }
+};
+
+// A program may have written cereal's functions for Eigen itself.
+template <class T>
+concept NeedsEigenForm = EigenMatrix<T> && !KnownToCereal<T> && !GoesAsBytes<T>;
+
+template <NeedsEigenForm T>
+void save(Writer& writer, const T& matrix) {
+  EigenForm<T>::save(writer, matrix);
+}
+
+template <NeedsEigenForm T>
+void load(Reader& reader, T& matrix) {
+  EigenForm<T>::load(reader, matrix);
 }
 
 template <class A>

@@ -1,16 +1,33 @@
 // `for_each` as work for the runtime, in C++, C or Fortran. A piece points at its cells, and takes
-// a copy along when it is lent. Finished cells go straight back to their owner.
+// a copy of their inputs along when it is lent. Finished outputs go straight back to their owner.
 #pragma once
 
 #include <atomic>
 #include <memory>
+#include <rivno/detail/field.hpp>
 #include <rivno/detail/work.hpp>
+#include <vector>
 
 namespace rivno::detail {
 
+/// Consecutive cells of one rank's, each with its values side by side.
+struct CellSlice {
+  int owner = 0;
+  Interval range;
+  /// For each field, the first cell's values.
+  std::span<void* const> values;
+};
+
+/// One worker's loop over the program's function.
+class CellBody {
+ public:
+  virtual ~CellBody() = default;
+  virtual void apply(const CellSlice& slice) = 0;
+};
+
 class CellWork : public Work, private Delivery {
  public:
-  Piece root() override;
+  Piece root() final;
   std::unique_ptr<Executor> open_cpu() final;
   Delivery* delivery() final { return this; }
   [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const final;
@@ -24,55 +41,47 @@ class CellWork : public Work, private Delivery {
  protected:
   struct Loop {
     const char* type_name = "";
+    int rank = 0;
+    int ranks = 1;
     bool thread_safe = true;
-    bool lends = true;
-    /// What travels with a cell, there and back.
-    std::uint64_t cell_bytes = 0;
-    /// Cells may own memory, which travels too.
-    bool cells_vary = false;
+    bool cells_are_values = false;
+    /// The second of two fields gets what the function returns for the first. It then needs no
+    /// reset, and may be the same array.
+    bool assigns_output = false;
     std::uint64_t min_size = 1;
     std::uint64_t alignment = 1;
     /// What messages call the first cell.
     int first_index = 0;
   };
-  /// The program's arrays, or a thief's copy of a part of them.
-  struct Cells {
-    const void* inputs = nullptr;
-    /// Null where cells change in place.
-    void* outputs = nullptr;
-    /// Of a copy, which begins with its owner's cell `first`.
-    std::shared_ptr<void> memory{};
-    std::int64_t first = 0;
-  };
-  /// A range of one rank's cells.
-  struct Block {
-    [[nodiscard]] std::int64_t offset() const { return range.begin - cells.first; }
 
-    int owner = 0;
-    Interval range;
-    Cells cells;
-  };
-  enum class Side : std::uint8_t { inputs, outputs };
+  /// The caller keeps `fields`, which are this rank's. It is `root` that refuses bad ones.
+  CellWork(const Loop& loop, std::span<const FieldArray> fields);
 
-  /// `own` is all of this rank's cells.
-  CellWork(const Loop& loop, Block own);
+  [[nodiscard]] std::span<const FieldArray> fields() const { return fields_; }
+  [[nodiscard]] int rank() const { return loop_.rank; }
 
  private:
   class CellExecutor;
+  struct Block;
+  enum class Side : std::uint8_t { inputs, outputs };
 
-  [[nodiscard]] virtual Cells allocate(std::size_t count) const = 0;
-  virtual void save(archive::Writer& writer, const Block& block, Side side) const = 0;
-  virtual void load(archive::Reader& reader, const Block& block, Side side) const = 0;
-  virtual void apply(const Block& block) const = 0;
+  /// Called once by each worker, on its own thread.
+  [[nodiscard]] virtual std::unique_ptr<CellBody> open_body() const = 0;
 
   void divide(const Piece& piece, std::vector<Piece>& parts) const final;
   [[nodiscard]] Opaque combine(Opaque left, Opaque right) const final;
   [[nodiscard]] int addressee(const Opaque& result) const final;
 
+  /// Null where a cell's values do not lie side by side.
+  [[nodiscard]] void* values_of(const Block& block, std::size_t field) const;
+  void save(archive::Writer& writer, const Block& block, Side side) const;
+  void load(archive::Reader& reader, const Block& block, Side side) const;
   void note_finished(const Block& block) const;
 
   Loop loop_;
-  Block own_;
+  std::span<const FieldArray> fields_;
+  /// Cells may own memory, which travels too.
+  bool cells_vary_;
   /// One past an own cell that was finished lately, which shows how large outputs are; or 0.
   mutable std::atomic<std::int64_t> finished_end_ = 0;
 };

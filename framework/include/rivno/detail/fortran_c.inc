@@ -6,6 +6,7 @@ module rivno_detail_c
   integer, parameter :: RIVNO_SUCCESS = 0, RIVNO_ERROR = 1, RIVNO_STOPPED = 2
   integer, parameter :: c_type_int32 = 1, c_type_int64 = 2, c_type_float = 3, c_type_double = 4
   integer, parameter :: RIVNO_SUM = 11, RIVNO_MIN = 12, RIVNO_MAX = 13
+  integer, parameter :: c_in = 21, c_out = 22, c_inout = 23
 
   type, bind(C) :: c_reduction
     type(c_ptr) :: name = c_null_ptr
@@ -22,6 +23,20 @@ module rivno_detail_c
   type, bind(C) :: c_cell_loop
     type(c_ptr) :: name = c_null_ptr
     integer(c_size_t) :: cell_bytes = 0
+    type(c_funptr) :: body = c_null_funptr
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int) :: thread_safe = 0, cells_are_values = 0
+  end type
+
+  type, bind(C) :: c_field
+    integer(c_int) :: access = 0
+    type(c_ptr) :: values = c_null_ptr
+    integer(c_size_t) :: value_bytes = 0
+    integer(c_int64_t) :: length = 0, width = 0, stride = 0
+  end type
+
+  type, bind(C) :: c_field_loop
+    type(c_ptr) :: name = c_null_ptr
     type(c_funptr) :: body = c_null_funptr
     type(c_ptr) :: data = c_null_ptr
     integer(c_int) :: thread_safe = 0, cells_are_values = 0
@@ -60,6 +75,17 @@ module rivno_detail_c
       logical(c_bool), value :: integers
       integer(c_int64_t), value :: count
       character(kind=c_char), intent(in) :: objection(*)
+    end function
+
+    integer(c_int) function c_for_each_fields(runtime, loop, fields, count, objection, integers) &
+        bind(C, name="rivno_fortran_for_each_fields")
+      import
+      type(c_ptr), value :: runtime
+      type(c_field_loop), intent(in) :: loop
+      type(c_field), intent(in) :: fields(*)
+      integer(c_int), value :: count
+      character(kind=c_char), intent(in) :: objection(*)
+      logical(c_bool), value :: integers
     end function
 
     integer(c_size_t) function c_element_bytes(cells) bind(C, name="rivno_fortran_element_bytes")

@@ -10,7 +10,7 @@ module rivno_detail_core
   private
   public :: rivno_runtime, rivno_create, rivno_destroy, rivno_fail, rivno_message
   public :: RIVNO_SUCCESS, RIVNO_ERROR, RIVNO_STOPPED, RIVNO_SUM, RIVNO_MIN, RIVNO_MAX
-  public :: rivno_for_each_derived, run_reduction, run_cells
+  public :: rivno_for_each_derived, run_reduction, run_cells, run_fields
 
   integer, parameter :: gfortran_character_type = 5
 
@@ -161,6 +161,30 @@ contains
     if (present(cells_are_values)) loop%cells_are_values = switch(cells_are_values)
     status = c_for_each(runtime%handle, loop, cells, count, trim(objection)//c_null_char, &
                         logical(integers, c_bool))
+    call conclude(runtime, status, stat)
+  end subroutine
+
+  ! `given` has its callback.
+  recursive subroutine run_fields(runtime, name, given, fields, objection, integers, thread_safe, &
+                                  stat, cells_are_values)
+    type(rivno_runtime), intent(in) :: runtime
+    character(*), intent(in) :: name, objection
+    type(c_field_loop), intent(in) :: given
+    type(c_field), intent(in) :: fields(:)
+    logical, intent(in) :: integers
+    logical, intent(in), optional :: thread_safe, cells_are_values
+    integer, intent(out), optional :: stat
+    character(:, c_char), allocatable, target :: c_name
+    type(c_field_loop) :: loop
+    integer(c_int) :: status
+
+    loop = given
+    c_name = trim(name)//c_null_char
+    loop%name = c_loc(c_name)
+    loop%thread_safe = switch(thread_safe)
+    loop%cells_are_values = merge(switch(cells_are_values), 1_c_int, integers)
+    status = c_for_each_fields(runtime%handle, loop, fields, size(fields, kind=c_int), &
+                               trim(objection)//c_null_char, logical(integers, c_bool))
     call conclude(runtime, status, stat)
   end subroutine
 

@@ -2,11 +2,13 @@
   use, intrinsic :: iso_fortran_env, only: int32, int64, real32, real64
   use rivno_detail_c
   use rivno_detail_core, only: rivno_runtime, run_cells, run_reduction
+  use rivno_detail_fields, only: rivno_field, rivno_cell, field_of, find_values
   implicit none
   private
-  public :: rivno_reduce, rivno_for_each
+  public :: rivno_reduce, rivno_for_each, rivno_in, rivno_out, rivno_inout, rivno_get
 
   logical, parameter :: integers = RIVNO_C_TYPE <= c_type_int64
+  integer, parameter :: number_kind(2) = [RIVNO_C_TYPE, RIVNO_PARTS]
 
   interface rivno_reduce
     module procedure reduce_scalar, reduce_array
@@ -14,6 +16,22 @@
 
   interface rivno_for_each
     module procedure for_each_number, for_each_column
+  end interface
+
+  interface rivno_in
+    module procedure in_vector, in_matrix
+  end interface
+
+  interface rivno_out
+    module procedure out_vector, out_matrix
+  end interface
+
+  interface rivno_inout
+    module procedure inout_vector, inout_matrix
+  end interface
+
+  interface rivno_get
+    module procedure get_number, get_numbers
   end interface
 
   abstract interface
@@ -156,6 +174,88 @@ contains
     if (size(cells, kind=int64) > 0) start = c_loc(cells)
     call run_cells(runtime, name, loop, start, size(cells, 2, int64), "", integers, &
                    thread_safe, stat, cells_are_values)
+  end subroutine
+
+  ! A field points at its array. These take pointers, so that the compiler refuses an array that is
+  ! not a target, and never passes a copy.
+  recursive type(rivno_field) function in_vector(values) result(field)
+    RIVNO_NUMBER, pointer, intent(in) :: values(:)
+    field = vector_field(c_in, values)
+  end function
+
+  recursive type(rivno_field) function in_matrix(values, cell_dim) result(field)
+    RIVNO_NUMBER, pointer, intent(in) :: values(:, :)
+    integer, intent(in), optional :: cell_dim
+    field = matrix_field(c_in, values, cell_dim)
+  end function
+
+  recursive type(rivno_field) function out_vector(values) result(field)
+    RIVNO_NUMBER, pointer, intent(in) :: values(:)
+    field = vector_field(c_out, values)
+  end function
+
+  recursive type(rivno_field) function out_matrix(values, cell_dim) result(field)
+    RIVNO_NUMBER, pointer, intent(in) :: values(:, :)
+    integer, intent(in), optional :: cell_dim
+    field = matrix_field(c_out, values, cell_dim)
+  end function
+
+  recursive type(rivno_field) function inout_vector(values) result(field)
+    RIVNO_NUMBER, pointer, intent(in) :: values(:)
+    field = vector_field(c_inout, values)
+  end function
+
+  recursive type(rivno_field) function inout_matrix(values, cell_dim) result(field)
+    RIVNO_NUMBER, pointer, intent(in) :: values(:, :)
+    integer, intent(in), optional :: cell_dim
+    field = matrix_field(c_inout, values, cell_dim)
+  end function
+
+  recursive type(rivno_field) function vector_field(access, values) result(field)
+    integer, intent(in) :: access
+    RIVNO_NUMBER, intent(in), target :: values(:)
+    type(c_ptr) :: first, next(2)
+    first = c_null_ptr
+    next = c_null_ptr
+    if (size(values, kind=int64) > 0) first = c_loc(values(1))
+    if (size(values, kind=int64) > 1) next(2) = c_loc(values(2))
+    field = field_of(access, number_kind, storage_size(values)/8, &
+                     [1_int64, size(values, kind=int64)], first, next)
+  end function
+
+  recursive type(rivno_field) function matrix_field(access, values, cell_dim) result(field)
+    integer, intent(in) :: access
+    RIVNO_NUMBER, intent(in), target :: values(:, :)
+    integer, intent(in), optional :: cell_dim
+    type(c_ptr) :: first, next(2)
+    first = c_null_ptr
+    next = c_null_ptr
+    if (size(values, kind=int64) > 0) then
+      first = c_loc(values(1, 1))
+      if (size(values, 1, int64) > 1) next(1) = c_loc(values(2, 1))
+      if (size(values, 2, int64) > 1) next(2) = c_loc(values(1, 2))
+    end if
+    field = field_of(access, number_kind, storage_size(values)/8, shape(values, int64), first, &
+                     next, cell_dim)
+  end function
+
+  recursive subroutine get_number(cell, field, number)
+    type(rivno_cell), intent(in) :: cell
+    integer, intent(in) :: field
+    RIVNO_NUMBER, pointer, intent(out) :: number
+    type(c_ptr) :: values
+    call find_values(cell, field, number_kind, values)
+    call c_f_pointer(values, number)
+  end subroutine
+
+  recursive subroutine get_numbers(cell, field, numbers)
+    type(rivno_cell), intent(in) :: cell
+    integer, intent(in) :: field
+    RIVNO_NUMBER, pointer, intent(out) :: numbers(:)
+    type(c_ptr) :: values
+    integer(int64) :: width
+    call find_values(cell, field, number_kind, values, width)
+    call c_f_pointer(values, numbers, [width])
   end subroutine
 
   recursive integer(c_int) function call_body(begin, end, total, data) result(status) &

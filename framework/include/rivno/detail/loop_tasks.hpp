@@ -7,29 +7,42 @@
 #include <rivno/detail/members.hpp>
 #include <rivno/detail/running_items.hpp>
 #include <rivno/detail/task_data.hpp>
+#include <rivno/detail/workspace.hpp>
 #include <rivno/interval.hpp>
 #include <typeinfo>
 #include <utility>
 
 namespace rivno::detail {
 
+/// False where a function cannot be called and the sentence about its workspace has been given.
+template <class F, bool IsCallable>
+constexpr bool explain_workspace() {
+  if constexpr (IsCallable) {
+    return true;
+  } else {
+    return explain<call_flaw<F>(Flaw::none)>();
+  }
+}
+
 template <class Body>
 struct Loop {
+  using Function = WorkerFunction<Body, std::int64_t>;
+  static constexpr bool is_callable = std::invocable<const Function&, std::int64_t>;
   static_assert(
-      std::invocable<const Body&, std::int64_t>,
+      is_callable || !explain_workspace<Body, is_callable>(),
       "rivno: parallel_for needs a function that takes a std::int64_t and is not mutable.");
   static constexpr bool commutative = true;
   static constexpr bool thread_safe = !SingleThreaded<Body>;
 
-  [[nodiscard]] Nothing compute(Interval piece) const {
-    if constexpr (std::invocable<const Body&, std::int64_t>) {
-      for_each_item(piece, [this](std::int64_t i) { body(std::int64_t{i}); });
-    }
+  [[nodiscard]] Function make_workspace() const { return {body, store}; }
+  [[nodiscard]] Nothing compute(Interval piece, const Function& f) const {
+    if constexpr (is_callable) for_each_item(piece, [&f](std::int64_t i) { f(std::int64_t{i}); });
     return {};
   }
   [[nodiscard]] Nothing merge(Nothing /*left*/, Nothing /*right*/) const { return {}; }
 
   const Body& body;
+  WorkspaceStore& store;
 };
 
 template <class Body>
@@ -65,8 +78,10 @@ std::size_t identity_of(const Item& item) {
 
 template <class R, class Item, class Merge>
 struct Reduction {
+  using Function = WorkerFunction<Item, std::int64_t>;
+  static constexpr bool is_callable = std::invocable<const Function&, std::int64_t>;
   static_assert(
-      Reduces<R, Item, Merge>,
+      Reduces<R, Function, Merge> || !explain_workspace<Item, is_callable>(),
       "rivno: reduce needs a first value whose type holds what item(std::int64_t) returns "
       "and what merge(R, R) returns.");
   static constexpr bool thread_safe = !SingleThreaded<Item>;
@@ -76,13 +91,14 @@ struct Reduction {
   /// Checkpoints name a task by its type, and this one's name may change between releases.
   using RivnoUserType = Item;
 
-  [[nodiscard]] R compute(Interval piece) const {
-    if constexpr (Reduces<R, Item, Merge>) {
+  [[nodiscard]] Function make_workspace() const { return {item, store}; }
+  [[nodiscard]] R compute(Interval piece, const Function& f) const {
+    if constexpr (Reduces<R, Function, Merge>) {
       const bool from_first = piece.begin == first_item || starts_from_zero();
       running_items = {piece.begin, piece.begin + int(!from_first)};
-      R total = from_first ? R(first_value) : static_cast<R>(item(std::int64_t{piece.begin++}));
+      R total = from_first ? R(first_value) : static_cast<R>(f(std::int64_t{piece.begin++}));
       for_each_item(piece, [&](std::int64_t i) {
-        total = merge(std::move(total), static_cast<R>(item(std::int64_t{i})));
+        total = merge(std::move(total), static_cast<R>(f(std::int64_t{i})));
       });
       return total;
     } else {
@@ -90,7 +106,7 @@ struct Reduction {
     }
   }
   [[nodiscard]] R merge(R left, R right) const {
-    if constexpr (Reduces<R, Item, Merge>) left = join(std::move(left), std::move(right));
+    if constexpr (Reduces<R, Function, Merge>) left = join(std::move(left), std::move(right));
     return left;
   }
 
@@ -106,6 +122,7 @@ struct Reduction {
   std::int64_t first_item;
   const Item& item;
   const Merge& join;
+  WorkspaceStore& store;
 };
 
 template <class R, class Item, class Merge>

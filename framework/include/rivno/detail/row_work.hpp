@@ -11,6 +11,7 @@
 #include <rivno/detail/task_data.hpp>
 #include <rivno/detail/travel.hpp>
 #include <rivno/detail/typed_work.hpp>
+#include <rivno/detail/workspace.hpp>
 #include <rivno/options.hpp>
 #include <rivno/outcome.hpp>
 #include <typeinfo>
@@ -18,7 +19,7 @@
 namespace rivno::detail {
 
 template <class F, class Input = std::int64_t>
-using RowValue = std::remove_cvref_t<std::invoke_result_t<const F&, Input>>;
+using RowValue = std::remove_cvref_t<std::invoke_result_t<const WorkerFunction<F, Input>&, Input>>;
 
 template <class F, class Sink>
 concept SinksValues = std::invocable<Sink&, std::int64_t, RowValue<F>>;
@@ -26,7 +27,7 @@ concept SinksValues = std::invocable<Sink&, std::int64_t, RowValue<F>>;
 template <class F, class Sink>
 constexpr Flaw row_flaw() {
   if constexpr (!requires { requires std::is_object_v<RowValue<F>>; }) {
-    return Flaw::row_function;
+    return call_flaw<F>(Flaw::row_function);
   } else if constexpr (SinksValues<F, Sink>) {
     return result_flaw<RowValue<F>>();
   } else {
@@ -43,7 +44,7 @@ constexpr Flaw transform_flaw() {
   } else if constexpr (!requires {
                          requires std::is_object_v<RowValue<F, typename InputsOf<Range>::Argument>>;
                        }) {
-    return Flaw::transform_function;
+    return call_flaw<F>(Flaw::transform_function);
   } else {
     using Argument = typename InputsOf<Range>::Argument;
     return first_flaw({unless(subproblem_flaw<std::remove_cvref_t<Argument>>() == Flaw::none,
@@ -99,10 +100,12 @@ template <class Inputs, class F, class Row, class Sink>
 class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private RowStream {
   /// A resumed job has gaps between its blocks.
   using Blocks = std::vector<Rows<Row>>;
+  using Function = WorkerFunction<F, typename Inputs::Argument>;
   static constexpr bool catches = !std::same_as<Row, RowValue<F, typename Inputs::Argument>>;
 
  public:
-  RowWork(RowCall call, Inputs inputs, const F& f, Sink& sink, const RunOptions& options)
+  RowWork(RowCall call, Inputs inputs, const F& f, WorkspaceStore& store, Sink& sink,
+          const RunOptions& options)
       : TypedWork<Inputs, Blocks>({.sized = true}, {.type_name = typeid(F).name(),
                                                     .start = Start::streamed_root,
                                                     .thread_safe = !SingleThreaded<F>}),
@@ -110,6 +113,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
         operation_(call == RowCall::map ? "map" : "transform"),
         inputs_(std::move(inputs)),
         f_(f),
+        store_(store),
         sink_(sink),
         options_(options) {
     this->stamp_value(inputs_.items);
@@ -129,7 +133,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
  private:
   class RowExecutor final : public Executor {
    public:
-    explicit RowExecutor(const RowWork& work) : work_(work) {}
+    explicit RowExecutor(const RowWork& work) : work_(work), f_(work.f_, work.store_) {}
 
     void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
       for (const Piece& piece : batch) {
@@ -142,7 +146,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
           compute_metered(inputs, list);
         } else {
           for_each_item(inputs.items,
-                        [&](std::int64_t i) { list.push_back(work_.row(inputs, i)); });
+                        [&](std::int64_t i) { list.push_back(work_.row(f_, inputs, i)); });
         }
         results.push_back(Opaque::of(std::move(blocks)));
       }
@@ -154,7 +158,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
       RowCounter counter;
       for_each_item(inputs.items, [&](std::int64_t i) {
         if (meter.bytes_left == 0) return;
-        list.push_back(work_.row(inputs, i));
+        list.push_back(work_.row(f_, inputs, i));
         meter.last_row_bytes = counter.bytes_of<Row>(list.back());
         meter.bytes_left -= std::min(meter.bytes_left, meter.last_row_bytes);
       });
@@ -163,14 +167,15 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
     }
 
     const RowWork& work_;
+    const Function f_;
   };
 
-  [[nodiscard]] Row row(const Inputs& inputs, std::int64_t i) const {
+  [[nodiscard]] Row row(const Function& f, const Inputs& inputs, std::int64_t i) const {
     try {
       if constexpr (catches) {
-        return {f_(inputs[i]), {}};
+        return {f(inputs[i]), {}};
       } else {
-        return f_(inputs[i]);
+        return f(inputs[i]);
       }
     } catch (...) {
       if constexpr (catches) return {std::nullopt, current_text()};
@@ -269,6 +274,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
   const char* operation_;
   Inputs inputs_;
   const F& f_;
+  WorkspaceStore& store_;
   Sink& sink_;
   RunOptions options_;
 };

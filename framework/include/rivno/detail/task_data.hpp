@@ -10,6 +10,7 @@
 #include <memory>
 #include <ranges>
 #include <rivno/detail/aggregate.hpp>
+#include <rivno/detail/archive.hpp>
 #include <rivno/detail/data_digester.hpp>
 #include <rivno/detail/members.hpp>
 #include <rivno/detail/number_bytes.hpp>
@@ -49,11 +50,6 @@ concept Container =
      !std::same_as<typename T::value_type, T> && std::ranges::sized_range<const T> &&
      (std::is_lvalue_reference_v<std::ranges::range_reference_t<const T>> ||
       std::same_as<T, std::vector<bool>>));
-
-template <class T>
-concept EigenMatrix = std::same_as<T, typename T::PlainObject> && requires(const T& matrix) {
-  std::span<const typename T::Scalar>(matrix.data(), matrix.size());
-};
 
 /// With `Named`, each member gets a digest of its own. Otherwise the value is part of the member
 /// that has begun. `budget` is about how many bytes of a container to sample.

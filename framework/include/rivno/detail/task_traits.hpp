@@ -7,26 +7,11 @@
 #include <rivno/detail/members.hpp>
 #include <rivno/detail/search_traits.hpp>
 #include <rivno/detail/travel.hpp>
+#include <rivno/detail/workspace.hpp>
 #include <rivno/needs.hpp>
 #include <utility>
 
 namespace rivno::detail {
-
-template <class T>
-concept MakesWorkspace =
-    requires(const T& task) { requires std::is_object_v<decltype(task.make_workspace())>; };
-
-template <class T>
-auto make_workspace(const T& task) {
-  if constexpr (MakesWorkspace<T>) {
-    return task.make_workspace();
-  } else {
-    return Nothing{};
-  }
-}
-
-template <class T>
-using Workspace = decltype(make_workspace(std::declval<const T&>()));
 
 struct NoSuchCall {};
 
