@@ -131,7 +131,12 @@ class TypedCellWork final : public CellWork {
    private:
     template <std::size_t... I>
     void apply_at(const CellSlice& slice, std::index_sequence<I...> /*places*/) {
-      loop(slice, FieldCursor<Parameters>{slice.values[I], fields_[I].width}...);
+      loop(slice, cursor_at<Parameters>(slice, I)...);
+    }
+    // A function, since nvcc 13.0 loses the expansion of a pack of braced initialisers.
+    template <class Parameter>
+    FieldCursor<Parameter> cursor_at(const CellSlice& slice, std::size_t field) const {
+      return {slice.values[field], fields_[field].width};
     }
 
     void loop(const CellSlice& slice, const FieldCursor<Parameters>... cursors) {
