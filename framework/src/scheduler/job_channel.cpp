@@ -86,7 +86,7 @@ void JobChannel::receive(const Header& header, const Arrival& arrival, Lock& loc
   if (header.fingerprint != work_.fingerprint && !ends_a_job(header.kind)) {
     protocol_.fail({fmt::format(
         "ranks {} and {} are in different runs: every rank must make the same call, with the same "
-        "task type and root. A size that only rank 0 has read needs runtime.from_root",
+        "types and problem. A size or width that only rank 0 has read needs runtime.from_root",
         job_.spec.rank, arrival.from)});
   }
   if (arrival.lost_bytes > 0) {
@@ -196,6 +196,9 @@ void JobChannel::conclude(Lock& lock) {
   if (!whole_ || protocol_.stopping() || is_concluding_) return;
   if (job_.stream != nullptr && !job_.stream->is_finished()) return;
   is_concluding_ = true;
+  if (!attempt(lock, false,
+               [&] { std::ranges::for_each(job_.spec.hooks, &JobHook::before_success); }))
+    return;
   hints_ = job_.tuning_hints(std::move(samples_));
   Packet result;
   const auto pack = [&] { result = encode_result(job_.spec.id, hints_, *whole_, work_); };
