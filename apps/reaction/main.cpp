@@ -1,7 +1,6 @@
 // rivno-reaction: an ordinary MPI and OpenMP simulation. One line of it hands a loop to Rivno.
 #include <mpi.h>
 
-#include <bit>
 #include <rivno/rivno.hpp>
 #include <vector>
 
@@ -17,22 +16,20 @@ class Plate {
       : width_(width),
         above_(rank > 0 ? rank - 1 : MPI_PROC_NULL),
         below_(rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL),
-        progress_((rows * (rank + 1) / ranks - rows * rank / ranks) * width),
-        rates_(progress_.size()),
-        old_(progress_.size() + 2 * width) {
-    for (std::int64_t i = 0; i < std::ssize(progress_); ++i) {
+        cells_((rows * (rank + 1) / ranks - rows * rank / ranks) * width),
+        old_(cells_.size() + 2 * width) {
+    for (std::int64_t i = 0; i < std::ssize(cells_); ++i) {
       const double across = static_cast<double>(i % width) / static_cast<double>(width);
-      progress_[i] = rank == 0 && i < width ? 1 : 0;
-      rates_[i] = 8 + 8 * across;
+      cells_[i] = {rank == 0 && i < width ? 1.0 : 0.0, 8 + 8 * across};
     }
   }
 
-  auto cells() { return rivno::fields(rivno::inout(progress_), rivno::in(rates_)); }
+  std::span<reaction::Cell> cells() { return cells_; }
 
   void diffuse(int threads) {
-    const std::int64_t count = std::ssize(progress_);
+    const std::int64_t count = std::ssize(cells_);
     double* const u = old_.data() + width_;
-    std::ranges::copy(progress_, u);
+    for (std::int64_t i = 0; i < count; ++i) u[i] = cells_[i].progress;
     // At the plate's ends no neighbour overwrites these, so nothing flows out.
     std::copy_n(u, width_, u - width_);
     std::copy_n(u + count - width_, width_, u + count);
@@ -42,27 +39,17 @@ class Plate {
     for (std::int64_t i = 0; i < count; ++i) {
       const double left = u[i % width_ == 0 ? i : i - 1];
       const double right = u[(i + 1) % width_ == 0 ? i : i + 1];
-      progress_[i] = u[i] + 0.2 * (left + right + u[i - width_] + u[i + width_] - 4 * u[i]);
+      cells_[i].progress = u[i] + 0.2 * (left + right + u[i - width_] + u[i + width_] - 4 * u[i]);
     }
   }
 
   [[nodiscard]] std::uint64_t burnt() const {
-    return sum_of_ranks(std::ranges::count_if(progress_, [](double u) { return u > 0.5; }));
-  }
-
-  /// It changes with the last digit of any cell.
-  [[nodiscard]] std::uint64_t checksum() const {
-    std::uint64_t sum = 0;
-    for (const double u : progress_) sum += std::bit_cast<std::uint64_t>(u);
-    return sum_of_ranks(sum) % 1'000'000'007;
+    std::uint64_t count = std::ranges::count_if(cells_, [](auto c) { return c.progress > 0.5; });
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    return count;
   }
 
  private:
-  static std::uint64_t sum_of_ranks(std::uint64_t value) {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
-    return value;
-  }
-
   void swap_row(const double* out, int to, double* in, int from) const {
     const auto count = static_cast<int>(width_);
     MPI_Sendrecv(out, count, MPI_DOUBLE, to, 0, in, count, MPI_DOUBLE, from, 0, MPI_COMM_WORLD,
@@ -72,8 +59,7 @@ class Plate {
   std::int64_t width_;
   int above_;
   int below_;
-  std::vector<double> progress_;
-  std::vector<double> rates_;
+  std::vector<reaction::Cell> cells_;
   std::vector<double> old_;
 };
 
@@ -90,7 +76,7 @@ int simulate(int argc, char** argv) {
   program.flag("rows", rows, {1, 1 << 15}, "at least one a rank");
   program.flag("width", width, {1, 1 << 13}, "cells a row");
   program.flag("steps", steps, {1, 1'000'000'000}, "time steps");
-  program.flag("accuracy", accuracy, {1e-9, 0.1}, "the tolerance of the chemistry's solver");
+  program.flag("accuracy", accuracy, {1e-9, 0.1}, "the chemistry's largest change at a time");
 
   return program.run([&](rivno::Runtime& runtime) {
     if (rows < runtime.ranks()) throw apps::UsageError("--rows must be at least the ranks");
@@ -102,8 +88,6 @@ int simulate(int argc, char** argv) {
       program.count_last_run();
     }
     program.result("burnt", plate.burnt());
-    program.result("checksum", plate.checksum());
-    program.figure("solver", reaction::solver_name());
   });
 }
 
