@@ -25,6 +25,7 @@ function(rivno_app name)
     target_link_libraries(rivno-${name} PRIVATE rivno::gpu)
   endif()
   install(TARGETS rivno-${name})
+  set_property(GLOBAL APPEND PROPERTY rivno_programs rivno-${name})
 endfunction()
 
 rivno_app(clique LIBRARIES rivno_clique)

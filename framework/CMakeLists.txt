@@ -58,6 +58,7 @@ rivno_library(rivno rivno
   src/mpi/finalize_hang.cpp
   src/mpi/host_times.cpp
   src/mpi/launcher.cpp
+  src/mpi/library.cpp
   src/mpi/payloads.cpp
   src/mpi/session.cpp
   src/mpi/transport.cpp

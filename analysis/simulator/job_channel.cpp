@@ -53,7 +53,7 @@ double JobChannel::next_event(double recheck) const {
   if (has_unsent_ || job_.merge_table().has_merge()) return 0;
   if (cache_ != nullptr) arrival = std::min(arrival, cache_->next_event());
   if (pool_.hungry()) return std::min(arrival, job_.next_try(advanced_at_));
-  return job_.has_lifeline_thieves() ? std::min(arrival, recheck) : arrival;
+  return job_.has_lifeline_thieves() || job_.asks_ahead() ? std::min(arrival, recheck) : arrival;
 }
 
 void JobChannel::settle(balancer::PartialResult partial) {

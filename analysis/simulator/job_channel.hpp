@@ -29,8 +29,8 @@ class JobChannel {
   [[nodiscard]] double last_worker_poll() const { return last_worker_poll_; }
 
   /// Unless the pool changes, a poll before this time finds nothing and sends nothing. An offer to
-  /// a rank that has registered a lifeline may fall due with time alone, so while there is one the
-  /// answer is at most `recheck`.
+  /// a rank that has registered a lifeline may fall due with time alone, and so may a request ahead
+  /// of need. The answer is then at most `recheck`.
   [[nodiscard]] double next_event(double recheck = 0) const;
   [[nodiscard]] bool is_transferring(double now) const {
     return cache_ != nullptr && !job_.stopping() && cache_->is_transferring(now);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <mpi.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -14,15 +15,18 @@
 namespace farm {
 namespace {
 
-/// For up to 2,048 processors.
-using AffinityMask = std::array<cpu_set_t, 2>;
+/// With room for every processor that this host may have.
+std::vector<cpu_set_t> empty_mask() {
+  return std::vector<cpu_set_t>(sysconf(_SC_NPROCESSORS_CONF) / CPU_SETSIZE + 1);
+}
 
 Slot resources_of_rank() {
   Slot all;
-  AffinityMask mask{};
-  sched_getaffinity(0, sizeof(mask), mask.data());
-  for (int core = 0; core < 8 * int{sizeof(mask)}; ++core) {
-    if (CPU_ISSET_S(core, sizeof(mask), mask.data())) all.cores.push_back(core);
+  std::vector<cpu_set_t> mask = empty_mask();
+  const std::size_t bytes = std::span(mask).size_bytes();
+  sched_getaffinity(0, bytes, mask.data());
+  for (int core = 0; core < std::ssize(mask) * CPU_SETSIZE; ++core) {
+    if (CPU_ISSET_S(core, bytes, mask.data())) all.cores.push_back(core);
   }
   const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
   std::istringstream names(visible != nullptr ? visible : "");
@@ -47,10 +51,10 @@ std::int64_t jobs_that_fit(const Slot& all, JobNeeds needs) {
 }
 
 /// What the host's ranks have given to their workers.
-class Taken {
+class HostAllocation {
  public:
   /// Each rank in turn receives it from the one before, and passes it on.
-  Taken() {
+  HostAllocation() {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host_);
     MPI_Comm_rank(host_, &rank_);
     if (rank_ == 0) return;
@@ -61,9 +65,9 @@ class Taken {
     lines_.resize(size);
     MPI_Recv(lines_.data(), size, MPI_CHAR, rank_ - 1, 0, host_, MPI_STATUS_IGNORE);
   }
-  Taken(const Taken&) = delete;
-  Taken& operator=(const Taken&) = delete;
-  ~Taken() {
+  HostAllocation(const HostAllocation&) = delete;
+  HostAllocation& operator=(const HostAllocation&) = delete;
+  ~HostAllocation() {
     int ranks = 0;
     MPI_Comm_size(host_, &ranks);
     if (rank_ + 1 < ranks)
@@ -84,8 +88,7 @@ class Taken {
     if (std::ssize(own) == count) return own;
     throw std::runtime_error(
         fmt::format("{} has too few {} to give each worker {} of its own; ask for less, or start "
-                    "fewer ranks or "
-                    "threads",
+                    "fewer ranks or threads",
                     host_name(), kind, count));
   }
 
@@ -108,7 +111,7 @@ Slots::Slots(std::span<char* const> arguments) : all_(resources_of_rank()) {
 std::vector<Slot> Slots::assign(JobNeeds needs, int workers) const {
   std::vector<Slot> slots(workers);
   if (needs.cores == 0 && needs.gpus == 0) return slots;
-  Taken taken;
+  HostAllocation allocation;
   if (needs.gpus > 0 && all_.gpus.empty()) {
     throw std::runtime_error(fmt::format(
         "--gpus-per-job shares out CUDA_VISIBLE_DEVICES, which is not set on {}", host_name()));
@@ -116,16 +119,17 @@ std::vector<Slot> Slots::assign(JobNeeds needs, int workers) const {
   if (needs.cores == 0)
     needs.cores = std::ssize(all_.cores) / std::max<std::int64_t>(jobs_that_fit(all_, needs), 1);
   for (Slot& slot : slots) {
-    slot.gpus = taken.take(all_.gpus, needs.gpus, "GPUs");
-    slot.cores = taken.take(all_.cores, needs.cores, "cores");
+    slot.gpus = allocation.take(all_.gpus, needs.gpus, "GPUs");
+    slot.cores = allocation.take(all_.cores, needs.cores, "cores");
   }
   return slots;
 }
 
 void confine(pid_t process, const std::vector<int>& cores) {
-  AffinityMask mask{};
-  for (const int core : cores) CPU_SET_S(core, sizeof(mask), mask.data());
-  checked(sched_setaffinity(process, sizeof(mask), mask.data()), "cannot choose a process's cores");
+  std::vector<cpu_set_t> mask = empty_mask();
+  const std::size_t bytes = std::span(mask).size_bytes();
+  for (const int core : cores) CPU_SET_S(core, bytes, mask.data());
+  checked(sched_setaffinity(process, bytes, mask.data()), "cannot choose a process's cores");
 }
 
 }  // namespace farm

@@ -11,6 +11,15 @@ CutMaker::CutMaker(MergeMode mode, int rank, int ranks, int index)
 }
 
 void CutMaker::begin_loan(Reach reach) {
+  if (reach == Reach::gathered) {
+    // These close last, below the initial partition's cuts, whose orders are over 32. A group's
+    // share an order, so a result comes to the group's home only once.
+    constexpr int group_ranks = 16;
+    loan_home_ = rank_ - rank_ % group_ranks;
+    loan_order_ = loan_home_ == 0 ? 1 : 2 + scramble(loan_home_) % 30;
+    return;
+  }
+  loan_home_ = rank_;
   // Random orders contract a chain of n loans in about log n steps. Local cuts close first, so
   // that a rank's workers merge among themselves before anything is sent.
   const std::uint64_t tier = reach == Reach::local ? 2 : 1;
@@ -19,7 +28,7 @@ void CutMaker::begin_loan(Reach reach) {
 
 Cut CutMaker::make(std::uint64_t tree_place) {
   ++last_.serial;
-  if (mode_ != MergeMode::reproducible) return {last_, loan_order_, rank_};
+  if (mode_ != MergeMode::reproducible) return {last_, loan_order_, loan_home_};
 
   // Here merges must climb the split tree level by level. Deep cuts share a home by bands of depth,
   // so that the climb changes rank once a band and not once a loan.

@@ -44,8 +44,9 @@ using Cuts = std::pair<Cut, Cut>;
 /// Work that passes to a thief, from right to left.
 using Loan = std::vector<WorkRange>;
 
-/// Whether a loan stays inside its rank.
-enum class Reach : std::uint8_t { local, remote };
+/// Whether a loan stays inside its rank. A `gathered` one does not, and the cuts that several ranks
+/// make for such loans share a home, so that results cross a slow link fewer times.
+enum class Reach : std::uint8_t { local, remote, gathered };
 
 /// Makes cuts that no other maker of the job makes.
 class CutMaker {
@@ -65,6 +66,7 @@ class CutMaker {
   int ranks_;
   CutId last_;
   std::uint64_t loan_order_ = 0;
+  int loan_home_ = rank_;
 };
 
 }  // namespace rivno::detail

@@ -98,7 +98,7 @@ Loan WorkStack::take_share(double share, Reach reach, bool busy, std::uint64_t m
   std::vector<bool> lent;
   if (problem_.sized) {
     std::size_t count = rightmost(share, reach == Reach::local || problem_.splits_on_any_thread);
-    if (reach == Reach::remote && problem_.item_bytes > 0) count = within_bytes(count, most_bytes);
+    if (reach != Reach::local && problem_.item_bytes > 0) count = within_bytes(count, most_bytes);
     lent.assign(std::min(count, available()), true);
     lent.resize(pieces_);
   } else {

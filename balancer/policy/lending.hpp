@@ -5,6 +5,7 @@
 #include <rivno/choices.hpp>
 
 #include "balancer/core/work_stack.hpp"
+#include "speed.hpp"
 
 namespace rivno::detail {
 
@@ -21,6 +22,10 @@ bool worth_lending(std::uint64_t items, double item_seconds, std::uint64_t item_
 
 /// The same where the thief must fetch the items' data from this rank before it can start.
 bool worth_lending_data(std::uint64_t items, double item_seconds, double item_bytes);
+
+/// The part of its work, which would last `own_seconds`, that a rank lends over a slow link. It is
+/// 0 where the rank would have done that work before the thief could.
+double share_over_slow_link(double own_seconds, Speed thief);
 
 /// Whether a thief should first see if another victim has more to spare. That pays where a rank
 /// holds so much data that its link would hold up the job's end.

@@ -23,6 +23,12 @@ struct Speed {
   double byte_seconds = 0;
   /// Of a stream: it has found rows larger than rank 0 expected, so it takes only new loans.
   bool has_large_rows = false;
+  /// Of a thief: the farthest ranks are slow to reach.
+  bool has_slow_link = false;
+  // These two are 0 unless it asks over that link.
+  double round_trip_seconds = 0;
+  /// How long the work that it still has will last.
+  double backlog_seconds = 0;
 };
 
 /// The part of the lender's work that a thief should take, so that the two finish together.

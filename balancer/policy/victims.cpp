@@ -44,8 +44,7 @@ AddressOrder::AddressOrder(std::vector<Address> addresses) : sorted(std::move(ad
 
 VictimSelector::VictimSelector(const AddressOrder& order, int rank)
     : ranks_(static_cast<int>(order.sorted.size())), order_(order.ranks) {
-  const int place =
-      order_.empty() ? rank : static_cast<int>(std::ranges::find(order_, rank) - order_.begin());
+  const int place = place_of(rank);
   const Address& own = order.sorted[place];
   bounds_.push_back({place, place + 1});
   for (std::ptrdiff_t levels = std::ssize(own); levels >= 0; --levels) {
@@ -141,9 +140,16 @@ VictimSelector VictimSelector::along(const Links& links, int rank) {
   return near;
 }
 
-int VictimSelector::after(int rank) const {
-  const auto place = order_.empty() ? rank : std::ranges::find(order_, rank) - order_.begin();
-  return at(static_cast<int>(place + 1) % ranks());
+int VictimSelector::place_of(int rank) const {
+  return order_.empty() ? rank : static_cast<int>(std::ranges::find(order_, rank) - order_.begin());
+}
+
+int VictimSelector::after(int rank) const { return at((place_of(rank) + 1) % ranks()); }
+
+bool VictimSelector::is_in_widest_ring(int rank) const {
+  const Bounds inner = bounds_[rings() - 1];
+  const int place = place_of(rank);
+  return place < inner.begin || place >= inner.end;
 }
 
 int VictimSelector::pick(int ring, Random& random) const {

@@ -46,6 +46,7 @@ class VictimSelector {
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int rings() const { return static_cast<int>(bounds_.size()) - 1; }
   int pick(int ring, Random& random) const;
+  [[nodiscard]] bool is_in_widest_ring(int rank) const;
   /// The next rank in address order, round and round.
   [[nodiscard]] int after(int rank) const;
 
@@ -66,6 +67,7 @@ class VictimSelector {
   void add_ring(Bounds wider);
   void add_lifelines(int place);
 
+  [[nodiscard]] int place_of(int rank) const;
   [[nodiscard]] int at(int place) const { return order_.empty() ? place : order_[place]; }
 
   int ranks_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <iterator>
 
 #include "balancer/policy/buffer_sizing.hpp"
@@ -264,7 +265,25 @@ Speed Pool::speed() const {
   return own;
 }
 
+double Pool::backlog_seconds() const {
+  constexpr double unknown = std::numeric_limits<double>::infinity();
+  if (!problem.sized || problem.has_needs || shape.has_gpus || shape.steal_plan.streamed ||
+      shape.short_run) {
+    return unknown;
+  }
+  const double overdue_at = host_.now() - waiting::overdue_seconds;
+  double items_a_second = 0;
+  for (const Slot& slot : slots_) {
+    const double late_seconds = overdue_at - slot.piece_began.load(relaxed);
+    items_a_second += 1 / std::max(slot.item_seconds.load(relaxed), late_seconds);
+  }
+  return items_a_second > 0 ? items_left() / items_a_second : unknown;
+}
+
 double Pool::share_for(Speed thief) const {
+  if (thief.round_trip_seconds > 0) {
+    if (const double own = backlog_seconds(); std::isfinite(own)) return share_over_slow_link(own, thief);
+  }
   const double share = loan_share(thief, speed());
   const int lender = problem.has_needs ? most_loaded(Reach::remote) : -1;
   if (lender < 0) return share;
@@ -300,12 +319,16 @@ bool Pool::is_better_kept_from(Speed thief) const {
 Loan Pool::lend(Speed thief) {
   if (!problem.lends || is_better_kept_from(thief)) return {};
   const double share = share_for(thief);
+  if (share == 0) return {};
   Loan loan = take_from_reserve(share);
   if (has_single_donor(shape.steal_plan.balance) || thief.has_large_rows) return loan;
   ++demand_;
-  if (loan.empty() && inbox_is_open()) loan = take_share(inbox_, share, Reach::remote);
+  // Large results would crowd the link of the rank that gathers them.
+  const bool has_small_results = !problem.result_varies_in_size && problem.item_bytes == 0;
+  const Reach reach = thief.has_slow_link && has_small_results ? Reach::gathered : Reach::remote;
+  if (loan.empty() && inbox_is_open()) loan = take_share(inbox_, share, reach);
   if (const int lender = most_loaded(Reach::remote); loan.empty() && lender >= 0) {
-    loan = take_from_worker(lender, share, Reach::remote);
+    loan = take_from_worker(lender, share, reach);
   }
   return loan;
 }

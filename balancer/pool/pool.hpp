@@ -121,6 +121,8 @@ class Pool {
   /// A worker is idle, and there is nothing on this rank for it.
   [[nodiscard]] bool hungry() const { return idle_ > 0 && !has_work(); }
   [[nodiscard]] bool has_spare() const;
+  /// How long this rank's work will last at the latest pace. Infinite where that cannot be told.
+  [[nodiscard]] double backlog_seconds() const;
   /// How long the stack that a thief would rob takes its worker, or 0 unless `is_worth_comparing`.
   [[nodiscard]] double seconds_to_compare() const;
   /// For a thief on another rank. Empty when there is nothing to spare. It may split.

@@ -135,7 +135,9 @@ void JobProtocol::advance(double now, bool may_ask) {
     lifeline_thieves_.clear();
   }
   const bool hungry = pool_.hungry();
+  thief_.note_time(now);
   if (may_ask || !hungry) thief_.advance(hungry, now, outbox_);
+  if (may_ask && !hungry && asks_ahead()) thief_.ask_ahead(pool_.backlog_seconds(), now, outbox_);
 }
 
 bool JobProtocol::has_news() const {
@@ -158,7 +160,7 @@ std::vector<Message> JobProtocol::take_messages() {
   std::vector<Message> messages = outbox_.take();
   for (Message& message : messages) {
     message.shared_state = shared_state_;
-    if (message.kind == Kind::steal) message.speed = pool_.speed().part(thief_.breadth());
+    if (message.kind == Kind::steal) message.speed = thief_.speed_for(message.to, pool_.speed());
   }
   return messages;
 }

@@ -28,9 +28,11 @@ class JobProtocol {
   /// Whether it has asked for work, and still waits for the answer.
   [[nodiscard]] bool awaits_answer(double now) const { return !stopping() && thief_.awaits(now); }
 
-  // Without a message or a change in the merge table, `advance` acts only for these two, or news.
+  // Without a message or a change in the merge table, `advance` acts only for these three, or news.
   [[nodiscard]] double next_try(double now) const { return thief_.next_try(now); }
   [[nodiscard]] bool has_lifeline_thieves() const { return !lifeline_thieves_.empty(); }
+  /// Whether it may also ask for work while it still has some.
+  [[nodiscard]] bool asks_ahead() const { return thief_.has_slow_link(); }
 
   /// `advance` tells the other ranks. Whatever is learnt before a partial result is settled reaches
   /// rank 0 no later than that partial result does.

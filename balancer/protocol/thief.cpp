@@ -23,8 +23,13 @@ constexpr double patience_seconds = 5e-3;
 constexpr double first_quiet_seconds = 1e-3;
 constexpr double longest_quiet_seconds = 0.25;
 
+// Over a slow link, a rank starts to ask when its work will last only this many round trips. That
+// leaves time for several refusals.
+constexpr double lead_round_trips = 8;
+
 }  // namespace
 
+double P(const char*, double);
 Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std::uint64_t seed,
              bool compares)
     : balance_(steal_plan.balance),
@@ -41,6 +46,7 @@ Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std:
 }
 
 void Thief::advance(bool hungry, double now, Outbox& outbox) {
+  backlog_seconds_ = 0;
   if (!hungry) {
     start_afresh();
   } else if (delay_seconds_ > 0) {
@@ -50,6 +56,23 @@ void Thief::advance(bool hungry, double now, Outbox& outbox) {
   } else if (steals() && now >= patient_until_) {
     steal_round(now, outbox);
   }
+}
+
+// One request at a time, and only to far ranks, since near ones answer soon enough when asked later.
+void Thief::ask_ahead(double backlog_seconds, double now, Outbox& outbox) {
+  if (round_trip_.is_timing() || backlog_seconds > P("HOR", lead_round_trips) * round_trip_.seconds()) return;
+  backlog_seconds_ = backlog_seconds;
+  send_request(victims_.pick(victims_.rings() - 1, random_), now, outbox, false);
+}
+
+Speed Thief::speed_for(int victim, Speed own) const {
+  Speed speed = own.part(breadth_);
+  speed.has_slow_link = has_slow_link();
+  if (speed.has_slow_link && victims_.is_in_widest_ring(victim)) {
+    speed.round_trip_seconds = round_trip_.seconds();
+    speed.backlog_seconds = backlog_seconds_;
+  }
+  return speed;
 }
 
 double Thief::next_try(double now) const {
@@ -118,14 +141,25 @@ void Thief::ask_many(int victim, double now, Outbox& outbox) {
 }
 
 void Thief::ask(int victim, double now, Outbox& outbox, bool is_probe) {
-  if (std::ranges::find(asked_, victim) != asked_.end()) return;
-  asked_.push_back(victim);
+  if (!send_request(victim, now, outbox, is_probe)) return;
+  awaited_ = victim;
   patient_until_ = now + patience_seconds;
+}
+
+bool Thief::send_request(int victim, double now, Outbox& outbox, bool is_probe) {
+  if (std::ranges::find(asked_, victim) != asked_.end()) return false;
+  asked_.push_back(victim);
   outbox.post(Kind::steal, victim).is_probe = is_probe;
+  if (strategy_of(balance_).victims == Victims::nearest_first && !round_trip_.is_timing() &&
+      victims_.is_in_widest_ring(victim)) {
+    round_trip_.start(victim, now);
+  }
+  return true;
 }
 
 void Thief::note_answer(int from) {
-  if (!asked_.empty() && asked_.back() == from) patient_until_ = 0;
+  if (from == awaited_) patient_until_ = 0;
+  round_trip_.on_answer(from);
   std::erase(asked_, from);
 }
 

@@ -1,4 +1,4 @@
-// What a rank does when it has no work: whom it asks, and when it goes quiet.
+// What a rank does when it is short of work: whom it asks, and when it goes quiet.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include "balancer/policy/plan.hpp"
 #include "balancer/policy/victims.hpp"
 #include "message.hpp"
+#include "round_trip.hpp"
 
 namespace rivno::detail {
 
@@ -24,11 +25,18 @@ class Thief {
 
   [[nodiscard]] bool awaits(double now) const { return now < patient_until_; }
 
+  /// After any answers, and before `advance`.
+  void note_time(double now) { round_trip_.note_time(now); }
+  /// Only a thief that asks the nearest ranks first ever finds that.
+  [[nodiscard]] bool has_slow_link() const { return round_trip_.is_slow(); }
+  /// After `advance`, on a rank with a slow link whose work will last `backlog_seconds`.
+  void ask_ahead(double backlog_seconds, double now, Outbox& outbox);
+  /// What a request tells that victim of a rank whose executors have the speed `own`.
+  [[nodiscard]] Speed speed_for(int victim, Speed own) const;
+
   void on_loan(int from);
   void on_refusal(int from, double spare_seconds = 0);
   void on_offer(int from);
-
-  [[nodiscard]] int breadth() const { return breadth_; }
 
  private:
   [[nodiscard]] bool steals() const;
@@ -36,6 +44,7 @@ class Thief {
   void steal_round(double now, Outbox& outbox);
   void ask_many(int victim, double now, Outbox& outbox);
   void ask(int victim, double now, Outbox& outbox, bool is_probe = false);
+  bool send_request(int victim, double now, Outbox& outbox, bool is_probe);
   void compare_victims(int tries, double now, Outbox& outbox);
   void note_answer(int from);
   void start_afresh();
@@ -50,9 +59,13 @@ class Thief {
   bool donor_is_spent_;
   bool compares_;
 
-  /// Ranks that owe an answer. The last is waited for until `patient_until_`.
+  /// Ranks that owe an answer.
   std::vector<int> asked_;
+  /// The rank that is waited for until `patient_until_`.
+  int awaited_ = -1;
   double patient_until_ = 0;
+  RoundTrip round_trip_;
+  double backlog_seconds_ = 0;
   std::vector<int> offers_;
   std::vector<int> unregistered_;
   bool asked_root_ = false;

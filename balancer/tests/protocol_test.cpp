@@ -42,6 +42,18 @@ Scenario scenario_for(std::uint64_t seed, int most_ranks) {
   return scenario;
 }
 
+// Long enough for thieves to time the link.
+Scenario over_slow_link(std::uint64_t seed) {
+  Scenario scenario = scenario_for(seed, 20);
+  if (seed % 4 > 0) scenario.plan = {};
+  scenario.ranks += 1;
+  scenario.sized = true;
+  scenario.items = 6000;
+  scenario.jobs = 1;
+  scenario.latency_seconds = 1.5e-3;
+  return scenario;
+}
+
 void expect_right(const Scenario& scenario, const Transcript::JobEnd& job) {
   ASSERT_THAT(job.endings, SizeIs(scenario.ranks));
   ASSERT_THAT(job.endings, Each(std::nullopt));
@@ -70,6 +82,20 @@ TEST(Protocol, ComputesEachItemOnceMergesInOrderAndEnds) {
   }
 }
 
+TEST(Protocol, AsksAheadOverASlowLinkOnlyUnderAllTopoAndStaysRight) {
+  std::uint64_t requests_ahead = 0;
+  for (std::uint64_t seed = 0; seed < 400 && !HasFailure(); ++seed) {
+    const Scenario scenario = over_slow_link(seed);
+    expect_all_right(scenario);
+    const std::uint64_t requests = play(scenario).requests_ahead;
+    requests_ahead += requests;
+    if (scenario.plan.balance != Balance::all_topo) {
+      ASSERT_EQ(requests, 0) << seed;
+    }
+  }
+  EXPECT_GT(requests_ahead, 100);
+}
+
 // Each item that the snapshot has as open counts as computed once the other job has computed it.
 void expect_resumable(const Scenario& first, const Snapshot& snapshot) {
   Scenario second = scenario_for(first.seed + 1000, 12);
@@ -88,6 +114,17 @@ void expect_resumable(const Scenario& first, const Snapshot& snapshot) {
   Transcript::JobEnd job = play(second).jobs.front();
   std::ranges::transform(job.visits, done, job.visits.begin(), std::plus{});
   expect_right(second, job);
+}
+
+TEST(Protocol, SnapshotsOverASlowLinkResumeToTheSameResult) {
+  for (std::uint64_t seed = 0; seed < 40 && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Scenario scenario = over_slow_link(seed);
+    scenario.takes_snapshots = true;
+    const Transcript transcript = play(scenario);
+    expect_right(scenario, transcript.jobs.front());
+    if (!transcript.snapshots.empty()) expect_resumable(scenario, transcript.snapshots.back());
+  }
 }
 
 TEST(Protocol, SnapshotsOfARunningJobResumeOnAnyRanksToTheSameResult) {

@@ -110,7 +110,9 @@ class Cluster {
       const int to = message.to;
       if (message.kind == Kind::failure || message.kind == Kind::snapshot)
         transcript_.off_the_tree += to == nodes_[message.from].topology.tree.parent ? 0 : 1;
-      events_.emplace(now_ + delay(), std::pair{to, std::move(message)});
+      transcript_.requests_ahead += message.speed.backlog_seconds > 0 ? 1 : 0;
+      events_.emplace(now_ + scenario_.latency_seconds + delay(),
+                      std::pair{to, std::move(message)});
     }
   }
 

@@ -28,6 +28,8 @@ struct Scenario {
   /// Slow and stalled ranks, ranks with GPUs, and messages that overtake any others, even from the
   /// same sender.
   bool hostile = true;
+  /// Every message takes this much longer.
+  double latency_seconds = 0;
   /// Where there are any, thieves go by them.
   Links links;
   /// Some ranks fail in the first job.
@@ -69,6 +71,8 @@ struct Transcript {
   /// they must not overlap.
   std::size_t untimely = 0;
   std::uint64_t messages = 0;
+  /// Requests from ranks that still had work.
+  std::uint64_t requests_ahead = 0;
   /// The most ranks that sent messages to any one rank.
   std::size_t most_senders = 0;
   /// Failures and parts of snapshots that went to another rank than the sender's parent.

@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "balancer/policy/lending.hpp"
 #include "balancer/protocol/thief.hpp"
 #include "model_links.hpp"
 
@@ -180,6 +181,69 @@ TEST(Victims, ThatDoNotAnswerAreNotWaitedForLong) {
   EXPECT_EQ(outbox.posted(), 1);
   thief.advance(true, 0.01, outbox);
   EXPECT_EQ(outbox.posted(), 2);
+}
+
+// Refuses a hungry thief until it has had two answers from other hosts, each after that long.
+void time_the_link(Thief& thief, double round_trip_seconds) {
+  Outbox outbox(0, 0);
+  double now = 0;
+  for (int far_answers = 0; far_answers < 2;) {
+    thief.advance(true, now, outbox);
+    const int victim = outbox.take().at(0).to;
+    far_answers += victim >= 4 ? 1 : 0;
+    now += victim >= 4 ? round_trip_seconds : 1e-5;
+    thief.on_loan(victim);
+    thief.note_time(now);
+  }
+}
+
+TEST(SlowLink, IsFoundOnlyByAllTopoAndOnlyWhereAnswersTakeMilliseconds) {
+  const VictimSelector victims(AddressOrder(declared_addresses({4, 4})), 0);
+  const auto is_found = [&](Balance balance, double round_trip_seconds) {
+    Thief thief({balance}, 0, victims, 1);
+    time_the_link(thief, round_trip_seconds);
+    return thief.has_slow_link();
+  };
+  EXPECT_TRUE(is_found(Balance::all_topo, 4e-3));
+  EXPECT_FALSE(is_found(Balance::all_topo, 1e-3));
+  EXPECT_FALSE(is_found(Balance::all, 4e-3));
+}
+
+TEST(SlowLink, MakesARankThatRunsLowAskOneFarRankAtATime) {
+  const VictimSelector victims(AddressOrder(declared_addresses({4, 4})), 0);
+  Thief thief({Balance::all_topo}, 0, victims, 1);
+  time_the_link(thief, 4e-3);
+  Outbox outbox(0, 0);
+  thief.ask_ahead(1, 1, outbox);
+  EXPECT_EQ(outbox.posted(), 0);
+  thief.ask_ahead(0.02, 2, outbox);
+  thief.ask_ahead(0.02, 2, outbox);
+  ASSERT_EQ(outbox.posted(), 1);
+  const int victim = outbox.take().at(0).to;
+  EXPECT_GE(victim, 4);
+  EXPECT_EQ(thief.speed_for(victim, {}).backlog_seconds, 0.02);
+  EXPECT_EQ(thief.speed_for(1, {}).round_trip_seconds, 0);
+
+  // If it runs out meanwhile, it does not wait for that answer.
+  thief.advance(true, 2.001, outbox);
+  EXPECT_EQ(outbox.posted(), 2);
+
+  // One quick answer shows that the victims were slow, and not the link.
+  thief.on_refusal(victim);
+  thief.note_time(2.001);
+  EXPECT_FALSE(thief.has_slow_link());
+}
+
+TEST(SlowLink, CarriesOverHalfOfALargeSurplusAndNothingOfASmallOne) {
+  const auto share = [](double own_seconds, double backlog_seconds) {
+    return share_over_slow_link(own_seconds,
+                                {.round_trip_seconds = 5e-3, .backlog_seconds = backlog_seconds});
+  };
+  EXPECT_GT(share(1, 0), 0.55);
+  EXPECT_LT(share(1, 0), 1);
+  EXPECT_LT(share(0.06, 0.03), 0.4);
+  EXPECT_EQ(share(0.03, 0.03), 0);
+  EXPECT_EQ(share(4e-3, 0), 0);
 }
 
 TEST(SpanningTreeOfRanks, HasEachRankOnceUnderItsParent) {

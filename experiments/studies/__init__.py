@@ -1,8 +1,8 @@
 """The studies of docs/experiments.md. Each module declares its plots."""
 
-from . import devices, estimators, grain, presplit, strategies, topology, transfers
+from . import delay, devices, estimators, grain, presplit, strategies, topology, transfers
 
 STUDIES = {
     module.__name__.rpartition(".")[2]: module.PLOTS
-    for module in (strategies, presplit, grain, transfers, estimators, topology, devices)
+    for module in (strategies, presplit, grain, transfers, estimators, topology, delay, devices)
 }

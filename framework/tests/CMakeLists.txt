@@ -31,7 +31,7 @@ foreach(ranks 1 2 3 8)
 endforeach()
 rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init ${filter})
 # MPICH then presents this machine as two hosts.
-rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:Trace.*)
+rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:Trace.*:Transport.*)
 set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQUES=2)
 
 rivno_test_program(lifetime lifetime.cpp)

@@ -10,7 +10,7 @@ mapfile -t wanted < <(sed -n 's|.*// says ||p' "$source_file")
 echo "$errors"
 
 for words in "${wanted[@]}"; do
-  if ! grep -F 'rivno: ' <<<"$errors" | grep -qF "$words"; then
+  if ! grep -F 'rivno: ' <<<"$errors" | grep -F "$words" >/dev/null; then
     echo "no error says: $words"
     exit 1
   fi

@@ -38,6 +38,24 @@ TEST(Transport, DeliversLongPacketsInPartsAndDrainsWhatIsNeverRead) {
   EXPECT_FALSE(transport.is_transferring());
 }
 
+TEST(Transport, LosesNoPacketThatWaitsBesideOthersFromThisHostAndAnother) {
+  Transport transport(Communicator::duplicate(MPI_COMM_WORLD));
+  constexpr int rounds = 20;
+  for (int round = 0; round < rounds; ++round) {
+    for (int copy = 0; copy < 2; ++copy) transport.send(0, letter_of(100, support::world_rank()));
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    for (int due = support::world_rank() == 0 ? 2 * support::world_ranks() : 0; due > 0;) {
+      if (const auto arrival = transport.receive()) {
+        EXPECT_EQ(*arrival->packet, *letter_of(100, arrival->from));
+        --due;
+      }
+      std::this_thread::yield();
+    }
+  }
+  transport.begin_drain();
+  while (!transport.drained()) std::this_thread::yield();
+}
+
 TEST(Transport, BroadcastsInParts) {
   const Communicator comm = Communicator::duplicate(MPI_COMM_WORLD);
   for (const std::size_t size : {0, 5000, 12'345}) {

@@ -9,6 +9,17 @@
 # $state is an empty folder, which all hosts see.
 : "${state:?}"
 subnet=10.0.0
+cluster_folder=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+
+# Usage: "${mpirun_on_hosts[@]}" RANKS-PER-HOST PROGRAM...
+# shellcheck disable=SC2034
+if [[ ${open_mpi:-} ]]; then
+  mpirun_on_hosts=("$open_mpi/bin/mpirun" --mca plm_ssh_agent "$cluster_folder/remote_shell.sh"
+    -x PATH --bind-to none --host "host1:8,host2:8,host3:8,host4:8" -N)
+else
+  mpirun_on_hosts=(mpirun -launcher rsh -launcher-exec "$cluster_folder/remote_shell.sh"
+    -hosts "host1,host2,host3,host4" -ppn)
+fi
 
 # Usage: until_true SECONDS COMMAND...
 until_true() {
@@ -28,6 +39,8 @@ replace_file() {
   mount --bind "$state/${1##*/}" "$1"
 }
 
+switch_of() { echo "switch$((($1 - 1) / 2))"; }
+
 # Usage: start_host NUMBER
 start_host() {
   local host=host$1
@@ -42,7 +55,7 @@ start_host() {
   until_true 30 test -e "$state/$host.up"
   pgrep --parent $! >"$state/$host.pid"
   ip link add name "port$1" type veth peer name eth0 netns "$(<"$state/$host.pid")"
-  ip link set "port$1" master "switch$((($1 - 1) / 2))" up
+  ip link set "port$1" master "$(switch_of "$1")" up
   on "$host" ip address add "$subnet.$1/24" dev eth0
   on "$host" ip link set eth0 up
   on "$host" ip link set lo up
@@ -74,19 +87,29 @@ cut_uplink() { ip link set uplink0 nomaster; }
 restore_uplink() { ip link set uplink0 master switch0; }
 
 # Usage: with_delay MILLISECONDS COMMAND...
-# Delays each packet between the switches by that long. Not every kernel has netem.
+# Adds that much to the round trip between any two hosts, a quarter on each host's link each way.
 with_delay() {
-  local number filter
-  cut_uplink
-  for number in 0 1; do
-    ip tuntap add "tap$number" mode tap
-    ip link set "tap$number" master "switch$number" up
+  local number line
+  for number in 1 2 3 4; do
+    ip link add name "outlet$number" up type bridge
+    ip link set "port$number" master "outlet$number"
+    ip tuntap add "near$number" mode tap
+    ip tuntap add "far$number" mode tap
+    ip link set "near$number" master "outlet$number" up
+    ip link set "far$number" master "$(switch_of $number)" up
   done
-  dpipe vde_plug tap://tap0 = wirefilter --delay "$1" = vde_plug tap://tap1 >&2 &
-  filter=$!
+  python3 "$cluster_folder/delay_line.py" "$(awk "BEGIN { print $1 / 4 }")" \
+    near1 far1 near2 far2 near3 far3 near4 far4 &
+  line=$!
+  until_true 30 all_links_forward
   "${@:2}"
-  kill -- "-$filter"
-  ip link delete tap0
-  ip link delete tap1
-  restore_uplink
+  kill $line
+  for number in 1 2 3 4; do
+    ip link delete "near$number"
+    ip link delete "far$number"
+    ip link delete "outlet$number"
+    ip link set "port$number" master "$(switch_of $number)"
+  done
 }
+
+all_links_forward() { ! bridge link show | grep -v 'state forwarding' >/dev/null; }

@@ -12,10 +12,17 @@ source "$here/hosts.sh"
 source "$here/slurm.sh"
 source "$here/support.sh"
 export PATH=$build/bin:$build/tests:$PATH
+if [[ ${open_mpi:-} ]]; then
+  PATH=$open_mpi/bin:$PATH
+  set -a
+  source "$here/../../../scripts/open-mpi.env"
+  set +a
+fi
 ulimit -c 0
 
 mount -t tmpfs -o mode=755 tmpfs "$state"
 mount -t tmpfs tmpfs /dev/shm
+[[ ! ${open_mpi:-} ]] || add_pmix
 start_hosts
 if ! start_slurm; then
   echo "Slurm did not start." >&2

@@ -15,7 +15,8 @@ SlurmdPidFile=$state/slurmd-%n.pid
 SlurmctldLogFile=$state/slurmctld.log
 SlurmdLogFile=$state/slurmd-%n.log
 MailProg=/bin/true
-MpiDefault=pmi2
+MpiDefault=$([[ ${open_mpi:-} ]] && echo pmix || echo pmi2)
+TmpFS=/dev/shm
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/affinity
 SelectType=select/cons_tres
@@ -38,6 +39,9 @@ CONF
 }
 
 all_nodes_idle() { [[ $(sinfo --noheader --format='%D %t') == "4 idle" ]]; }
+
+# Lays the unpacked PMIx over /usr, where Slurm's plugin looks for it.
+add_pmix() { mount -t overlay overlay -o "lowerdir=${build:?}/pmix/usr/lib:/usr/lib" /usr/lib; }
 
 start_slurm() {
   local number

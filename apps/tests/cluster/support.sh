@@ -4,10 +4,6 @@
 templates=$here/../../../scripts/slurm
 # Only a hang comes near it.
 limit_seconds=120
-# Usage: "${mpirun_on_hosts[@]}" RANKS-PER-HOST PROGRAM...
-# shellcheck disable=SC2034
-mpirun_on_hosts=(mpirun -launcher rsh -launcher-exec "$here/remote_shell.sh"
-  -hosts "host1,host2,host3,host4" -ppn)
 
 fail() {
   echo "FAILED: $*" >&2

@@ -1,7 +1,6 @@
 #include "finalize_hang.hpp"
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <string>
@@ -9,21 +8,10 @@
 #include <thread>
 
 #include "launcher.hpp"
+#include "library.hpp"
 
 namespace rivno::detail {
 namespace {
-
-std::string mpi_library_version() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
-  int length = 0;
-  MPI_Get_library_version(version.data(), &length);
-  return version.data();
-}
-
-bool is_mpich_4_with_ucx(std::string_view version) {
-  return version.starts_with("MPICH") && version.find("ch4:ucx") != version.npos &&
-         version.substr(version.find_first_of("0123456789")).starts_with("4.");
-}
 
 // The version lists the options that MPICH was configured with. PMI-1 is its default.
 bool speaks_pmi_1(std::string_view version) {
@@ -34,7 +22,7 @@ bool speaks_pmi_1(std::string_view version) {
 }  // namespace
 
 bool may_hang_in_finalize(const Communicator& world) {
-  return is_mpich_4_with_ucx(mpi_library_version()) &&
+  return is_mpich_with_ucx("4.") &&
          std::ranges::max(world.all_gather(world.first_rank_on_host())) > 0;
 }
 

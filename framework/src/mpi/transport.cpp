@@ -4,6 +4,8 @@
 #include <cstring>
 #include <rivno/detail/large_buffer.hpp>
 
+#include "library.hpp"
+
 namespace rivno::detail {
 namespace {
 
@@ -12,6 +14,29 @@ constexpr int part_tag = 1;
 
 // The first part of a long packet, which is kept even where the rest is lost.
 constexpr std::size_t start_bytes = 256;
+
+// A posted receive is the quicker way. But in MPICH 5 with UCX, one from any source loses a message
+// when another arrives at once, one from this host and one from the network. MPICH 4.0 does not.
+bool must_probe() {
+  static const bool loses_messages = is_mpich_with_ucx() && !is_mpich_with_ucx("4.0");
+  return loses_messages;
+}
+
+// A probe may see a packet only on the call after the one that fetched it.
+bool probe_and_receive(MPI_Comm comm, Bytes& inbox, MPI_Status& status) {
+  int arrived = 0;
+  for (int call = 0; call < 2 && arrived == 0; ++call)
+    MPI_Iprobe(MPI_ANY_SOURCE, packet_tag, comm, &arrived, &status);
+  if (arrived == 0) return false;
+  MPI_Recv(inbox.data(), int(inbox.size()), MPI_BYTE, status.MPI_SOURCE, packet_tag, comm, &status);
+  return true;
+}
+
+bool has_received(MPI_Request& request, MPI_Status& status) {
+  int arrived = 0;
+  MPI_Test(&request, &arrived, &status);
+  return arrived != 0;
+}
 
 }  // namespace
 
@@ -29,14 +54,14 @@ Transport::Transport(Communicator comm, std::size_t part_bytes)
 }
 
 Transport::~Transport() {
+  if (must_probe()) return;
   MPI_Cancel(&listening_);
   while (!test(listening_)) {
   }
 }
 
-// A posted receive, where a probe would see a packet only on the call after the one that fetched
-// it.
 void Transport::listen() {
+  if (must_probe()) return;
   MPI_Irecv(inbox_.data(), most_short_bytes, MPI_BYTE, MPI_ANY_SOURCE, packet_tag, comm_.get(),
             &listening_);
 }
@@ -71,11 +96,9 @@ std::optional<Arrival> Transport::receive() noexcept {
   outgoing_.remove_if([](Transfer& transfer) { return transfer.finished(); });
   // A stream of short packets must not leave long ones to pile up.
   if (auto arrival = take_long()) return arrival;
-  while (true) {
-    int arrived = 0;
-    MPI_Status status;
-    MPI_Test(&listening_, &arrived, &status);
-    if (arrived == 0) break;
+  MPI_Status status;
+  while (must_probe() ? probe_and_receive(comm_.get(), inbox_, status)
+                      : has_received(listening_, status)) {
     if (auto arrival = take_inbox(status)) return arrival;
   }
   return take_long();

@@ -12,4 +12,4 @@ launch_each_program() {
   expect_output 499500 srun --nodes=4 --ntasks-per-node=2 cluster-probe finalize 0
 }
 launch_each_program
-with_delay 2 launch_each_program
+with_delay 4 launch_each_program
