@@ -58,7 +58,6 @@ rivno_library(rivno rivno
   src/mpi/finalize_hang.cpp
   src/mpi/host_times.cpp
   src/mpi/launcher.cpp
-  src/mpi/library.cpp
   src/mpi/payloads.cpp
   src/mpi/session.cpp
   src/mpi/transport.cpp
@@ -118,7 +117,8 @@ rivno_library(rivno rivno
   src/work/guard.cpp
   src/work/row_stream.cpp
   src/work/work.cpp
-  src/work/work_serializer.cpp)
+  src/work/work_serializer.cpp
+  src/mpi/library.cpp)
 
 target_sources(rivno PRIVATE $<TARGET_OBJECTS:rivno_files>)
 target_include_directories(rivno PRIVATE src "${PROJECT_SOURCE_DIR}")

@@ -52,15 +52,14 @@ bool worth_lending_data(std::uint64_t items, double item_seconds, double item_by
   return saving_seconds(items, item_seconds, item_bytes) > round_trip_seconds + fetch_seconds;
 }
 
-double P(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
 double share_over_slow_link(double own_seconds, Speed thief) {
   // More than half, since the thief's neighbours are short of work too, and the lender's are not.
-  static const double part_of_surplus = P("MORE", 0.6);
+  constexpr double part_of_surplus = 0.6;
   const double one_way_seconds = thief.round_trip_seconds / 2;
   // The thief cannot start before the loan arrives, or before it has done what it has.
   const double surplus =
       own_seconds - std::max(thief.backlog_seconds - one_way_seconds, one_way_seconds);
-  return surplus > P("LEAST",1) * thief.round_trip_seconds ? part_of_surplus * surplus / own_seconds : 0;
+  return surplus > thief.round_trip_seconds ? part_of_surplus * surplus / own_seconds : 0;
 }
 
 double next_of_stream(const Flow& flow, int ranks, double all_workers) {

@@ -282,7 +282,8 @@ double Pool::backlog_seconds() const {
 
 double Pool::share_for(Speed thief) const {
   if (thief.round_trip_seconds > 0) {
-    if (const double own = backlog_seconds(); std::isfinite(own)) return share_over_slow_link(own, thief);
+    if (const double own = backlog_seconds(); std::isfinite(own))
+      return share_over_slow_link(own, thief);
   }
   const double share = loan_share(thief, speed());
   const int lender = problem.has_needs ? most_loaded(Reach::remote) : -1;

@@ -25,11 +25,10 @@ constexpr double longest_quiet_seconds = 0.25;
 
 // Over a slow link, a rank starts to ask when its work will last only this many round trips. That
 // leaves time for several refusals.
-constexpr double lead_round_trips = 8;
+constexpr double lead_round_trips = 16;
 
 }  // namespace
 
-double P(const char*, double);
 Thief::Thief(StealPlan steal_plan, int rank, const VictimSelector& victims, std::uint64_t seed,
              bool compares)
     : balance_(steal_plan.balance),
@@ -58,9 +57,10 @@ void Thief::advance(bool hungry, double now, Outbox& outbox) {
   }
 }
 
-// One request at a time, and only to far ranks, since near ones answer soon enough when asked later.
+// One request at a time, and only to far ranks, since near ones answer soon enough when asked
+// later.
 void Thief::ask_ahead(double backlog_seconds, double now, Outbox& outbox) {
-  if (round_trip_.is_timing() || backlog_seconds > P("HOR", lead_round_trips) * round_trip_.seconds()) return;
+  if (round_trip_.is_timing() || backlog_seconds > lead_round_trips * round_trip_.seconds()) return;
   backlog_seconds_ = backlog_seconds;
   send_request(victims_.pick(victims_.rings() - 1, random_), now, outbox, false);
 }

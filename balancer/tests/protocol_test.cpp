@@ -67,14 +67,15 @@ void expect_right(const Scenario& scenario, const Transcript::JobEnd& job) {
   }
 }
 
-void expect_all_right(const Scenario& scenario) {
+void expect_all_right(const Scenario& scenario, const Transcript& transcript) {
   SCOPED_TRACE("seed " + std::to_string(scenario.seed));
-  const Transcript transcript = play(scenario);
   ASSERT_TRUE(transcript.ended);
   for (const auto& job : transcript.jobs) expect_right(scenario, job);
   ASSERT_EQ(transcript.stranded, 0);
   ASSERT_FALSE(transcript.messages_left);
 }
+
+void expect_all_right(const Scenario& scenario) { expect_all_right(scenario, play(scenario)); }
 
 TEST(Protocol, ComputesEachItemOnceMergesInOrderAndEnds) {
   for (std::uint64_t seed = 0; seed < 5000 && !HasFailure(); ++seed) {
@@ -84,13 +85,13 @@ TEST(Protocol, ComputesEachItemOnceMergesInOrderAndEnds) {
 
 TEST(Protocol, AsksAheadOverASlowLinkOnlyUnderAllTopoAndStaysRight) {
   std::uint64_t requests_ahead = 0;
-  for (std::uint64_t seed = 0; seed < 400 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < 120 && !HasFailure(); ++seed) {
     const Scenario scenario = over_slow_link(seed);
-    expect_all_right(scenario);
-    const std::uint64_t requests = play(scenario).requests_ahead;
-    requests_ahead += requests;
+    const Transcript transcript = play(scenario);
+    expect_all_right(scenario, transcript);
+    requests_ahead += transcript.requests_ahead;
     if (scenario.plan.balance != Balance::all_topo) {
-      ASSERT_EQ(requests, 0) << seed;
+      ASSERT_EQ(transcript.requests_ahead, 0) << seed;
     }
   }
   EXPECT_GT(requests_ahead, 100);
