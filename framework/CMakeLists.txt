@@ -58,6 +58,7 @@ rivno_library(rivno rivno
   src/mpi/failure.cpp
   src/mpi/finalize_hang.cpp
   src/mpi/launcher.cpp
+  src/mpi/library.cpp
   src/mpi/payloads.cpp
   src/mpi/program_calls.cpp
   src/mpi/session.cpp
@@ -143,10 +144,6 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 set_source_files_properties(src/mpi/wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_DEFINITIONS $<$<BOOL:${RIVNO_MPI_IS_SHARED}>:RIVNO_MPI_IS_SHARED>)
-
-# Only <rivno/random.hpp> needs it, and it is all headers.
-find_path(RIVNO_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-target_include_directories(rivno SYSTEM PUBLIC $<BUILD_INTERFACE:${RIVNO_RANDOM123_INCLUDE_DIR}>)
 
 # Only its header is used, so a user's program does not need it.
 find_path(RIVNO_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -1,6 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
 rivno_test_program(framework-tests
   addresses_test.cpp checks/values_test.cpp
   core_share_test.cpp data_digest_test.cpp flags_test.cpp geometry_test.cpp must_not_compile.cpp
@@ -35,7 +32,7 @@ foreach(ranks 1 2 3 8)
 endforeach()
 rivno_mpi_test(mpi-3-plain-init 3 mpi-tests --plain-init ${filter})
 # MPICH then presents this machine as two hosts.
-rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:SharedArrays.*:Trace.*)
+rivno_mpi_test(mpi-4-two-hosts 4 mpi-tests --gtest_filter=Run.*:SharedArrays.*:Trace.*:Transport.*)
 set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQUES=2)
 
 rivno_test_program(eigen-tests eigen_test.cpp)

@@ -12,7 +12,7 @@ launch_each_program() {
   expect_output 499500 srun --nodes=4 --ntasks-per-node=2 cluster-probe finalize 0
 }
 launch_each_program
-with_delay 2 launch_each_program
+with_delay 4 launch_each_program
 
 expect_status 1 "${mpirun_on_hosts[@]}" 1 cluster-probe early
 expect_line err 'rank 3 has ended, but rank 0 waits for it in MPI_Barrier'
