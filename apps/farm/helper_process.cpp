@@ -126,11 +126,15 @@ void serve(const Settings& settings) {
 }
 
 std::vector<std::string> variables_for(const Slot& slot) {
-  std::vector<std::string> variables;
+  // Open MPI 4 and 5 would bind every job's ranks to the host's first cores.
+  std::vector<std::string> variables{"OMPI_MCA_hwloc_base_binding_policy=none",
+                                     "PRTE_MCA_hwloc_default_binding_policy=none"};
   // OpenBLAS and MKL follow it too, unless their own variables are set.
   if (std::getenv("OMP_NUM_THREADS") == nullptr) {
     const auto cores = slot.cores.empty() ? rivno::cores_of_worker() : std::ssize(slot.cores);
     variables.push_back(fmt::format("OMP_NUM_THREADS={}", cores));
+    // A job that uses Rivno then divides that number among its workers.
+    variables.push_back(fmt::format("RIVNO_FARM_THREADS={}", cores));
   }
   if (!slot.gpus.empty())
     variables.push_back(fmt::format("CUDA_VISIBLE_DEVICES={}", fmt::join(slot.gpus, ",")));

@@ -46,8 +46,7 @@ bool is_launcher_variable(std::string_view variable) {
                                        "SLURM_CPU_BIND",
                                        "SLURM_MEM_BIND",
                                        "SLURM_DISTRIBUTION=",
-                                       "SLURM_LAUNCH_NODE_IPADDR=",
-                                       "SLURM_MPI_TYPE="});
+                                       "SLURM_LAUNCH_NODE_IPADDR="});
   return std::ranges::any_of(starts, [&](auto start) { return variable.starts_with(start); });
 }
 

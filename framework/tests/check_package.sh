@@ -22,7 +22,6 @@ pages=(tutorial api migrating)
 for page in "${pages[@]}"; do
   {
     grep '^#include' "$source_dir/docs/$page.md"
-    if [[ $page == tutorial ]]; then printf '#include <%s>\n' rivno/gpu.hpp rivno/random.hpp; fi
     awk '/^```cpp/ { inside = ++blocks > 1; next }
          /^```/ { inside = 0 }
          inside && /^struct/ { in_struct = 1 }

@@ -50,6 +50,17 @@ TEST(Eigen, HoldsFields) {
                      std::ranges::copy(from, to.begin());
                    });
   EXPECT_TRUE(rows == columns.transpose());
+  support::expect_error(
+      [&] { runtime.for_each(rivno::fields(rivno::in(rows, 3)), [](std::span<const double>) {}); },
+      {"a stride of 20"});
+}
+
+TEST(Eigen, StartsAsZeroInAnOutput) {
+  rivno::Runtime runtime(MPI_COMM_WORLD);
+  std::vector<Eigen::Vector3d> forces(400, Eigen::Vector3d(7, 7, 7));
+  runtime.for_each(rivno::fields(rivno::out(forces)),
+                   [](Eigen::Vector3d& force) { force += Eigen::Vector3d(1, 2, 3); });
+  EXPECT_EQ(std::ranges::count(forces, Eigen::Vector3d(1, 2, 3)), 400);
 }
 
 }  // namespace

@@ -171,13 +171,13 @@ TEST(Fields, ThatDoNotFitAreAnErrorOnEveryRank) {
   refused(ten, rivno::out(wide_up_to(20), is_last ? 2 : 3), "A size or width");
 }
 
-TEST(Fields, OfIndicesAloneStayOnTheirRank) {
+TEST(Fields, WithAnIndexAmongThemStayOnTheirRank) {
   rivno::Runtime runtime(MPI_COMM_WORLD);
   const std::vector<std::int64_t> indices = support::numbers({0, runtime.is_root() ? 50 : 0});
   const std::vector<double> own = from_one(indices.size());
   std::vector<double> copies(own.size());
-  runtime.for_each(fields(rivno::in(indices), rivno::out(copies)),
-                   [&own](std::int64_t i, double& copy) { support::nap(1e-3), copy = own.at(i); });
+  runtime.for_each(fields(rivno::in(indices), rivno::inout(copies)),
+                   [&own](std::int64_t i, double& copy) { support::nap(1e-3), copy += own.at(i); });
   EXPECT_EQ(copies, own);
 }
 

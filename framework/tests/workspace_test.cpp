@@ -78,6 +78,24 @@ TEST_F(Workspaces, AreKeptUntilTheFingerprintChanges) {
   }
 }
 
+struct SolvesWithStep {
+  [[nodiscard]] CountedSolver make_workspace() const { return CountedSolver(factor); }
+  [[nodiscard]] std::int64_t fingerprint() const { return factor; }
+  std::int64_t operator()(std::int64_t i, CountedSolver& solver) const {
+    return step * solver.solve(i);
+  }
+  std::int64_t factor;
+  std::int64_t step;
+};
+
+TEST_F(Workspaces, LeaveTheOtherMembersToBeCompared) {
+  if (support::world_ranks() == 1) GTEST_SKIP();
+  rivno::Runtime runtime(MPI_COMM_WORLD);
+  support::expect_error([&] { runtime.transform({0, 40}, SolvesWithStep{2, runtime.rank()}); },
+                        {"step"});
+  EXPECT_EQ(runtime.reduce({0, 40}, std::int64_t{0}, SolvesWithStep{2, 3}), 780 * 6);
+}
+
 TEST_F(Workspaces, LastOneCallWithoutAFingerprint) {
   rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
   for (const std::int64_t factor : {2, 5})

@@ -65,8 +65,12 @@ auto field_of(Range& range, Layout... layout) {
   if constexpr (explain<field_flaw<How, Range, Layout...>()>()) {
     using T = std::conditional_t<How == Access::read, const FieldValue<Range>, FieldValue<Range>>;
     using Parameter = std::conditional_t<sizeof...(Layout) == 0, T&, std::span<T>>;
-    return rivno::Field<Parameter>{
-        detail::array_of(How, detail::values_of(range), static_cast<std::int64_t>(layout)...)};
+    FieldArray array =
+        detail::array_of(How, detail::values_of(range), static_cast<std::int64_t>(layout)...);
+    if constexpr (EigenMatrix<std::remove_cvref_t<Range>> && sizeof...(Layout) > 0) {
+      if (range.rows() > 1 && range.cols() > 1) array.inner_size = range.innerSize();
+    }
+    return rivno::Field<Parameter>{array};
   } else {
     return rivno::Field<Nothing&>{};
   }

@@ -25,6 +25,16 @@ void* open_own_library(int flags) {
 
 void keep_own_code_loaded() { open_own_library(RTLD_NODELETE); }
 
+std::uint64_t count_of_loads() {
+  std::uint64_t count = 0;
+  const auto read_first = [](dl_phdr_info* object, std::size_t /*bytes*/, void* result) {
+    *static_cast<std::uint64_t*>(result) = object->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(read_first, &count);
+  return count;
+}
+
 // A library that hides Rivno's definition gets its own calls ahead of any preloaded library.
 void* next_definition(const char* name) {
   void* const library = open_own_library(0);

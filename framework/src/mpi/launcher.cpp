@@ -61,6 +61,20 @@ std::string_view variable_text(const char* name) {
 
 }  // namespace
 
+void detach_from_slurm_shell() {
+  // An interactive shell gives each command a process group. A script that all tasks run does not.
+  if (!is_command_of_slurm_shell() || getpgid(first_set({"SLURM_TASK_PID"}).value) == getpgrp() ||
+      is_launcher_of_mpich() || first_set({"OMPI_COMM_WORLD_SIZE"}).name != nullptr)
+    return;
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (variable.starts_with("PMI_") || variable.starts_with("PMIX_"))
+      names.emplace_back(variable.substr(0, variable.find('=')));
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
 void refuse_foreign_launcher() {
   const Variable started = processes_of_launcher();
   if (ranks_in_world() > 1 || started.value <= 1) return;

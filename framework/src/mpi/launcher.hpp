@@ -7,6 +7,10 @@
 
 namespace rivno::detail {
 
+/// Before MPI starts. A command that is typed into the shell of `srun --pty bash` would otherwise
+/// wait for that step's other tasks, which have ended.
+void detach_from_slurm_shell();
+
 /// Throws Error when this process is rank 0 of 1 although its launcher started several.
 void refuse_foreign_launcher();
 

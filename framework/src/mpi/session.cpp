@@ -159,6 +159,7 @@ MpiSession::MpiSession() {
         "MPI_Finalize yourself");
   }
   if (!is_mpi_running()) {
+    detach_from_slurm_shell();
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
     process().owns_mpi = true;

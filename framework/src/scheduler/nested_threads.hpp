@@ -19,7 +19,7 @@ class OpenMpLimit : boost::noncopyable {
 };
 
 /// For the process, since OpenBLAS has one number for all threads. The least of those that have
-/// overlapped holds until the last has ended.
+/// overlapped holds until the last has ended. It also finds the libraries for `OpenMpLimit`.
 class OpenBlasLimit : boost::noncopyable {
  public:
   explicit OpenBlasLimit(int cores);

@@ -14,14 +14,13 @@ namespace {
 ProblemTraits traits_of_cells(std::span<const FieldArray> fields, bool cells_are_values) {
   std::uint64_t bytes = 0;
   bool has_integers = false;
-  bool has_others = false;
   for (const FieldArray& field : fields) {
     bytes += field.cell_bytes() * (field.access == Access::update ? 2 : 1);
-    if (field.is_input()) (field.type.is_integer ? has_integers : has_others) = true;
+    has_integers |= field.is_input() && field.type.is_integer;
   }
   return {.sized = true,
           .commutative = true,
-          .lends = cells_are_values || has_others || !has_integers,
+          .lends = cells_are_values || !has_integers,
           .item_bytes = bytes};
 }
 

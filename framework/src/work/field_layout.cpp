@@ -19,6 +19,12 @@ std::int64_t cells_of_field(const FieldArray& field, std::size_t number) {
   if (field.width < 1) throw wrong(fmt::format("a width of {}, and needs at least 1", field.width));
   if (std::size_t(field.width) > most_bytes / field.type.bytes)
     throw wrong(fmt::format("a width of {}, which is more than any array holds", field.width));
+  if (field.inner_size > 0 && field.inner_size != field.stride.value_or(field.width)) {
+    throw wrong(
+        fmt::format("a matrix that stores rows or columns of {0} values, so it needs a width of "
+                    "{0} where each of those is a cell, and otherwise a stride of {0}",
+                    field.inner_size));
+  }
   if (!field.stride) {
     if (field.length % field.width == 0) return field.length / field.width;
     throw wrong(fmt::format("{} values, which is no multiple of its width of {}", field.length,

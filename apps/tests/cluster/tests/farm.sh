@@ -46,6 +46,8 @@ farm 0 --nodes=1 <<<"$show"
 expect_records "$fields | .[0][1] == \"1\""
 farm 0 --nodes=1 --threads=1 <<<"$show"
 expect_records "$fields | .[0][1] | tonumber > 1"
+farm 0 --nodes=1 --cores-per-job=1 < <(show="mpirun -n 1 sh -c '$show'" pair)
+expect_records "$fields | (map(.[0] | tonumber) | unique | length) == 2"
 OMP_NUM_THREADS=7 farm 0 --nodes=1 --cores-per-job=2 <<<"$show"
 expect_records "$fields | .[0][1] == \"7\""
 farm 2 "--nodes=1 --ntasks=2" "--cores-per-job=$cores" <<<true

@@ -11,6 +11,8 @@ expect_threads 1 "$all share=2" "$all" env RIVNO_THREADS=1 "${pin[@]}" cluster-p
 expect_threads 2 "$all share=1" "$all" env OMP_NUM_THREADS=2 "${pin[@]}" cluster-probe threads
 expect_threads 2 "mask=2 openmp=1 blas=2 share=1" "$all" \
   env OPENBLAS_NUM_THREADS=2 "${pin[@]}" cluster-probe threads
+expect_threads 2 "mask=2 openmp=1 blas=1 share=1" "$all" \
+  env OMP_NUM_THREADS=2 RIVNO_FARM_THREADS=2 "${pin[@]}" cluster-probe threads
 for binding in OMP_PROC_BIND=true OMP_PLACES=threads; do
   expect_threads 2 "mask=2 openmp=1 blas=1 share=1" "mask=1 openmp=2 blas=1" \
     env $binding OPENBLAS_NUM_THREADS=1 "${pin[@]}" cluster-probe threads

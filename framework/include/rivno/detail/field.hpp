@@ -34,7 +34,11 @@ ValueType value_type_of() {
   ValueType type{sizeof(T), std::integral<T>, VariesInSize<T>};
   if constexpr (!std::is_arithmetic_v<T>) {
     type.reset = [](void* values, std::size_t count) {
-      for (T& value : std::span(static_cast<T*>(values), count)) value = T();
+      for (T& value : std::span(static_cast<T*>(values), count)) {
+        value = T();
+        // Eigen's constructors leave the values as they find them.
+        if constexpr (EigenMatrix<T>) value.setZero();
+      }
     };
   }
   if constexpr (archive::GoesAsBytes<T>) {
@@ -71,6 +75,9 @@ struct FieldArray {
   /// Where it is set, value `k` of cell `i` is at `k * stride + i`, and the type is trivially
   /// copyable. Otherwise that value is at `i * width + k`.
   std::optional<std::int64_t> stride{};
+  /// Of a matrix: how many values each of the rows or columns has that it stores one after another.
+  /// Otherwise 0.
+  std::int64_t inner_size = 0;
 };
 
 }  // namespace rivno::detail

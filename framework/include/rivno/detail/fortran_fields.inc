@@ -12,6 +12,7 @@ module rivno_detail_fields
     type(c_field) :: array
     ! The C type of its numbers, and how many of those make one value.
     integer :: number(2) = 0
+    integer(int64) :: cells = 0
     character(80) :: objection = ""
   end type
 
@@ -60,6 +61,7 @@ contains
     cells = extents(along)
     width = extents(3 - along)
     field%number = number
+    field%cells = cells
     field%array = c_field(access, first, bytes, cells*width, width, 0)
     if (width == 0) field%objection = "a field has no values for a cell"
     if (cells*width == 0) return
@@ -96,11 +98,16 @@ contains
     integer :: i
 
     objection = ""
-    integers = .true.
+    integers = .false.
     do i = 1, size(fields)
       arrays(i) = fields(i)%array
       if (objection == "") objection = fields(i)%objection
-      if (arrays(i)%access /= c_out .and. fields(i)%number(1) > c_type_int64) integers = .false.
+      if (arrays(i)%access /= c_out .and. fields(i)%number(1) <= c_type_int64) integers = .true.
+      ! A stride would let the library take a surplus of cells for padding.
+      if (objection == "" .and. fields(i)%cells /= fields(1)%cells) then
+        write (objection, "(3(a, i0))") "field 1 has ", fields(1)%cells, " cells, and field ", i, &
+          " has ", fields(i)%cells
+      end if
     end do
     callback%fields => fields
     callback%body => body

@@ -47,7 +47,7 @@ struct Loop {
 
 template <class Body>
 void add_task(const Loop<Body>& loop, DataDigester& to) {
-  add_task(loop.body, to);
+  add_function(loop.body, to);
 }
 
 // An `int` first value such as 0 under `double` or 64-bit items is the classic silent wrong sum.
@@ -129,7 +129,7 @@ template <class R, class Item, class Merge>
 void add_task(const Reduction<R, Item, Merge>& reduction, DataDigester& to) {
   add_named({"the first value"}, reduction.first_value, to);
   add_named({"the merge function"}, reduction.join, to);
-  add_task(reduction.item, to);
+  add_function(reduction.item, to);
 }
 
 }  // namespace rivno::detail

@@ -120,7 +120,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
   }
 
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(f_); }
-  void add_task_data(DataDigester& to) const override { add_task(f_, to); }
+  void add_task_data(DataDigester& to) const override { add_function(f_, to); }
   Piece root() override { return piece_of(inputs_, inputs_.items.size()); }
   std::unique_ptr<Executor> open_cpu() override { return std::make_unique<RowExecutor>(*this); }
   Delivery* delivery() override { return this; }

@@ -295,4 +295,24 @@ void add_task(const T& task, DataDigester& to) {
   to.follows_spans = true;
 }
 
+/// The function of a lambda form. Where it has a workspace, its fingerprint says only what that
+/// depends on, and so does not stand for its members.
+template <class F>
+void add_function(const F& f, DataDigester& to) {
+  if constexpr (NamesWorkspace<F> && GivesFingerprint<const F>) {
+    add_named({"its fingerprint()"}, f.fingerprint(), to);
+#ifndef __CUDA_ARCH__  // As in `add_named`.
+    if constexpr (Aggregate<F>) {
+      to.enter({});
+      add_aggregate<true>(f, to, sample_bytes);
+      to.leave();
+    } else {
+      to.has_skipped = true;
+    }
+#endif
+  } else {
+    add_task(f, to);
+  }
+}
+
 }  // namespace rivno::detail

@@ -117,7 +117,7 @@ class TypedCellWork final : public CellWork {
     stamp_value(lends);
   }
 
-  void add_task_data(DataDigester& to) const override { add_task(f_, to); }
+  void add_task_data(DataDigester& to) const override { add_function(f_, to); }
 
  private:
   class Body final : public CellBody {

@@ -71,6 +71,8 @@ program fields_test
 
   call rivno_for_each(runtime, "short", [rivno_in(ids), rivno_out(ran_on(2:))], react, stat=stat)
   call expect("field 1 has 40 cells, and field 2 has 39")
+  call rivno_for_each(runtime, "long", [rivno_in(ids), rivno_inout(padded, cell_dim=1)], react, stat=stat)
+  call expect("field 1 has 40 cells, and field 2 has 42")
   call rivno_for_each(runtime, "gaps", [rivno_inout(ids(::2))], react, stat=stat)
   call expect("not contiguous")
   call rivno_for_each(runtime, "part", [rivno_inout(by_cell(:2, :))], react, stat=stat)
