@@ -31,6 +31,8 @@ struct JobShape {
   double all_workers = 1;
   double total_weight = 1;
   bool has_gpus = false;
+  /// A result takes long to send or to merge.
+  bool has_heavy_result = false;
   /// On this rank: see `GpuHeadStart`.
   bool gpu_starts_alone = false;
   /// Workers note where their time goes, for the next run's first distribution.

@@ -330,7 +330,8 @@ Loan Pool::lend(Speed thief) {
   if (has_single_donor(shape.steal_plan.balance) || thief.has_large_rows) return loan;
   ++demand_;
   // Large results would crowd the link of the rank that gathers them.
-  const bool has_small_results = !problem.result_varies_in_size && problem.item_bytes == 0;
+  const bool has_small_results =
+      !problem.result_varies_in_size && !shape.has_heavy_result && problem.item_bytes == 0;
   const Reach reach = thief.has_slow_link && has_small_results ? Reach::gathered : Reach::remote;
   if (loan.empty() && inbox_is_open()) loan = take_share(inbox_, share, reach);
   if (const int lender = most_loaded(Reach::remote); loan.empty() && lender >= 0) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <fstream>
+#include <numeric>
 #include <thread>
 
 #include "support.hpp"
@@ -47,10 +48,9 @@ struct AddTranspose {
   static std::uint64_t merge(std::uint64_t left, std::uint64_t right) { return left + right; }
 };
 
-/// Between the runs each rank in turn is late in filling its blocks. Gives the last run's moved
-/// bytes.
-std::uint64_t check_transposes(rivno::Runtime& runtime, const rivno::Blocks& of_input,
-                               const rivno::Blocks& of_output, rivno::RunOptions options = {}) {
+/// Between the runs each rank in turn is late in filling its blocks.
+void check_transposes(rivno::Runtime& runtime, const rivno::Blocks& of_input,
+                      const rivno::Blocks& of_output, rivno::RunOptions options = {}) {
   const AddTranspose task{runtime.matrix<std::int64_t>(side, side, of_input),
                           runtime.matrix<std::int64_t>(side, side, of_output)};
   options.min_size = 256;
@@ -69,6 +69,30 @@ std::uint64_t check_transposes(rivno::Runtime& runtime, const rivno::Blocks& of_
     right += cell == (place % side * side + place / side) * ((1 << steps) - 1) ? 1 : 0;
   });
   EXPECT_EQ(support::world_sum(right), side * side);
+}
+
+struct SumOfMirroredRows {
+  Plate plate;
+
+  void needs(Interval rows, rivno::Needs& needs) const {
+    needs.reads(plate, Interval{side - rows.end, side - rows.begin});
+  }
+  std::int64_t compute(Interval /*rows*/, rivno::Context& context) const {
+    const auto cells = context.reads(plate);
+    return std::reduce(cells.data(), cells.data() + cells.rows().size() * side);
+  }
+  static std::int64_t merge(std::int64_t left, std::int64_t right) { return left + right; }
+};
+
+/// Gives the bytes that moved.
+std::int64_t check_reading_others_rows() {
+  rivno::Runtime runtime(
+      MPI_COMM_WORLD,
+      {.balance = rivno::Balance::none, .distribute = rivno::Distribute::cyclic, .threads = 2});
+  const Plate plate = runtime.matrix<std::int64_t>(side, side);
+  visit_own_cells(plate, [](std::int64_t& cell, std::int64_t place) { cell = place; });
+  EXPECT_EQ(runtime.run(SumOfMirroredRows{plate}, Interval{0, side}),
+            side * side * (side * side - 1) / 2);
   std::int64_t moved = 0;
   for (const auto& rank : runtime.last_run().per_rank) moved += std::int64_t(rank.bytes_moved);
   return support::world_sum(moved);
@@ -84,8 +108,7 @@ bool has_one_host() {
 }
 
 TEST(SharedArrays, NothingMovesWithinAHost) {
-  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 2});
-  EXPECT_EQ(check_transposes(runtime, {}, {}) == 0, has_one_host());
+  EXPECT_EQ(check_reading_others_rows() == 0, has_one_host());
 }
 
 TEST(SharedArrays, EveryLayoutGivesTheSameCells) {
@@ -98,6 +121,7 @@ TEST(SharedArrays, EveryLayoutGivesTheSameCells) {
     backwards.ranks.push_back(ranks - 1 - rank);
     if (rank > 0) with_empty_blocks.cuts.push_back(rank / 2 * 37L);
   }
+  check_transposes(runtime, {}, {});
   check_transposes(runtime, grid, backwards);
   check_transposes(runtime, with_empty_blocks, grid);
   check_transposes(runtime, {.cyclic = 16}, {.ranks = {ranks - 1}});
@@ -105,13 +129,19 @@ TEST(SharedArrays, EveryLayoutGivesTheSameCells) {
 }
 
 TEST(SharedArrays, MessagesServeWhereTheSystemRefusesSharedMemory) {
-  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1});
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{1 << 20, before.rlim_max};
   if (world_rank() == 0) setrlimit(RLIMIT_FSIZE, &small);
-  EXPECT_EQ(check_transposes(runtime, {}, {}) > 0, world_ranks() > 1);
+  EXPECT_EQ(check_reading_others_rows() > 0, world_ranks() > 1);
   setrlimit(RLIMIT_FSIZE, &before);
+}
+
+TEST(SharedArrays, AreRefusedByAnotherRuntime) {
+  rivno::Runtime maker(MPI_COMM_WORLD, {.threads = 1});
+  rivno::Runtime other(MPI_COMM_WORLD, {.threads = 1});
+  const auto plate = maker.matrix<std::int64_t>(side, side);
+  support::expect_error([&] { other.replicate(plate); }, {"another Runtime"});
 }
 
 TEST(SharedArrays, TheMemoryGoesWithTheLastHandle) {

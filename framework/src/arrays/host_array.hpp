@@ -1,5 +1,5 @@
-// The blocks of an array that one host's ranks hold, in memory that they all map. A piece reads and
-// writes another such rank's block in place, with no copy and no message.
+// The blocks of an array that one host's ranks hold, in memory that they all map. A piece reads
+// another such rank's block in place, with no copy and no message.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,4 @@
-// One job's access to the blocks that other ranks of this host hold in shared memory.
+// One job's reading of the blocks that other ranks of this host hold in shared memory.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +26,11 @@ class HostViews {
   // For any worker.
   /// Empty where the need takes a buffer, unless this rank holds it whole.
   [[nodiscard]] std::optional<Patch> find(const Need& need) const {
-    return is_open(*need.source) ? need.source->on_host->find(need.box) : std::nullopt;
+    // A piece may outlast its job on the owner, if a third rank has left, so it must not write
+    // there.
+    return need.access == Access::read && is_open(*need.source)
+               ? need.source->on_host->find(need.box)
+               : std::nullopt;
   }
   /// Of a need that `find` finds: whether it may be used yet. If not, `has_news` will say when to
   /// ask again.

@@ -61,15 +61,15 @@ void refuse_overlapping_pieces(const Work& work, const Piece& root) {
 void JobTransfers::before_start(Job& job, InitialWork& initial) {
   std::vector<Need> needs;
   work_.list_needs(initial.root, needs);
-  if (work_.is_internal()) return host_views_.begin(needs, service_.rank);
   for (const Need& need : needs) {
     if (!need.source->partition) continue;
     check_own(*need.source);
     // Ranks that named different arrays would lose or mix items.
     work_.stamp_value(std::array{need.source->id, static_cast<std::uint64_t>(need.access)});
   }
-  if (job.spec.history->runs == 0) refuse_overlapping_pieces(work_, initial.root);
   host_views_.begin(needs, service_.rank);
+  if (work_.is_internal()) return;
+  if (job.spec.history->runs == 0) refuse_overlapping_pieces(work_, initial.root);
   initial.holdings = [this](const Piece& piece) { return holdings_of(work_, piece); };
 }
 

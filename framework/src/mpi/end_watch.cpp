@@ -21,6 +21,11 @@ constexpr int question_tag = 1;
 /// On each side. Some MPIs search all posted receives for each message, so they must be few.
 constexpr int near_distance = 16;
 
+// A notice that is read while MPI writes it does no harm, since an abort takes many looks.
+[[gnu::no_sanitize_thread]] std::int64_t peek_at_word(const volatile std::int64_t& word) {
+  return word;
+}
+
 std::vector<int> ranks_near(int rank, int ranks) {
   std::vector<int> near;
   for (int step = 1; step < ranks; ++step) {
@@ -31,7 +36,7 @@ std::vector<int> ranks_near(int rank, int ranks) {
 
 }  // namespace
 
-EndWatch::EndWatch(const Communicator& world, double patience_seconds, bool owns_mpi)
+EndWatch::EndWatch(const Communicator& world, double patience_seconds)
     : comm_(Communicator::duplicate(world.get())),
       patience_seconds_(patience_seconds),
       near_ranks_(ranks_near(comm_.rank(), comm_.size())),
@@ -39,7 +44,6 @@ EndWatch::EndWatch(const Communicator& world, double patience_seconds, bool owns
   int level = MPI_THREAD_SINGLE;
   MPI_Query_thread(&level);
   may_ask_ = level == MPI_THREAD_MULTIPLE;
-  may_send_to_itself_ = may_ask_ && !owns_mpi;
   for (const int rank : near_ranks_) expect_notice(rank);
   link_wrappers();
   begin_watching_calls();
@@ -49,21 +53,22 @@ EndWatch::~EndWatch() { end_watching_calls(); }
 
 void EndWatch::expect_notice(int rank) {
   Incoming& in = incoming_[rank];
-  MPI_Irecv(&in.notice, 2, MPI_INT64_T, rank, notice_tag, comm_.get(), &in.receive);
+  MPI_Irecv(&in.notice, sizeof(Notice), MPI_BYTE, rank, notice_tag, comm_.get(), &in.receive);
 }
 
 void EndWatch::send_notice(int rank) {
   Outgoing& out = outgoing_.emplace_back();
   out.notice = {collectives_with(rank), has_unawaited_sends() ? 1 : 0};
-  MPI_Issend(&out.notice, 2, MPI_INT64_T, rank, notice_tag, comm_.get(), &out.send);
+  MPI_Issend(&out.notice, sizeof(Notice), MPI_BYTE, rank, notice_tag, comm_.get(), &out.send);
 }
 
-// A notice that is read while MPI writes it does no harm, since an abort takes many looks.
-[[gnu::no_sanitize_thread]] EndWatch::Notice EndWatch::notice_from(int rank) const {
+EndWatch::Notice EndWatch::notice_from(int rank) const {
   const auto in = incoming_.find(rank);
   if (in == incoming_.end()) return {};
-  const volatile Notice& notice = in->second.notice;
-  return {notice.collectives, notice.has_unawaited_sends};
+  const Notice& notice = in->second.notice;
+  Notice copy{{}, peek_at_word(notice.has_unawaited_sends)};
+  std::ranges::transform(notice.collectives, copy.collectives.begin(), peek_at_word);
+  return copy;
 }
 
 bool EndWatch::knows_of_an_end() const {
@@ -77,12 +82,13 @@ std::optional<int> EndWatch::missing_rank(Awaited awaited) const {
   };
   if (awaited >= 0) return sends_no_more(awaited) ? std::optional(awaited) : std::nullopt;
   int silent = 0;
+  const int kind = awaits_collective(Collective{}) - awaited;
   for (const auto& [rank, in] : incoming_) {
     const Notice notice = notice_from(rank);
-    if (awaited == awaits_collective && notice.has_come() &&
-        notice.collectives < collectives_with(rank))
+    if (kind >= 0 && notice.has_come() &&
+        notice.collectives.at(kind) < collectives_with(rank).at(kind))
       return rank;
-    if (awaited == awaits_any_sender && !may_send_to_itself_ && sends_no_more(rank) &&
+    if (awaited == awaits_any_sender && !may_ask_ && sends_no_more(rank) &&
         ++silent == comm_.size() - 1)
       return rank;
   }

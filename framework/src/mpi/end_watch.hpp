@@ -24,7 +24,7 @@ namespace rivno::detail {
 class EndWatch : boost::noncopyable {
  public:
   /// Collective, on the thread that is to be watched.
-  EndWatch(const Communicator& world, double patience_seconds, bool owns_mpi);
+  EndWatch(const Communicator& world, double patience_seconds);
   ~EndWatch();
 
   /// Now and then, from any other thread.
@@ -38,11 +38,11 @@ class EndWatch : boost::noncopyable {
  private:
   static constexpr int none = INT_MAX;
   struct Notice {
-    [[nodiscard]] bool has_come() const { return collectives >= 0; }
+    [[nodiscard]] bool has_come() const { return has_unawaited_sends >= 0; }
 
     /// The sender's `collectives_with` the receiver.
-    std::int64_t collectives = -1;
-    std::int64_t has_unawaited_sends = 0;
+    CollectiveCounts collectives{};
+    std::int64_t has_unawaited_sends = -1;
   };
   struct Incoming {
     Notice notice;
@@ -66,9 +66,9 @@ class EndWatch : boost::noncopyable {
 
   const Communicator comm_;
   const double patience_seconds_;
+  /// Under MPI_THREAD_MULTIPLE, where another of the program's threads may also satisfy a receive
+  /// from any source.
   bool may_ask_ = false;
-  /// Another thread of the program's may satisfy a receive from any source.
-  bool may_send_to_itself_ = false;
   std::vector<int> near_ranks_;
   std::mutex mutex_;
   std::map<int, Incoming> incoming_;

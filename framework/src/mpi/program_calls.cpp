@@ -22,7 +22,11 @@ struct Members {
   /// Their ranks in MPI_COMM_WORLD. Empty unless all of them, and all their peers, are in it.
   std::vector<int> ranks;
   /// MPI allows one thread at a time in a communicator's collectives.
-  std::atomic<std::int64_t> collectives = 0;
+  std::array<std::atomic<std::int64_t>, CollectiveCounts().size()> collectives{};
+
+  void add_to(CollectiveCounts& counts) const {
+    for (std::size_t kind = 0; kind < counts.size(); ++kind) counts[kind] += collectives[kind];
+  }
 };
 
 struct Communicators {
@@ -30,7 +34,7 @@ struct Communicators {
   int key = MPI_KEYVAL_INVALID;
   std::list<Members> live;
   /// For each rank, the collectives on communicators that have been freed.
-  std::vector<std::int64_t> freed_collectives;
+  std::vector<CollectiveCounts> freed_collectives;
 };
 
 // Never destroyed, since a static object may free a communicator.
@@ -90,7 +94,7 @@ int forget_members(MPI_Comm /*comm*/, int /*key*/, void* attribute, void* /*stat
   Communicators& all = communicators();
   const std::lock_guard lock(all.mutex);
   ++communicator_frees;
-  for (const int rank : members->ranks) all.freed_collectives[rank] += members->collectives;
+  for (const int rank : members->ranks) members->add_to(all.freed_collectives[rank]);
   all.live.remove_if([&](const Members& other) { return &other == members; });
   return MPI_SUCCESS;
 }
@@ -167,16 +171,17 @@ ProgramWait current_wait() {
 
 const char* name_of_current_wait() { return wait_name; }
 
-std::int64_t collectives_with(int world_rank) {
-  if (!is_watching_calls) return INT64_MAX;
+CollectiveCounts collectives_with(int world_rank) {
+  if (!is_watching_calls) return {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX};
   Communicators& all = communicators();
   const std::lock_guard lock(all.mutex);
-  std::int64_t count = all.freed_collectives[world_rank];
+  CollectiveCounts counts = all.freed_collectives[world_rank];
   for (const Members& members : all.live) {
-    if (members.collectives > 0 && std::ranges::count(members.ranks, world_rank) > 0)
-      count += members.collectives;
+    const bool is_used =
+        std::ranges::any_of(members.collectives, [](const auto& count) { return count > 0; });
+    if (is_used && std::ranges::count(members.ranks, world_rank) > 0) members.add_to(counts);
   }
-  return count;
+  return counts;
 }
 
 void note_unawaited_sends() { sends_unawaited = true; }
@@ -208,11 +213,12 @@ void ProgramCall::wait_for(Awaited awaited) const {
   packed_wait.store(number << 32 | std::uint32_t(awaited), std::memory_order_release);
 }
 
-void ProgramCall::enter_collective(MPI_Comm comm) const {
+void ProgramCall::enter_collective(MPI_Comm comm, Collective kind) const {
   Members* const members = is_counted_ ? members_of(comm) : nullptr;
   if (members == nullptr) return;
-  members->collectives.store(members->collectives.load(relaxed) + 1, relaxed);
-  wait_for(awaits_collective);
+  std::atomic<std::int64_t>& count = members->collectives[static_cast<std::size_t>(kind)];
+  count.store(count.load(relaxed) + 1, relaxed);
+  wait_for(awaits_collective(kind));
 }
 
 void ProgramCall::wait_for_peer(MPI_Comm comm, int peer) const {

@@ -4,16 +4,22 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <boost/core/noncopyable.hpp>
 #include <cstdint>
 
 namespace rivno::detail {
 
-/// A rank of MPI_COMM_WORLD, or one of the three below.
+/// A rank may return from the last three without the others. They are counted apart, or one of them
+/// would hide that a call of another kind was left out.
+enum class Collective : std::uint8_t { among_all, to_root, from_root, scan };
+using CollectiveCounts = std::array<std::int64_t, 4>;
+
+/// A rank of MPI_COMM_WORLD, or one of those below.
 using Awaited = int;
 constexpr Awaited awaits_unknown = -1;
 constexpr Awaited awaits_any_sender = -2;
-constexpr Awaited awaits_collective = -3;
+constexpr Awaited awaits_collective(Collective kind) { return -3 - static_cast<int>(kind); }
 
 /// From now on, every thread's collectives are counted, and this thread's waits are noted.
 void begin_watching_calls();
@@ -34,7 +40,7 @@ struct ProgramWait {
 
 /// How many blocking collectives this rank has entered on communicators that hold the other. In a
 /// correct program, the other's count for this rank ends as the same number.
-[[nodiscard]] std::int64_t collectives_with(int world_rank);
+[[nodiscard]] CollectiveCounts collectives_with(int world_rank);
 
 /// The program has used a way of sending that may go on after all its calls have returned.
 void note_unawaited_sends();
@@ -51,7 +57,7 @@ class ProgramCall : boost::noncopyable {
   ~ProgramCall();
 
   void wait_for(Awaited awaited) const;
-  void enter_collective(MPI_Comm comm) const;
+  void enter_collective(MPI_Comm comm, Collective kind) const;
   void wait_for_peer(MPI_Comm comm, int peer) const;
   /// False if its peer is unknown.
   bool wait_for_request(MPI_Request request) const;

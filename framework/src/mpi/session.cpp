@@ -230,7 +230,7 @@ void MpiSession::watch_for_early_ends(const Communicator& comm, double patience_
   MPI_Comm_compare(comm.get(), MPI_COMM_WORLD, &likeness);
   if (likeness != MPI_CONGRUENT) return;
   const std::scoped_lock lock(process().mutex, process().watch_mutex);
-  if (!process().watch) process().watch.emplace(comm, patience_seconds, process().owns_mpi);
+  if (!process().watch) process().watch.emplace(comm, patience_seconds);
 }
 
 void MpiSession::look_for_early_ends() {

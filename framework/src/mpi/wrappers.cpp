@@ -36,11 +36,11 @@ using rivno::detail::ProgramCall;
   RIVNO_WRAP_AS(MPI_##name, name, parameters, __VA_ARGS__) \
   RIVNO_WRAP_AS(PMPI_##name, name, parameters, __VA_ARGS__)
 
-#define RIVNO_COLLECTIVE(name, parameters, arguments) \
-  RIVNO_WRAP(name, parameters, {                      \
-    const ProgramCall call(call_name);                \
-    call.enter_collective(comm);                      \
-    return next arguments;                            \
+#define RIVNO_COLLECTIVE(name, kind, parameters, arguments)       \
+  RIVNO_WRAP(name, parameters, {                                  \
+    const ProgramCall call(call_name);                            \
+    call.enter_collective(comm, rivno::detail::Collective::kind); \
+    return next arguments;                                        \
   })
 
 #define RIVNO_WAITS_FOR_PEER(name, parameters, arguments) \
@@ -71,59 +71,64 @@ using In = const void*;
 using Out = void*;
 using Type = MPI_Datatype;
 
-RIVNO_COLLECTIVE(Barrier, (MPI_Comm comm), (comm))
+RIVNO_COLLECTIVE(Barrier, among_all, (MPI_Comm comm), (comm))
 
-#define RIVNO_REDUCTION(name, Count)                                                     \
-  RIVNO_COLLECTIVE(name, (In in, Out out, Count n, Type type, MPI_Op op, MPI_Comm comm), \
+#define RIVNO_REDUCTION(name, kind, Count)                                                     \
+  RIVNO_COLLECTIVE(name, kind, (In in, Out out, Count n, Type type, MPI_Op op, MPI_Comm comm), \
                    (in, out, n, type, op, comm))
 
 // Ranks may mix the usual forms with those for large counts, so both must be counted.
-#define RIVNO_COLLECTIVES(c, Count, Counts, Places)                                                \
-  RIVNO_COLLECTIVE(Bcast##c, (Out data, Count n, Type type, int root, MPI_Comm comm),              \
-                   (data, n, type, root, comm))                                                    \
-  RIVNO_COLLECTIVE(Reduce##c,                                                                      \
-                   (In in, Out out, Count n, Type type, MPI_Op op, int root, MPI_Comm comm),       \
-                   (in, out, n, type, op, root, comm))                                             \
-  RIVNO_REDUCTION(Allreduce##c, Count)                                                             \
-  RIVNO_REDUCTION(Scan##c, Count)                                                                  \
-  RIVNO_REDUCTION(Exscan##c, Count)                                                                \
-  RIVNO_REDUCTION(Reduce_scatter_block##c, Count)                                                  \
-  RIVNO_REDUCTION(Reduce_scatter##c, Counts)                                                       \
-  RIVNO_COLLECTIVE(Gather##c,                                                                      \
-                   (In in, Count n, Type t, Out out, Count m, Type u, int root, MPI_Comm comm),    \
-                   (in, n, t, out, m, u, root, comm))                                              \
-  RIVNO_COLLECTIVE(Scatter##c,                                                                     \
-                   (In in, Count n, Type t, Out out, Count m, Type u, int root, MPI_Comm comm),    \
-                   (in, n, t, out, m, u, root, comm))                                              \
-  RIVNO_COLLECTIVE(Allgather##c,                                                                   \
-                   (In in, Count n, Type t, Out out, Count m, Type u, MPI_Comm comm),              \
-                   (in, n, t, out, m, u, comm))                                                    \
-  RIVNO_COLLECTIVE(Alltoall##c, (In in, Count n, Type t, Out out, Count m, Type u, MPI_Comm comm), \
-                   (in, n, t, out, m, u, comm))                                                    \
-  RIVNO_COLLECTIVE(                                                                                \
-      Gatherv##c,                                                                                  \
-      (In in, Count n, Type t, Out out, Counts m, Places to, Type u, int root, MPI_Comm comm),     \
-      (in, n, t, out, m, to, u, root, comm))                                                       \
-  RIVNO_COLLECTIVE(                                                                                \
-      Scatterv##c,                                                                                 \
-      (In in, Counts n, Places at, Type t, Out out, Count m, Type u, int root, MPI_Comm comm),     \
-      (in, n, at, t, out, m, u, root, comm))                                                       \
-  RIVNO_COLLECTIVE(Allgatherv##c,                                                                  \
-                   (In in, Count n, Type t, Out out, Counts m, Places to, Type u, MPI_Comm comm),  \
-                   (in, n, t, out, m, to, u, comm))                                                \
-  RIVNO_COLLECTIVE(                                                                                \
-      Alltoallv##c,                                                                                \
-      (In in, Counts n, Places at, Type t, Out out, Counts m, Places to, Type u, MPI_Comm comm),   \
-      (in, n, at, t, out, m, to, u, comm))
+#define RIVNO_COLLECTIVES(c, Count, Counts, Places)                                               \
+  RIVNO_COLLECTIVE(Bcast##c, from_root, (Out data, Count n, Type type, int root, MPI_Comm comm),  \
+                   (data, n, type, root, comm))                                                   \
+  RIVNO_COLLECTIVE(Reduce##c, to_root,                                                            \
+                   (In in, Out out, Count n, Type type, MPI_Op op, int root, MPI_Comm comm),      \
+                   (in, out, n, type, op, root, comm))                                            \
+  RIVNO_REDUCTION(Allreduce##c, among_all, Count)                                                 \
+  RIVNO_REDUCTION(Scan##c, scan, Count)                                                           \
+  RIVNO_REDUCTION(Exscan##c, scan, Count)                                                         \
+  RIVNO_REDUCTION(Reduce_scatter_block##c, among_all, Count)                                      \
+  RIVNO_REDUCTION(Reduce_scatter##c, among_all, Counts)                                           \
+  RIVNO_COLLECTIVE(Gather##c, to_root,                                                            \
+                   (In in, Count n, Type t, Out out, Count m, Type u, int root, MPI_Comm comm),   \
+                   (in, n, t, out, m, u, root, comm))                                             \
+  RIVNO_COLLECTIVE(Scatter##c, from_root,                                                         \
+                   (In in, Count n, Type t, Out out, Count m, Type u, int root, MPI_Comm comm),   \
+                   (in, n, t, out, m, u, root, comm))                                             \
+  RIVNO_COLLECTIVE(Allgather##c, among_all,                                                       \
+                   (In in, Count n, Type t, Out out, Count m, Type u, MPI_Comm comm),             \
+                   (in, n, t, out, m, u, comm))                                                   \
+  RIVNO_COLLECTIVE(Alltoall##c, among_all,                                                        \
+                   (In in, Count n, Type t, Out out, Count m, Type u, MPI_Comm comm),             \
+                   (in, n, t, out, m, u, comm))                                                   \
+  RIVNO_COLLECTIVE(                                                                               \
+      Gatherv##c, to_root,                                                                        \
+      (In in, Count n, Type t, Out out, Counts m, Places to, Type u, int root, MPI_Comm comm),    \
+      (in, n, t, out, m, to, u, root, comm))                                                      \
+  RIVNO_COLLECTIVE(                                                                               \
+      Scatterv##c, from_root,                                                                     \
+      (In in, Counts n, Places at, Type t, Out out, Count m, Type u, int root, MPI_Comm comm),    \
+      (in, n, at, t, out, m, u, root, comm))                                                      \
+  RIVNO_COLLECTIVE(Allgatherv##c, among_all,                                                      \
+                   (In in, Count n, Type t, Out out, Counts m, Places to, Type u, MPI_Comm comm), \
+                   (in, n, t, out, m, to, u, comm))                                               \
+  RIVNO_COLLECTIVE(                                                                               \
+      Alltoallv##c, among_all,                                                                    \
+      (In in, Counts n, Places at, Type t, Out out, Counts m, Places to, Type u, MPI_Comm comm),  \
+      (in, n, at, t, out, m, to, u, comm))                                                        \
+  RIVNO_COLLECTIVE(Alltoallw##c, among_all,                                                       \
+                   (In in, Counts n, Places at, const Type* t, Out out, Counts m, Places to,      \
+                    const Type* u, MPI_Comm comm),                                                \
+                   (in, n, at, t, out, m, to, u, comm))
 RIVNO_COLLECTIVES(, int, const int*, const int*)
 #if MPI_VERSION >= 4
 RIVNO_COLLECTIVES(_c, MPI_Count, const MPI_Count*, const MPI_Aint*)
 #endif
 
-RIVNO_COLLECTIVE(Comm_dup, (MPI_Comm comm, MPI_Comm* made), (comm, made))
-RIVNO_COLLECTIVE(Comm_split, (MPI_Comm comm, int colour, int key, MPI_Comm* made),
+RIVNO_COLLECTIVE(Comm_dup, among_all, (MPI_Comm comm, MPI_Comm* made), (comm, made))
+RIVNO_COLLECTIVE(Comm_split, among_all, (MPI_Comm comm, int colour, int key, MPI_Comm* made),
                  (comm, colour, key, made))
-RIVNO_COLLECTIVE(File_open,
+RIVNO_COLLECTIVE(File_open, among_all,
                  (MPI_Comm comm, const char* path, int mode, MPI_Info info, MPI_File* file),
                  (comm, path, mode, info, file))
 
@@ -205,11 +210,20 @@ RIVNO_WRAP(Waitall, (int n, MPI_Request* requests, MPI_Status* statuses), {
 RIVNO_WRAP(Sendrecv, RIVNO_SENDRECV_PARAMETERS, {
   static const bool has_profiler = is_profiled("PMPI_Sendrecv", next);
   const ProgramCall call(has_profiler ? nullptr : call_name);
-  if (!call.is_watched()) return next(in, n, t, to, tag, out, m, u, from, from_tag, comm, status);
+  if (!call.is_watched() || from == MPI_PROC_NULL) {
+    call.wait_for_peer(comm, to);
+    return next(in, n, t, to, tag, out, m, u, from, from_tag, comm, status);
+  }
+  MPI_Request receive = MPI_REQUEST_NULL;
   MPI_Request send = MPI_REQUEST_NULL;
-  if (const int error = PMPI_Isend(in, n, t, to, tag, comm, &send)) return error;
+  if (const int error = PMPI_Irecv(out, m, u, from, from_tag, comm, &receive)) return error;
+  if (const int error = PMPI_Isend(in, n, t, to, tag, comm, &send)) {
+    PMPI_Cancel(&receive);
+    PMPI_Wait(&receive, MPI_STATUS_IGNORE);
+    return error;
+  }
   call.wait_for_peer(comm, from);
-  const int receive_error = PMPI_Recv(out, m, u, from, from_tag, comm, status);
+  const int receive_error = PMPI_Wait(&receive, status);
   call.wait_for_peer(comm, to);
   const int send_error = PMPI_Wait(&send, MPI_STATUS_IGNORE);
   return receive_error != MPI_SUCCESS ? receive_error : send_error;

@@ -29,6 +29,7 @@ JobSpec with_shape(JobSpec spec, Work& work, const Scheduler& scheduler) {
   if (spec.slots.empty()) spec.slots.push_back({WorkerSlot::cpu, 0});
   spec.all_workers = work.thread_safe ? std::reduce(threads.begin(), threads.end()) : spec.ranks;
   spec.total_weight = std::reduce(spec.capacities.begin(), spec.capacities.end());
+  spec.has_heavy_result = work.heavy_result;
   spec.has_gpus = spec.backend == Backend::cuda || spec.backend == Backend::hybrid;
   if (!spec.gpus.empty()) {
     Speed own{0, 0, true};

@@ -73,7 +73,9 @@ own_calls() {
   finish 1 1 "$waits MPI_Gather" 3 "the profiler saw MPI_Barrier"
   start 3 send-on-part
   finish 1 1 "$waits MPI_Ssend" 1 "the program saw MPI_Ssend"
-  start 3 any-source
+  start 3 barrier-before-reduction
+  finish 1 1 "$waits MPI_Barrier"
+  start 3 any-source plain
   finish 1 1 "all other ranks have ended, but rank 0 waits for a message in MPI_Recv"
   start 3 halo plain
   finish 1 1 "$waits MPI_Waitall" 1 "the profiler saw MPI_Waitall"
@@ -87,7 +89,7 @@ own_calls() {
   kill "$job"
   finish '[0-9]+' 0 aborting
 
-  for case in slow-reduction slow-part "slow-halo plain" reused-request "slow-own-thread multiple"; do
+  for case in slow-reduction slow-part "slow-halo plain" reused-request slow-own-thread; do
     # shellcheck disable=SC2086
     start 3 $case
     finish 0 0 "aborting|WARN"

@@ -1,5 +1,5 @@
 // Programs in which a rank ends while others are in MPI calls of their own, for check_endings.sh.
-// Usage: own-calls CASE [plain|multiple]. With the second word the program starts MPI itself.
+// Usage: own-calls CASE [plain]. With the second word the program starts MPI itself.
 #include <array>
 #include <cstdio>
 #include <map>
@@ -73,6 +73,13 @@ void ring(int rank) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+// The reduction returns at once on rank 1.
+void barrier_before_reduction(int rank) {
+  int sum = 0;
+  if (rank != 1) MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Reduce(&rank, &sum, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+}
+
 // Of 34 ranks, only this one is too far from rank 0 to tell it unasked.
 void far_rank(int rank) {
   if (rank == 0) receive_from(17);
@@ -134,22 +141,22 @@ void slow_own_thread(int rank) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)(int)> cases{{"gather-on-part", gather_on_part},
-                                                   {"send-on-part", send_on_part},
-                                                   {"any-source", any_source},
-                                                   {"halo", halo},
-                                                   {"ring", ring},
-                                                   {"far-rank", far_rank},
-                                                   {"unknown-call", unknown_call},
-                                                   {"slow-reduction", slow_reduction},
-                                                   {"slow-part", slow_part},
-                                                   {"slow-halo", slow_halo},
-                                                   {"reused-request", reused_request},
-                                                   {"slow-own-thread", slow_own_thread}};
+  const std::map<std::string, void (*)(int)> cases{
+      {"gather-on-part", gather_on_part},
+      {"send-on-part", send_on_part},
+      {"any-source", any_source},
+      {"halo", halo},
+      {"ring", ring},
+      {"barrier-before-reduction", barrier_before_reduction},
+      {"far-rank", far_rank},
+      {"unknown-call", unknown_call},
+      {"slow-reduction", slow_reduction},
+      {"slow-part", slow_part},
+      {"slow-halo", slow_halo},
+      {"reused-request", reused_request},
+      {"slow-own-thread", slow_own_thread}};
   const std::string way = argc > 2 ? argv[2] : "";
-  int level = 0;
   if (way == "plain") MPI_Init(&argc, &argv);
-  if (way == "multiple") MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
   {
     const rivno::Runtime runtime(argc, argv, {.threads = 1, .patience = 1});
     cases.at(argv[1])(runtime.rank());
