@@ -26,4 +26,5 @@ dependencies:
   - zlib
   - gtest
   - gmock
+  - eigen
   - python>=3.11

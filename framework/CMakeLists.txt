@@ -6,6 +6,7 @@ target_include_directories(rivno_files PUBLIC src)
 target_link_libraries(rivno_files PUBLIC rivno_balancer_internals PRIVATE nlohmann_json::nlohmann_json)
 
 rivno_library(rivno rivno
+  src/arrays/host_array.cpp
   src/arrays/needs.cpp
   src/arrays/partition.cpp
   src/arrays/source.cpp
@@ -17,6 +18,7 @@ rivno_library(rivno rivno
   src/base/large_buffer.cpp
   src/base/loaded_objects.cpp
   src/base/posix_file.cpp
+  src/base/shared_memory.cpp
   src/base/signals.cpp
   src/c/entries.cpp
   src/c/foreign_cells.cpp
@@ -50,19 +52,19 @@ rivno_library(rivno rivno
   src/data/piece_data.cpp
   src/data/task_order.cpp
   src/mpi/abort.cpp
-  src/mpi/call_sampler.cpp
   src/mpi/communicator.cpp
-  src/mpi/end_vote.cpp
+  src/mpi/end_watch.cpp
   src/mpi/exit_guard.cpp
   src/mpi/failure.cpp
   src/mpi/finalize_hang.cpp
-  src/mpi/host_times.cpp
   src/mpi/launcher.cpp
   src/mpi/library.cpp
   src/mpi/payloads.cpp
+  src/mpi/program_calls.cpp
   src/mpi/session.cpp
   src/mpi/transport.cpp
   src/mpi/uncaught.cpp
+  src/mpi/wrappers.cpp
   src/profile/figures.cpp
   src/profile/job_profiler.cpp
   src/profile/profiler.cpp
@@ -115,10 +117,12 @@ rivno_library(rivno rivno
   src/work/addresses.cpp
   src/work/atomic_shared_state.cpp
   src/work/cell_work.cpp
+  src/work/field_layout.cpp
   src/work/guard.cpp
   src/work/row_stream.cpp
   src/work/work.cpp
-  src/work/work_serializer.cpp)
+  src/work/work_serializer.cpp
+  src/work/workspace_store.cpp)
 
 target_sources(rivno PRIVATE $<TARGET_OBJECTS:rivno_files>)
 target_include_directories(rivno PRIVATE src "${PROJECT_SOURCE_DIR}")
@@ -126,6 +130,20 @@ target_link_libraries(rivno
   PUBLIC rivno::balancer MPI::MPI_CXX cereal::cereal Threads::Threads
   PRIVATE Boost::program_options fmt::fmt PkgConfig::rivno_hwloc TBB::tbb ${CMAKE_DL_LIBS} rt
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# The wrappers find MPI's own functions through the dynamic loader.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(CheckCXXSourceRuns)
+  set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
+  check_cxx_source_runs([[
+    #include <dlfcn.h>
+    #include <mpi.h>
+    int main() { int is = 0; return MPI_Initialized(&is) + !dlsym(RTLD_NEXT, "PMPI_Barrier"); }
+    ]] RIVNO_MPI_IS_SHARED)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+endif()
+set_source_files_properties(src/mpi/wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS $<$<BOOL:${RIVNO_MPI_IS_SHARED}>:RIVNO_MPI_IS_SHARED>)
 
 # Only its header is used, so a user's program does not need it.
 find_path(RIVNO_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <rivno/choices.hpp>
 #include <string>
 #include <vector>
@@ -60,6 +61,8 @@ struct Options {
   bool resume_anyway = false;
   /// Seconds after which a slow item or a silent rank is named.
   double patience = 30;
+  /// Keeps a host's ranks from using each other's blocks of an array in shared memory.
+  bool private_arrays = false;
 };
 
 struct RunOptions {
@@ -81,6 +84,9 @@ struct RunOptions {
   bool external_effects = false;
   /// For `for_each`: cells of an integer type are values, and not indices into a rank's own arrays.
   bool cells_are_values = false;
+  /// For a task or a tree with a bound: called on rank 0, from any thread but never twice at once,
+  /// when that rank learns of a better bound. Rank 0 answers no other rank meanwhile.
+  std::function<void(double)> on_improve{};
 };
 
 /// Rivno's flags, one a line, for a program's `--help`.

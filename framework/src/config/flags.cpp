@@ -122,7 +122,7 @@ const std::vector<Flag>& all_flags() {
   };
   static const std::vector<Flag> flags{
       choice("balance", "who gives work", &Options::balance, balance_names),
-      choice("presplit", "how the root is first cut", &Options::presplit, presplit_names),
+      choice("presplit", "how the problem is first cut", &Options::presplit, presplit_names),
       count("pieces", "pieces a rank in the pre-split", &Options::pieces, most_pieces),
       choice("distribute", "how they are dealt", &Options::distribute, distribute_names),
       choice("backend", "what computes", &Options::backend, backend_names),
@@ -135,6 +135,8 @@ const std::vector<Flag>& all_flags() {
              estimate_names),
       {"transfer-memory", "SIZE", "the most for its buffers on a rank", "1G, or any size from 4K",
        setter(&Options::transfer_memory, buffers)},
+      prefixed(toggle("private-arrays", "use messages for arrays even within a host",
+                      &Options::private_arrays)),
       {"hierarchy", "GxHxR", "the network's levels",
        "counts from the widest level down to ranks, such as 4x8x16",
        setter(&Options::hierarchy, parse_hierarchy)},
@@ -245,7 +247,12 @@ std::vector<std::string> take_flags(int& argc, char** argv, bool bare_flags) {
   return taken;
 }
 
-std::vector<std::string> arguments_of_process() {
+Invocation take_command_line(int& argc, char** argv, bool bare_flags) {
+  std::vector<std::string> flags = take_flags(argc, argv, bare_flags);
+  return {std::move(flags), {argv + std::min(argc, 1), argv + argc}};
+}
+
+Invocation command_line_of_process(bool bare_flags) {
   std::vector<std::string> words;
   std::ifstream line("/proc/self/cmdline");
   for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
@@ -253,8 +260,7 @@ std::vector<std::string> arguments_of_process() {
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());
   int argc = static_cast<int>(argv.size());
-  take_flags(argc, argv.data(), true);
-  return {argv.begin() + std::min(argc, 1), argv.begin() + argc};
+  return take_command_line(argc, argv.data(), bare_flags);
 }
 
 Options apply_flags(Options options, const std::vector<std::string>& flags) {

@@ -70,6 +70,7 @@ bool WorkerJob::work(const Interruption& interruption, bool is_behind) {
       if (is_blocked() || !refill()) return false;
     } while (!handle_.gate->is_shut());
   } catch (...) {
+    job.scheduler.counters[worker_].book(&TimeAccount::compute_seconds, now_seconds());
     job.channel.fail();
   }
   return true;
@@ -169,7 +170,8 @@ void WorkerJob::count_wait(double began, double ended) {
 }
 
 bool WorkerJob::needs_timed_wait() const {
-  return is_short() || (stays_ && handle_.job->pool.throughput().could_hold_up(worker_));
+  return is_short() || (stays_ && (handle_.job->spec.gpu_starts_alone ||
+                                   handle_.job->pool.throughput().could_hold_up(worker_)));
 }
 
 }  // namespace rivno::detail
