@@ -65,10 +65,10 @@ auto field_of(Range& range, Layout... layout) {
   if constexpr (explain<field_flaw<How, Range, Layout...>()>()) {
     using T = std::conditional_t<How == Access::read, const FieldValue<Range>, FieldValue<Range>>;
     using Parameter = std::conditional_t<sizeof...(Layout) == 0, T&, std::span<T>>;
-    return Field<Parameter>{
+    return rivno::Field<Parameter>{
         detail::array_of(How, detail::values_of(range), static_cast<std::int64_t>(layout)...)};
   } else {
-    return Field<Nothing&>{};
+    return rivno::Field<Nothing&>{};
   }
 }
 
