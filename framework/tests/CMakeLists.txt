@@ -40,6 +40,10 @@ set_property(TEST mpi-4-two-hosts APPEND PROPERTY ENVIRONMENT MPIR_CVAR_NUM_CLIQ
 
 rivno_test_program(eigen-tests eigen_test.cpp)
 target_link_libraries(eigen-tests PRIVATE rivno_test_support Eigen3::Eigen)
+# GCC 12 warns where a new, unset vector is moved just before it is loaded, and where an array of
+# matrices would be freed after an exception.
+target_compile_options(eigen-tests PRIVATE
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-use-after-free>")
 rivno_mpi_test(eigen 3 eigen-tests)
 
 rivno_test_program(own-mpi own_mpi.cpp)
