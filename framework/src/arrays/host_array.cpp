@@ -8,7 +8,7 @@ namespace rivno::detail {
 namespace {
 
 constexpr std::size_t line_bytes = 64;
-constexpr std::size_t page_bytes = 4096;
+constexpr std::size_t header_step_bytes = 4096;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ HostArray::HostArray(const Partition& partition, const Box<2>& bounds, std::size
   std::ranges::sort(blocks_, {}, [](const Block& block) {
     return std::pair(block.box[1].begin, block.box[0].begin);
   });
-  bytes_ = (blocks_.size() * line_bytes / page_bytes + 1) * page_bytes;
+  bytes_ = (blocks_.size() * line_bytes / header_step_bytes + 1) * header_step_bytes;
   for (Block& block : blocks_)
     block.offset = std::exchange(bytes_, bytes_ + block.box.size() * element_bytes);
 }
