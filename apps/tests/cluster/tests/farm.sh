@@ -12,8 +12,9 @@ expect_records() {
   jq -e --slurp ".[1:] | $1" jobs.log >/dev/null || fail "not $1 in $(<jobs.log)"
 }
 
-# Jobs do not inherit Open MPI's variables, without which it refuses root.
-mpirun="set -a; . '$here/../../../scripts/open-mpi.env'; mpirun"
+# Jobs do not inherit Open MPI's variables, without which it refuses root. It names a folder after
+# its process number, which two hosts may share, so each host needs its own place for that.
+mpirun="set -a; . '$here/../../../scripts/open-mpi.env'; TMPDIR=/dev/shm mpirun"
 farm 0 --nodes=4 --timeout=60 <<JOBS
 $mpirun -n 2 hostname
 $mpirun -n 3 cluster-probe finalize 0
@@ -48,7 +49,7 @@ farm 0 --nodes=1 <<<"$show"
 expect_records "$fields | .[0][1] == \"1\""
 farm 0 --nodes=1 --threads=1 <<<"$show"
 expect_records "$fields | .[0][1] | tonumber > 1"
-farm 0 --nodes=1 --cores-per-job=1 < <(show="mpirun -n 1 sh -c '$show'" pair)
+farm 0 --nodes=1 --cores-per-job=1 < <(show="$mpirun -n 1 sh -c '$show'" pair)
 expect_records "$fields | (map(.[0] | tonumber) | unique | length) == 2"
 OMP_NUM_THREADS=7 farm 0 --nodes=1 --cores-per-job=2 <<<"$show"
 expect_records "$fields | .[0][1] == \"7\""
