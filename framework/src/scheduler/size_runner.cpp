@@ -2,16 +2,23 @@
 #include <rivno/detail/row_stream.hpp>
 
 #include "balancer/policy/row_budget.hpp"
+#include "process_work.hpp"
 #include "scheduler.hpp"
 #include "slice_runner.hpp"
 
 namespace rivno::detail {
 namespace {
 
+bool uses_processes(const Work& work) {
+  return work.start == Start::streamed_root && dynamic_cast<const ProcessWork*>(&work) != nullptr;
+}
+
 SliceLimits slice_limits(const Job& job, const Gpu* gpu) {
   const JobSpec& spec = job.spec;
   const double weight = job.work.start == Start::own_root ? spec.threads : spec.total_weight;
   const double items_a_thread = static_cast<double>(job.items) / weight;
+  if (uses_processes(job.work))
+    return {.grain = ProcessWork::grain_limits, .items_a_thread = items_a_thread};
   if (gpu == nullptr) {
     const bool is_short_with_data = spec.short_run && job.work.has_needs;
     return {.grain = is_short_with_data ? short_data_grain_limits(spec.threads) : cpu_grain_limits,
@@ -35,7 +42,8 @@ class SizeRunner final : public SliceRunner {
                                           job.spec.transfer)
                     : &plain_.emplace(job.pool, device_.worker, host, limits_);
     attach(*slicer_);
-    if (job.spec.steal_plan.streamed && work_.row_stream()->is_in_order() && work_.leaf_size == 0) {
+    if (job.spec.steal_plan.streamed && work_.leaf_size == 0 &&
+        (work_.row_stream()->is_in_order() || uses_processes(work_))) {
       rows_.emplace(job.spec.ranks, job.spec.all_workers);
       device_.executor->row_meter = &row_meter_;
     }
