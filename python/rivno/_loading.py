@@ -32,6 +32,7 @@ class _Function:
 fetch_blob: Callable[[int], int]
 
 _blob_files: dict[int, int] = {}
+_read_only_maps: dict[int, mmap.mmap] = {}
 # The most recently used is last.
 _functions: dict[bytes, _Function] = {}
 _loading: _Function | None = None
@@ -41,10 +42,13 @@ _class_states: weakref.WeakKeyDictionary[type, int] = weakref.WeakKeyDictionary(
 _initializer_globals: dict[str, dict[str, Any]] = {}
 
 
-def function_of(packed: _wire.Buffer) -> Any:
+def function_of(packed: _wire.Buffer, *, keeps_objects: bool = True) -> Any:
+    """Without `keeps_objects`, a method or a callable object is loaded afresh, as arguments are."""
     global _loading
     key = bytes(packed[:KEY_BYTES])
     function = _functions.pop(key, None)
+    if function and not keeps_objects and not _is_plain(function.call):
+        function = None
     if function is None:
         _loading = function = _Function()
         try:
@@ -57,13 +61,22 @@ def function_of(packed: _wire.Buffer) -> Any:
         if _class_states[cls] != id(state):
             set_state(cls, state)
             _class_states[cls] = id(state)
-    _functions[key] = function
+    if keeps_objects or _is_plain(function.call):
+        _functions[key] = function
     return function.call
+
+
+def _is_plain(function: Any) -> bool:
+    if type(function) is types.BuiltinFunctionType:
+        return isinstance(function.__self__, types.ModuleType)
+    return isinstance(function, types.FunctionType | type) or hasattr(function, "__wrapped__")
 
 
 def forget_blobs(ids: Iterable[int]) -> None:
     for blob in ids:
-        os.close(_blob_files.pop(blob))
+        if blob in _blob_files:
+            os.close(_blob_files.pop(blob))
+        _read_only_maps.pop(blob, None)
         for key in [key for key, function in _functions.items() if blob in function.blobs]:
             del _functions[key]
 
@@ -81,9 +94,11 @@ def _map_blob(blob: int, *, is_writeable: bool) -> mmap.mmap:
         _blob_files[blob] = fetch_blob(blob)
     if _loading:
         _loading.blobs.add(blob)
-    return mmap.mmap(
-        _blob_files[blob], 0, access=mmap.ACCESS_COPY if is_writeable else mmap.ACCESS_READ
-    )
+    if is_writeable:
+        return mmap.mmap(_blob_files[blob], 0, access=mmap.ACCESS_COPY)
+    if blob not in _read_only_maps:
+        _read_only_maps[blob] = mmap.mmap(_blob_files[blob], 0, access=mmap.ACCESS_READ)
+    return _read_only_maps[blob]
 
 
 def load_blob(blob: int) -> Any:

@@ -107,7 +107,7 @@ class _Worker:
 
     def _call(self, packed: Buffer, arguments: Buffer) -> None:
         try:
-            function = _loading.function_of(packed)
+            function = _loading.function_of(packed, keeps_objects=False)
             args, kwargs = _wire.load(arguments)
             self._shared[_ITEM] = 0
             result = function(*args, **kwargs)

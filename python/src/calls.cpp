@@ -50,9 +50,10 @@ bool Calls::is_waiting(CallId id) {
   return waiting_.contains(id);
 }
 
-void Calls::cancel_all() {
+void Calls::cancel_all(bool is_urgent) {
   const std::lock_guard lock(mutex_);
-  for (const auto& [id, call] : std::exchange(waiting_, {})) finish(id, {});
+  while (std::ssize(waiting_) > (is_urgent ? 0 : workers_.count() - running_here_))
+    finish(waiting_.extract(std::prev(waiting_.end())).key(), {});
 }
 
 // A call leaves the queue only when it has a process, so until then it can be cancelled.

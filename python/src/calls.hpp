@@ -38,8 +38,9 @@ class Calls : boost::noncopyable {
   /// False unless the call was still waiting.
   bool cancel(CallId id);
   [[nodiscard]] bool is_waiting(CallId id);
-  /// Those that have not started end as cancelled.
-  void cancel_all();
+  /// Those that have not started end as cancelled. Unless `is_urgent`, a call that has a free worker
+  /// counts as started.
+  void cancel_all(bool is_urgent);
 
   /// On rank 0, for a call that another rank has made.
   void take_reply(int from, detail::Reader& message);

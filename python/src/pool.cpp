@@ -99,7 +99,7 @@ void Pool::cancel_map(std::int64_t id) {
 }
 
 void Pool::cancel_all() {
-  calls_.cancel_all();
+  calls_.cancel_all(false);
   std::unique_lock lock(mutex_);
   std::vector<std::int64_t> ids;
   ids.reserve(maps_.size());
@@ -110,7 +110,7 @@ void Pool::cancel_all() {
 
 void Pool::interrupt() {
   relay_.broadcast(Topic::interrupt);
-  calls_.cancel_all();
+  calls_.cancel_all(true);
   workers_.interrupt();
 }
 

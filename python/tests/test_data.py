@@ -108,6 +108,11 @@ def test_a_call_cannot_change_the_arguments_of_another(pool: rivno.Executor) -> 
     assert [pool.submit(np.ndarray.__iadd__, data, 1).result()[0] for _ in range(9)] == [1] * 9
 
 
+def test_each_submitted_method_gets_its_own_copy_of_the_object(pool: rivno.Executor) -> None:
+    values = [1, 2, 3]
+    assert [pool.submit(values.pop).result() for _ in range(9)] == [3] * 9
+
+
 @pytest.mark.parametrize(
     "array",
     [

@@ -37,7 +37,7 @@ def test_all_ranks_compute_in_one_pool_after_another(scripts: Scripts) -> None:
                 words = list(map(str, range(30_000)))
                 assert list(pool.map(int, words)) == list(range(30_000))
                 big = pool.map(lambda x: time.sleep(0.01) or x + 1, [data + i for i in range(12)])
-                assert [x[0] for x in big] == list(range(1, 13))
+                assert [x[0] for x in big] == [data[0] + 1 + i for i in range(12)]
                 data += 1
             print("done")
         """
@@ -170,7 +170,7 @@ def test_progress_and_the_report(scripts: Scripts) -> None:
     assert "simulate" in scripts.finish(scripts.command(source))[1]
     [run] = json.loads((scripts.folder / "run.json").read_text())["runs"]
     assert run["name"] == "simulate"
-    assert "simulate" in scripts.finish([str(PROGRAMS / "rivno"), "report", "run.json"])[0]
+    assert "on 2 workers" in scripts.finish([str(PROGRAMS / "rivno"), "report", "run.json"])[0]
 
 
 def test_a_missing_mpi_is_explained(scripts: Scripts) -> None:
