@@ -1,4 +1,5 @@
-// rivno: the analysis tool. It picks the sub-command, and turns errors into exit statuses.
+// rivno: the tool that runs and analyses jobs. It picks the sub-command, and turns errors into exit
+// statuses.
 #include <fmt/format.h>
 
 #include <array>
@@ -10,6 +11,7 @@
 #include "flows/command.hpp"
 #include "place/command.hpp"
 #include "report/command.hpp"
+#include "run/command.hpp"
 #include "simulate/command.hpp"
 #include "topology/command.hpp"
 #include "tracer/command.hpp"
@@ -24,6 +26,8 @@ struct Command {
 };
 
 constexpr std::array commands{
+    Command{"run", run::command, "run a job to its end, though ranks and hosts fail"},
+    Command{"resize", run::resize_command, "change the number of ranks of such a job"},
     Command{"report", report::command, "say where a run's time went, and make a page of it"},
     Command{"simulate", simulator::command, "run the balancer on a simulated cluster"},
     Command{"trace", tracer::command, "record what the ranks of any MPI program send"},

@@ -30,9 +30,9 @@ endfunction()
 
 rivno_app(clique LIBRARIES rivno_clique)
 rivno_app(farm SOURCES farm/cancel.cpp farm/daemon_warnings.cpp farm/held_records.cpp
-          farm/helper_process.cpp farm/job_processes.cpp farm/jobs.cpp farm/log.cpp farm/record.cpp
-          farm/shell.cpp farm/signal_pipe.cpp farm/slots.cpp farm/spawn.cpp farm/supervisor.cpp
-          LIBRARIES Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
+          farm/helper_process.cpp farm/jobs.cpp farm/log.cpp farm/record.cpp
+          farm/shell.cpp farm/slots.cpp farm/spawn.cpp farm/supervisor.cpp
+          LIBRARIES rivno_files Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
 rivno_app(fins)
 rivno_app(integrate GPU LIBRARIES rivno_kernels)
 rivno_app(queens GPU)

@@ -1,5 +1,6 @@
 # These need no MPI, and the `rivno` tool uses them too.
-add_library(rivno_files STATIC src/files/paths.cpp src/files/slurm_conf.cpp src/files/topology_file.cpp)
+add_library(rivno_files STATIC
+  src/files/fence.cpp src/files/paths.cpp src/files/slurm_conf.cpp src/files/topology_file.cpp)
 rivno_own_target(rivno_files)
 set_target_properties(rivno_files PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(rivno_files PUBLIC src)
@@ -40,6 +41,7 @@ rivno_library(rivno rivno
   src/checkpoint/index.cpp
   src/checkpoint/journal.cpp
   src/checkpoint/matching.cpp
+  src/checkpoint/root_values.cpp
   src/checkpoint/run_checkpoint.cpp
   src/checkpoint/store.cpp
   src/config/core_share.cpp
@@ -59,6 +61,7 @@ rivno_library(rivno rivno
   src/mpi/finalize_hang.cpp
   src/mpi/launcher.cpp
   src/mpi/library.cpp
+  src/mpi/monitor_link.cpp
   src/mpi/payloads.cpp
   src/mpi/program_calls.cpp
   src/mpi/session.cpp

@@ -29,7 +29,7 @@ endif()
 set_target_properties(rivno-tracer PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${tool_folder}/${tracer_folder}")
 install(TARGETS rivno-tracer LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/rivno")
 
-target_sources(rivno-tool PRIVATE command.cpp launch.cpp)
+target_sources(rivno-tool PRIVATE command.cpp)
 target_compile_definitions(rivno-tool PRIVATE
   "RIVNO_TRACER_FROM_TOOL=\"${tracer_folder}/$<TARGET_FILE_NAME:rivno-tracer>\"")
 add_dependencies(rivno-tool rivno-tracer)

@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <tuple>
 
+#include "child_process.hpp"
 #include "command_line.hpp"
-#include "launch.hpp"
 #include "variables.hpp"
 
 namespace tracer {
@@ -122,9 +122,9 @@ std::string command(const std::vector<std::string>& arguments) {
 
   preload();
   setenv(output_variable, launch.output.c_str(), 1);
-  if (!is_first_rank()) exec_program(launch.program);
+  if (!is_first_rank()) cli::exec_program(launch.program);
   const auto old_file = identity_of(launch.output);
-  const int status = run_as_child(launch.program);
+  const int status = cli::run_as_child(launch.program);
   const bool has_said_why = WIFEXITED(status) && WEXITSTATUS(status) == 2;
   if (identity_of(launch.output) == old_file && !has_said_why) {
     fmt::print(stderr,
@@ -132,7 +132,7 @@ std::string command(const std::vector<std::string>& arguments) {
                "MPI_Finalize in a shared MPI library\n",
                launch.output);
   }
-  exit_with_status(status);
+  cli::exit_with_status(status);
 }
 
 }  // namespace tracer

@@ -1,6 +1,7 @@
 #include "program.hpp"
 
 #include <fmt/format.h>
+#include <mpi.h>
 
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -27,6 +28,18 @@ void print_field(std::ostream& out, const std::string& name, const Json& value) 
   for (const auto& [text, count] : value.get<Program::Ranking>()) {
     out << fmt::format("{:12} {}\n", count, text);
   }
+}
+
+/// For what rank 0 finds out about files. A restart under `rivno run` gets the value of the start
+/// before from `from_root`, which must not hide a change. `what` describes the new value.
+std::string finding_of_root(rivno::Runtime& runtime, const std::string& name,
+                            const std::function<std::string()>& find, std::string_view what) {
+  std::string own;
+  std::string shared = runtime.from_root([&] { return own = find(); });
+  if (!runtime.is_root() || own == shared) return shared;
+  std::cerr << fmt::format("{}: {}\n", name, what.empty() ? own : what);
+  MPI_Abort(MPI_COMM_WORLD, 2);
+  return own;
 }
 
 }  // namespace
@@ -88,14 +101,17 @@ Program::~Program() = default;
 rivno::Runtime& Program::runtime() { return state_->runtime; }
 
 void Program::on_root(const std::function<void()>& step) {
-  const std::string message = runtime().from_root([&]() -> std::string {
-    try {
-      step();
-      return "";
-    } catch (const UsageError& error) {
-      return error.what();
-    }
-  });
+  const std::string message = finding_of_root(
+      runtime(), state_->about.name,
+      [&]() -> std::string {
+        try {
+          step();
+          return "";
+        } catch (const UsageError& error) {
+          return error.what();
+        }
+      },
+      "");
   if (!message.empty()) throw UsageError(message);
 }
 
@@ -109,11 +125,14 @@ void Program::check_writable(const std::string& path) {
 
 std::string Program::stamp_files(std::span<const std::string> paths) {
   if (runtime().options().checkpoint.empty()) return "";
-  return runtime().from_root([&] {
-    std::string stamps;
-    for (const std::string& path : paths) stamps += ' ' + file_stamp(path);
-    return stamps;
-  });
+  return finding_of_root(
+      runtime(), state_->about.name,
+      [&] {
+        std::string stamps;
+        for (const std::string& path : paths) stamps += ' ' + file_stamp(path);
+        return stamps;
+      },
+      "an input file has changed since the job began");
 }
 
 void Program::result(const std::string& name, std::uint64_t value) {

@@ -38,16 +38,16 @@ CancelMonitor::CancelMonitor(int rank_socket)
       sigcont_({SIGCONT}) {}
 
 std::array<pollfd, 2> CancelMonitor::events() const {
-  return {readable(rank_socket_), stop_signal_.event()};
+  return {cli::readable(rank_socket_), stop_signal_.event()};
 }
 
 bool CancelMonitor::is_cancelled_within(double seconds) const {
   std::array ready = events();
-  return TEMP_FAILURE_RETRY(poll_for(ready, seconds)) > 0;
+  return TEMP_FAILURE_RETRY(cli::poll_for(ready, seconds)) > 0;
 }
 
 double CancelMonitor::end_of_grace(const Attempt& attempt) {
-  const double now = monotonic_seconds();
+  const double now = cli::monotonic_seconds();
   // It covers later attempts too, since one may start between the SIGCONT and the SIGTERM.
   if (sigcont_.clear()) end_of_sigcont_grace_ = now + grace_after_sigcont_seconds;
   return std::max(now + grace_seconds(attempt), end_of_sigcont_grace_);

@@ -45,8 +45,8 @@ class CancelMonitor {
 
  private:
   int rank_socket_;
-  SignalPipe stop_signal_;
-  SignalPipe sigcont_;
+  cli::SignalPipe stop_signal_;
+  cli::SignalPipe sigcont_;
   double end_of_sigcont_grace_ = 0;
 };
 

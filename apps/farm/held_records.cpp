@@ -20,7 +20,7 @@ void HeldRecords::write_due() {
 
 double HeldRecords::seconds_until_due() const {
   if (by_due_time_.empty()) return INFINITY;
-  return std::max(by_due_time_.begin()->first - monotonic_seconds(), 0.0);
+  return std::max(by_due_time_.begin()->first - cli::monotonic_seconds(), 0.0);
 }
 
 }  // namespace farm

@@ -65,8 +65,8 @@ std::string receive_reply(int socket) {
 /// Gives nothing if the farm was cancelled.
 std::optional<std::string> receive_request(const CancelMonitor& cancel, HeldRecords& records) {
   while (true) {
-    std::array events{cancel.stop_signal_event(), readable(socket_to_rank)};
-    poll_for(events, records.seconds_until_due());
+    std::array events{cancel.stop_signal_event(), cli::readable(socket_to_rank)};
+    cli::poll_for(events, records.seconds_until_due());
     if (events[0].revents != 0) return std::nullopt;
     records.write_due();
     if (events[1].revents != 0) return receive_line(socket_to_rank);
@@ -93,12 +93,10 @@ void report_background_wait(const Job& job) {
   std::cerr << fmt::format(
       "rivno-farm: the job on line {}, {}, on {}: its shell has ended, and it is waiting only for "
       "its background processes\n",
-      job.line, cli::shown(job.command), host_name());
+      job.line, cli::shown(job.command), cli::host_name());
 }
 
-void serve(const Settings& settings) {
-  HeldRecords records(Log::join(settings.log_path, settings.log_heading));
-  CancelMonitor cancel(socket_to_rank);
+void serve_rank(const Settings& settings, CancelMonitor& cancel, HeldRecords& records) {
   Supervisor supervisor(settings, cancel, records);
   while (const auto request = receive_request(cancel, records)) {
     if (*request == finish_request) {
@@ -125,6 +123,17 @@ void serve(const Settings& settings) {
   }
 }
 
+void serve(const Settings& settings) {
+  HeldRecords records(Log::join(settings.log_path, settings.log_heading));
+  CancelMonitor cancel(socket_to_rank);
+  serve_rank(settings, cancel, records);
+  while (settings.logs_after_rank && records.bytes() > 0) {
+    std::array stop{cancel.stop_signal_event()};
+    if (TEMP_FAILURE_RETRY(cli::poll_for(stop, records.seconds_until_due())) > 0) return;
+    records.write_due();
+  }
+}
+
 std::vector<std::string> variables_for(const Slot& slot) {
   // Open MPI 4 and 5 would bind every job's ranks to the host's first cores.
   std::vector<std::string> variables{"OMPI_MCA_hwloc_base_binding_policy=none",
@@ -145,14 +154,15 @@ std::vector<std::string> variables_for(const Slot& slot) {
 
 HelperProcess::HelperProcess(const Settings& settings, const Slot& slot) {
   std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
-  socket_ = Descriptor(ends[0]);
-  const Descriptor helper_end(ends[1]);
+  cli::checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()),
+               "cannot make a socket");
+  socket_ = cli::Descriptor(ends[0]);
+  const cli::Descriptor helper_end(ends[1]);
   // Its own session protects it from launchers, which kill a rank's whole process group.
   process_ = spawn("/proc/self/exe",
                    {helper_name, settings.log_path, settings.log_heading, settings.shell,
-                    fmt::format("{} {} {}", settings.retries, settings.timeout_seconds,
-                                settings.max_output_bytes)},
+                    fmt::format("{} {} {} {:d}", settings.retries, settings.timeout_seconds,
+                                settings.max_output_bytes, settings.logs_after_rank)},
                    {helper_end.get(), STDOUT_FILENO, STDERR_FILENO}, variables_for(slot));
   if (!slot.cores.empty()) confine(process_, slot.cores);
 }
@@ -179,7 +189,7 @@ std::string HelperProcess::finish() {
   if (socket_.get() < 0) return "";
   send_line(socket_.get(), finish_request);
   const std::string answer = receive_reply(socket_.get());
-  socket_ = Descriptor();
+  socket_ = cli::Descriptor();
   return answer == all_logged ? "" : "a worker's last jobs were not logged: " + answer;
 }
 
@@ -195,7 +205,7 @@ int helper_main(std::span<char*> arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   Settings settings{arguments[1], arguments[2], arguments[3]};
   std::istringstream(arguments[4]) >> settings.retries >> settings.timeout_seconds >>
-      settings.max_output_bytes;
+      settings.max_output_bytes >> settings.logs_after_rank;
   try {
     serve(settings);
     return 0;

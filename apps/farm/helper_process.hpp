@@ -35,7 +35,7 @@ class HelperProcess {
   std::string finish();
 
  private:
-  Descriptor socket_;
+  cli::Descriptor socket_;
   pid_t process_ = 0;
 };
 

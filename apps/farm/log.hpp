@@ -13,7 +13,8 @@ namespace farm {
 class Log {
  public:
   /// For rank 0. Makes the file if need be, and keeps other farms out while this object lives.
-  /// Without `resume` it refuses a file that is not empty.
+  /// Without `resume` it refuses a file that is not empty. A restart under `rivno run` takes the
+  /// file over from the start before.
   static Log claim(const std::string& path, bool resume, History& history);
 
   /// For a writer. Refuses a file other than the one that rank 0 claimed.
@@ -30,7 +31,7 @@ class Log {
 
   std::string path_;
   std::string write_error_;
-  Descriptor file_;
+  cli::Descriptor file_;
   std::string heading_;
 };
 

@@ -13,6 +13,7 @@
 #include "helper_process.hpp"
 #include "log.hpp"
 #include "program.hpp"
+#include "run_fence.hpp"
 #include "shell.hpp"
 #include "slots.hpp"
 
@@ -118,7 +119,7 @@ std::string shell_on_this_host(const std::string& name) try {
   return farm::find_working_shell(name);
 } catch (const std::runtime_error& error) {
   throw std::runtime_error(
-      fmt::format("cannot use --shell={} on {}: {}", name, farm::host_name(), error.what()));
+      fmt::format("cannot use --shell={} on {}: {}", name, cli::host_name(), error.what()));
 }
 
 /// Collective. Every job that has ended is in the log when it returns, or throws `rivno::Stopped`.
@@ -143,6 +144,15 @@ farm::Counts run_jobs(rivno::Runtime& runtime, const std::vector<farm::Job>& job
   return counts;
 }
 
+/// Under `rivno run`, the log takes the place of the checkpoint, and by default its name.
+std::string take_name_of_checkpoint() {
+  const char* const variable = std::getenv("RIVNO_CHECKPOINT");
+  if (variable == nullptr || !cli::Fence::of_process()) return "";
+  std::string name = variable;
+  unsetenv("RIVNO_CHECKPOINT");
+  return name;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -150,6 +160,7 @@ int main(int argc, char** argv) {
     return farm::helper_main(arguments);
   }
   const farm::Slots slots(std::span(argv, argc));
+  std::string log_path = take_name_of_checkpoint();
   apps::Program program(argc, argv,
                         {"rivno-farm",
                          "Runs shell commands across the cluster, one for each worker at a time, "
@@ -161,9 +172,9 @@ int main(int argc, char** argv) {
                         // One job a piece, so that none waits behind a long one.
                         {.grain = 1, .resumes_itself = true});
   std::string jobs_path;
-  std::string log_path;
   bool resume_failed = false;
   farm::Settings settings;
+  settings.logs_after_rank = cli::Fence::of_process().has_value();
   farm::JobNeeds needs;
   program.argument("JOBS.txt", jobs_path, "one command a line; # starts a comment");
   program.flag("log", log_path, {}, "required: JSON lines, in a place that every host sees");

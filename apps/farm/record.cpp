@@ -80,7 +80,7 @@ std::string record_of(const Job& job, const Attempt& last, std::int64_t attempts
   record["daemons_killed"] = last.daemons_killed;
   record["attempts"] = attempts;
   record["seconds"] = std::round(last.seconds * 1e6) / 1e6;
-  put_bytes(record, "host", host_name());
+  put_bytes(record, "host", cli::host_name());
   put_output(record, "stdout", last.out);
   put_output(record, "stderr", last.err);
   return record.dump();

@@ -15,6 +15,9 @@ struct Settings {
   /// 0 for none.
   double timeout_seconds = 0;
   std::int64_t max_output_bytes = 16 << 20;
+  /// Under `rivno run`, which ends the ranks in order to resize the job, a helper whose rank has
+  /// ended still logs the jobs that had finished.
+  bool logs_after_rank = false;
 };
 
 }  // namespace farm

@@ -31,13 +31,13 @@ std::string find_working_shell(const std::string& name) {
   // A program that ignores its arguments, such as `true`, would make every job a success.
   constexpr int trial_status = 42;
   const std::string trial = fmt::format("exit {}", trial_status);
-  const Descriptor null = open_dev_null();
+  const cli::Descriptor null = cli::open_dev_null();
   // If this process inherited SIGCHLD as ignored, the kernel would discard the status.
   std::signal(SIGCHLD, SIG_DFL);
   const pid_t process = spawn_shell(shell, trial, {null.get(), null.get(), null.get()});
   int wait_status = 0;
-  checked(TEMP_FAILURE_RETRY(waitpid(process, &wait_status, 0)), "cannot wait for it");
-  if (const int status = exit_status(wait_status); status != trial_status) {
+  cli::checked(TEMP_FAILURE_RETRY(waitpid(process, &wait_status, 0)), "cannot wait for it");
+  if (const int status = cli::exit_status(wait_status); status != trial_status) {
     throw std::runtime_error(
         fmt::format("it is not a working shell, since -c '{}' gave status {}", trial, status));
   }

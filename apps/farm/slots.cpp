@@ -57,7 +57,7 @@ class HostAllocation {
   /// Each rank in turn receives it from the one before, and passes it on.
   HostAllocation() {
     // By name, since under Slurm's PMIx, Open MPI may not know which ranks share a host.
-    const auto colour = static_cast<int>(std::hash<std::string>{}(host_name()) % INT_MAX);
+    const auto colour = static_cast<int>(std::hash<std::string>{}(cli::host_name()) % INT_MAX);
     MPI_Comm_split(MPI_COMM_WORLD, colour, 0, &host_);
     MPI_Comm_rank(host_, &rank_);
     if (rank_ == 0) return;
@@ -83,7 +83,7 @@ class HostAllocation {
   std::vector<T> take(const std::vector<T>& all, std::int64_t count, std::string_view kind) {
     std::vector<T> own;
     for (const T& one : all) {
-      const std::string line = fmt::format("{} {} {}\n", host_name(), kind, one);
+      const std::string line = fmt::format("{} {} {}\n", cli::host_name(), kind, one);
       if (std::ssize(own) == count || lines_.find(line) != lines_.npos) continue;
       lines_ += line;
       own.push_back(one);
@@ -92,7 +92,7 @@ class HostAllocation {
     throw std::runtime_error(
         fmt::format("{} has too few {} to give each worker {} of its own; ask for less, or start "
                     "fewer ranks or threads",
-                    host_name(), kind, count));
+                    cli::host_name(), kind, count));
   }
 
  private:
@@ -116,8 +116,9 @@ std::vector<Slot> Slots::assign(JobNeeds needs, int workers) const {
   if (needs.cores == 0 && needs.gpus == 0) return slots;
   HostAllocation allocation;
   if (needs.gpus > 0 && all_.gpus.empty()) {
-    throw std::runtime_error(fmt::format(
-        "--gpus-per-job shares out CUDA_VISIBLE_DEVICES, which is not set on {}", host_name()));
+    throw std::runtime_error(
+        fmt::format("--gpus-per-job shares out CUDA_VISIBLE_DEVICES, which is not set on {}",
+                    cli::host_name()));
   }
   if (needs.cores == 0)
     needs.cores = std::ssize(all_.cores) / std::max<std::int64_t>(jobs_that_fit(all_, needs), 1);
@@ -132,7 +133,7 @@ void confine(pid_t process, const std::vector<int>& cores) {
   std::vector<cpu_set_t> mask = empty_mask();
   const std::size_t bytes = std::span(mask).size_bytes();
   for (const int core : cores) CPU_SET_S(core, bytes, mask.data());
-  checked(sched_setaffinity(process, bytes, mask.data()), "cannot choose a process's cores");
+  cli::checked(sched_setaffinity(process, bytes, mask.data()), "cannot choose a process's cores");
 }
 
 }  // namespace farm

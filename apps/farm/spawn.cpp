@@ -70,7 +70,7 @@ std::vector<std::string> clean_environment() {
   for (std::string variable; std::getline(original, variable, '\0');) {
     if (!is_launcher_variable(variable)) variables.push_back(variable);
   }
-  if (is_under_slurm()) {
+  if (cli::is_under_slurm()) {
     for (const std::string_view variable : variables_under_slurm) set_variable(variables, variable);
   }
   return variables;

@@ -27,13 +27,13 @@ class Supervisor {
                              const std::function<void()>& on_background_wait);
 
  private:
-  void collect(const Descriptor& reader, Output& output);
+  void collect(const cli::Descriptor& reader, Output& output);
 
   const Settings& settings_;
   const CancelMonitor& cancel_;
   HeldRecords& records_;
-  SignalPipe child_ended_;
-  Descriptor dev_null_ = open_dev_null();
+  cli::SignalPipe child_ended_;
+  cli::Descriptor dev_null_ = cli::open_dev_null();
   /// As large as a pipe can grow, so that one read empties it.
   std::vector<char> buffer_ = std::vector<char>(1 << 20);
 };

@@ -12,10 +12,10 @@ set(tool field.cpp files.cpp flows/csv.cpp flows/matrix.cpp flows/matrix_layout.
   flows/trace.cpp flows/traffic.cpp place/hosts.cpp report/record.cpp)
 list(TRANSFORM tool PREPEND ${root}/analysis/)
 set(runtime base/digest.cpp base/hash.cpp base/large_buffer.cpp checkpoint/format.cpp
-  checkpoint/index.cpp files/paths.cpp files/slurm_conf.cpp files/topology_file.cpp)
+  checkpoint/index.cpp files/fence.cpp files/paths.cpp files/slurm_conf.cpp files/topology_file.cpp)
 list(TRANSFORM runtime PREPEND ${root}/framework/src/)
 add_executable(fuzz-readers readers.cpp ${tool} ${root}/cli/command_line.cpp ${root}/cli/text_file.cpp
-  ${root}/cli/input_file.cpp
+  ${root}/cli/host_list.cpp ${root}/cli/input_file.cpp
   ${root}/balancer/policy/choice_text.cpp ${root}/balancer/policy/victims.cpp ${runtime}
   ../clique/graph.cpp ../clique/graph_file.cpp ../clique/subgraph.cpp ../clique/search.cpp
   ../det/matrix.cpp ../det/matrix_file.cpp

@@ -109,7 +109,7 @@ TEST(FarmGrace, SignsOfAKillGiveAShortAttemptTheFullPeriod) {
 
 TEST(FarmGrace, SigcontCoversEveryAttemptThatEndsSoonAfterIt) {
   farm::CancelMonitor cancel(-1);
-  const double before = farm::monotonic_seconds();
+  const double before = cli::monotonic_seconds();
   raise(SIGCONT);
   for (int i = 0; i < 2; ++i) EXPECT_GE(cancel.end_of_grace({}), before + 5);
 }

@@ -7,6 +7,7 @@
 
 #include "base/cpu_time.hpp"
 #include "mpi/failure.hpp"
+#include "mpi/monitor_link.hpp"
 #include "mpi/uncaught.hpp"
 #include "scheduler/job.hpp"
 #include "work/work_serializer.hpp"
@@ -99,9 +100,12 @@ void Checkpointer::give_snapshot(SavedJob& saved) {
 
 void Checkpointer::run() {
   block_signals_here();
+  int told_signal = 0;
   for (auto key = event_.key(); !stopping_; key = event_.key()) {
-    if (SignalHandlers::was_signalled())
+    if (const int signal = SignalHandlers::last_signal(); signal != 0) {
+      if (std::exchange(told_signal, signal) != signal) tell_monitor(rank_note::signalled, signal);
       visit([](SavedJob& saved) { saved.job->channel.with_protocol(announce_signal); });
+    }
     visit([this](SavedJob& saved) { give_snapshot(saved); });
     store_snapshots();
     if (is_rank_0_) coordinate(now_seconds());
@@ -201,9 +205,12 @@ std::pair<int, bool> Checkpointer::advance_limits(Limit from, Limit to) {
 }
 
 void Checkpointer::suspend(bool saved) {
-  std::cerr << fmt::format("rivno: ending on a signal, {} '{}'; add --resume to go on\n",
-                           saved ? "with the work saved in" : "but the latest work is not in",
-                           journal_.path());
+  // `rivno run` says what comes next.
+  if (!saved || !is_monitored()) {
+    std::cerr << fmt::format("rivno: ending on a signal, {} '{}'{}\n",
+                             saved ? "with the work saved in" : "but the latest work is not in",
+                             journal_.path(), is_monitored() ? "" : "; add --resume to go on");
+  }
   abort_at_ = now_seconds() + last_grace_seconds;
   suspended_ = true;
   event_.notify();

@@ -10,6 +10,7 @@
 #include "base/signals.hpp"
 #include "journal.hpp"
 #include "matching.hpp"
+#include "root_values.hpp"
 #include "scheduler/gate.hpp"
 #include "scheduler/hooks.hpp"
 
@@ -28,6 +29,7 @@ class Checkpointer {
 
   Journal& journal() { return journal_; }
   [[nodiscard]] const Options& options() const { return options_; }
+  RootValues& root_values() { return root_values_; }
   Matcher& matcher() { return matcher_; }
   /// For hashing large containers whole.
   TimeShare& hashing() { return hashing_; }
@@ -81,6 +83,7 @@ class Checkpointer {
   /// Before the journal, since reading a checkpoint can take a while.
   SignalHandlers signals_;
   Journal journal_;
+  RootValues root_values_{journal_};
   Matcher matcher_;
   TimeShare hashing_;
   EventCount event_;

@@ -87,9 +87,11 @@ void require_well_formed(bool holds) {
 
 Bytes encode(const Identity& identity) {
   const Identity::Inputs& inputs = identity.inputs.value();
-  return encode_values(identity.task, identity.root, identity.parameters, identity.mode,
-                       identity.grain, inputs.items, inputs.arguments, inputs.root_values,
-                       inputs.data);
+  Bytes contents = encode_values(identity.task, identity.root, identity.parameters, identity.mode,
+                                 identity.grain, inputs.items, inputs.arguments, inputs.root_values,
+                                 inputs.data);
+  if (!identity.kept_root_values.empty()) Writer{contents}(identity.kept_root_values);
+  return contents;
 }
 
 Identity decode_identity(ByteView contents) {
@@ -98,6 +100,7 @@ Identity decode_identity(ByteView contents) {
   if (reader.bytes_left() == 0) return identity;
   identity.inputs = {read_value<std::uint64_t>(reader), read_value<std::uint64_t>(reader),
                      read_value<std::uint64_t>(reader), read_bytes(reader)};
+  if (reader.bytes_left() > 0) identity.kept_root_values = read_bytes(reader);
   return identity;
 }
 

@@ -46,6 +46,8 @@ struct Identity {
   };
   /// Version 1 has none.
   std::optional<Inputs> inputs;
+  /// From `RootValues`. The record has this field only where it is not empty.
+  Bytes kept_root_values{};
 };
 
 /// Version 1 does not say what limit a run had.

@@ -8,8 +8,20 @@
 #include "base/hash.hpp"
 #include "base/wording.hpp"
 #include "mpi/broadcast.hpp"
+#include "mpi/monitor_link.hpp"
 
 namespace rivno::detail {
+namespace {
+
+std::uint64_t open_work_of(const Snapshot& snapshot) {
+  std::uint64_t sum = 0;
+  for (const PackedPiece& piece : snapshot.pieces) {
+    if (!piece.done) sum += piece.size > 0 ? piece.size : hash_bytes(piece.value);
+  }
+  return sum;
+}
+
+}  // namespace
 
 Journal::Journal(const Options& options, const Communicator& comm,
                  const std::vector<std::string>& arguments)
@@ -22,7 +34,9 @@ Journal::Journal(const Options& options, const Communicator& comm,
     for (const auto& [number, run] : index.runs) {
       if (!run.has_ended()) unfinished_.insert(number);
     }
-    if (options.resume) announce_resume();
+    // `rivno run` always resumes, and announces its own restarts.
+    const auto fence = Fence::of_process();
+    if (options.resume && (!fence || (has_file_ && !fence->is_restart()))) announce_resume();
   };
   try {
     make_and_broadcast(comm, open, saved_runs_);
@@ -58,6 +72,11 @@ std::uint64_t Journal::number_run() {
     close_run(last->first, RecordKind::failure, encode(last->second));
   }
   return runs_++;
+}
+
+std::uint64_t Journal::next_run() {
+  const std::lock_guard lock(mutex_);
+  return runs_;
 }
 
 const SavedRun* Journal::saved(std::uint64_t run) {
@@ -120,16 +139,24 @@ void Journal::note_rows(std::uint64_t run, const SavedBlock& block) {
   std::unique_lock lock(mutex_);
   if (!is_wanted(run)) return;
   append_record(unwritten_, RecordKind::rows, run, contents);
-  changed_ = true;
+  changed_ = has_progressed_ = true;
   lock.unlock();
   write_if_large();
 }
 
+void Journal::note_resumed(std::uint64_t run, const Snapshot& snapshot) {
+  const std::uint64_t open_work = open_work_of(snapshot);
+  const std::lock_guard lock(mutex_);
+  open_work_[run] = open_work;
+}
+
 void Journal::note_remains(std::uint64_t run, const Remains& remains) {
   Bytes contents = encode(remains);
+  const std::uint64_t open_work = open_work_of(remains.snapshot);
   const std::lock_guard lock(mutex_);
   if (!is_wanted(run)) return;
   remains_[run] = std::move(contents);
+  has_progressed_ |= std::exchange(open_work_[run], open_work) != open_work;
   changed_ = true;
 }
 
@@ -155,7 +182,8 @@ void Journal::close_run(std::uint64_t run, RecordKind kind, ByteView contents) {
   append_record(unwritten_, kind, run, contents);
   unfinished_.erase(run);
   remains_.erase(run);
-  changed_ = true;
+  open_work_.erase(run);
+  changed_ = has_progressed_ = true;
 }
 
 void Journal::discard(std::uint64_t run) {
@@ -237,6 +265,7 @@ bool Journal::save(bool program_ends) {
   Bytes records = std::exchange(unwritten_, {});
   std::map<std::uint64_t, Bytes> remains = std::exchange(remains_, {});
   changed_ = false;
+  const bool has_progressed = std::exchange(has_progressed_, false);
   lock.unlock();
   try {
     write(std::move(records));
@@ -248,11 +277,13 @@ bool Journal::save(bool program_ends) {
     has_file_ = true;
     says_ended_ = ended;
     failing_ = false;
+    tell_monitor(rank_note::saved, has_progressed ? 1 : 0);
   } catch (const std::exception& error) {
     warn(error);
     lock.lock();
     std::erase_if(remains, [this](const auto& entry) { return !is_wanted(entry.first); });
     remains_.merge(remains);
+    has_progressed_ |= has_progressed;
     changed_ = true;
   }
   return !failing_;

@@ -23,8 +23,9 @@ class Journal {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_on_this_rank() const { return store_.has_value(); }
 
-  /// The number of the program's next run.
+  /// The number of the program's next run. Only the first of these two uses it up.
   std::uint64_t number_run();
+  [[nodiscard]] std::uint64_t next_run();
   /// The same on every rank: whether rank 0 must be asked about the run.
   [[nodiscard]] bool may_have(std::uint64_t run) const { return run < saved_runs_; }
   /// Null where the checkpoint that the program resumed from does not have it.
@@ -46,6 +47,8 @@ class Journal {
   /// Replaces any earlier one. Empty contents leave none.
   void note_witness(std::uint64_t run, Bytes contents);
   void note_rows(std::uint64_t run, const SavedBlock& block);
+  /// With the snapshot that the run goes on from.
+  void note_resumed(std::uint64_t run, const Snapshot& snapshot);
   void note_remains(std::uint64_t run, const Remains& remains);
   void note_result(std::uint64_t run, const SavedResult& result);
   /// A failure is kept only if the program goes on to another run, which may then depend on it.
@@ -93,12 +96,16 @@ class Journal {
   std::uint64_t discarded_from_ = UINT64_MAX;
   bool is_foreign_ = false;
   bool changed_ = false;
+  /// Work has been finished since the last checkpoint.
+  bool has_progressed_ = false;
   bool has_noted_arguments_ = false;
   /// Records that are not in the file yet.
   Bytes unwritten_;
   /// The contents of those that a later one may still replace, by run.
   std::map<std::uint64_t, Bytes> witnesses_;
   std::map<std::uint64_t, Bytes> remains_;
+  /// By run, a number that changes with the work that its latest snapshot has left to do.
+  std::map<std::uint64_t, std::uint64_t> open_work_;
   std::set<std::uint64_t> unfinished_;
   std::optional<std::pair<std::uint64_t, SavedFailure>> last_failure_;
 };

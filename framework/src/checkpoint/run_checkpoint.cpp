@@ -29,6 +29,7 @@ RunCheckpoint::RunCheckpoint(Checkpointer& checkpointer, const RunOptions& optio
       is_submitted_(is_submitted),
       run_(journal_.number_run()),
       hash_of_root_values_(journal_.hash_of_root_values()),
+      kept_root_values_(checkpointer.root_values().take()),
       saved_job_(std::make_shared<Checkpointer::SavedJob>(run_, takes_partial)) {}
 
 Work* RunCheckpoint::begin(Work& work, DataDigest& data, MakeRecompute make_recompute) {
@@ -77,7 +78,8 @@ Identity RunCheckpoint::identity() const {
           parameters.hash,
           work_->mode,
           grain_counts ? grain.items : 0,
-          {{items, journal_.hash_of_arguments(), hash_of_root_values_, data_->bytes()}}};
+          {{items, journal_.hash_of_arguments(), hash_of_root_values_, data_->bytes()}},
+          kept_root_values_};
 }
 
 // With a bound, what a piece gives depends on when it runs.
@@ -130,6 +132,7 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
   } else if (is_open && saved->remains) {
     whole_remains_ = journal_.read(*saved->remains);
     Remains open = decode_remains(whole_remains_);
+    journal_.note_resumed(run_, open.snapshot);
     for (PackedPiece& piece : open.snapshot.pieces) {
       if (piece.done) piece.value = {};
     }

@@ -79,6 +79,7 @@ class RunCheckpoint final : public JobHook {
   bool is_submitted_;
   std::uint64_t run_;
   std::uint64_t hash_of_root_values_;
+  Bytes kept_root_values_;
 
   Work* work_ = nullptr;
   std::optional<WorkSerializer> serializer_;

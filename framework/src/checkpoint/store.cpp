@@ -20,20 +20,20 @@ CheckpointStore::CheckpointStore(const std::string& path, bool resume) {
   try {
     // So that neither a link nor the program's change of folder matters.
     path_ = fs::weakly_canonical(fs::absolute(path));
-    draft_ = path_.string() + ".rivno-draft";
-    open_and_lock(path);
+    draft_ = fence_ ? fence_->draft_of(path_).string() : path_.string() + ".rivno-draft";
+    if (fence_) fence_->remove_older_drafts(path_);
+    const bool is_locked = open_and_lock(path);
     static_cast<void>(open_draft());
     unlink(draft_.c_str());
 
     verb = "read";
-    if (const std::uint64_t bytes = file_->status().st_size; bytes > 0) {
-      saved_ = read_index([this](FileRange place) { return read(place); }, bytes);
-      if (resume && saved_.version == checkpoint_version) appended_ = saved_.header;
-    }
-  } catch (const Error& error) {
-    throw refusal(error.what());
+    read_saved();
+    verb = "written";
+    if (fence_ && fence_->is_restart()) take_over(is_locked);
   } catch (const std::system_error& error) {
     throw refusal(fmt::format("cannot be {}: {}", verb, error.code().message()));
+  } catch (const std::runtime_error& error) {
+    throw refusal(error.what());
   }
 
   if (!resume) {
@@ -41,15 +41,43 @@ CheckpointStore::CheckpointStore(const std::string& path, bool resume) {
       throw refusal("holds unfinished work; add --resume to go on from it, or remove it");
     }
     saved_ = {};
+    appended_.reset();
   }
+  lasting_bytes_ = 0;
   saved_.list([this](RecordKind, std::uint64_t, FileRange place) { lasting_bytes_ += place.size; });
 }
 
 CheckpointStore::~CheckpointStore() {
-  if (was_created_ && file_ == original_) unlink(path_.c_str());
+  // Under `rivno run` the name may be a later start's by now.
+  if (was_created_ && file_ == original_ && !fence_) unlink(path_.c_str());
 }
 
-void CheckpointStore::open_and_lock(const std::string& name) {
+void CheckpointStore::read_saved() {
+  // A rank of an earlier start may be writing the header at this moment.
+  for (int tries_left = fence_ && fence_->is_restart() ? 3 : 0;; --tries_left) {
+    const std::uint64_t bytes = file_->status().st_size;
+    if (bytes == 0) return;
+    try {
+      saved_ = read_index([this](FileRange place) { return read(place); }, bytes);
+      if (saved_.version == checkpoint_version) appended_ = saved_.header;
+      return;
+    } catch (const Error&) {
+      if (tries_left == 0) throw;
+    }
+  }
+}
+
+// A free lock proves little, since some file systems lock only within a host.
+void CheckpointStore::take_over(bool is_locked) {
+  try {
+    rewrite(saved_);
+  } catch (const std::system_error& error) {
+    const bool lacks_room = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
+    if (!lacks_room || !is_locked || !has_locks_) throw;
+  }
+}
+
+bool CheckpointStore::open_and_lock(const std::string& name) {
   // Another job may replace the file between its opening and its locking.
   for (bool is_current = false; !is_current;) {
     was_created_ = !fs::exists(path_);
@@ -57,6 +85,7 @@ void CheckpointStore::open_and_lock(const std::string& name) {
     file_ = original_ = std::make_shared<PosixFile>(path_, O_RDWR | O_CREAT);
     try {
       if (!file_->try_lock()) {
+        if (fence_ && fence_->is_restart()) return false;
         throw Error(
             "is in use by another job; wait for that to end, or give each job its own file");
       }
@@ -72,11 +101,19 @@ void CheckpointStore::open_and_lock(const std::string& name) {
         !has_locks_ || (stat(path_.c_str(), &named) == 0 && named.st_ino == file_->status().st_ino);
   }
   was_created_ &= file_->status().st_size == 0;
+  return true;
 }
 
 std::shared_ptr<PosixFile> CheckpointStore::open_draft() const {
   unlink(draft_.c_str());
-  return std::make_shared<PosixFile>(draft_, O_RDWR | O_CREAT | O_EXCL);
+  auto draft = std::make_shared<PosixFile>(draft_, O_RDWR | O_CREAT | O_EXCL);
+  try {
+    if (fence_) fence_->check();
+  } catch (...) {
+    unlink(draft_.c_str());
+    throw;
+  }
+  return draft;
 }
 
 void CheckpointStore::append(ByteView records) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "files/fence.hpp"
 #include "index.hpp"
 
 namespace rivno::detail {
@@ -29,11 +30,16 @@ class CheckpointStore : boost::noncopyable {
   void commit(ByteView snapshots, bool program_ended);
 
  private:
-  void open_and_lock(const std::string& name);
+  /// False if the file is still locked by a rank of an earlier start.
+  bool open_and_lock(const std::string& name);
+  void read_saved();
+  /// Replaces the file with a copy, which no rank of an earlier start has open.
+  void take_over(bool is_locked);
   [[nodiscard]] std::shared_ptr<PosixFile> open_draft() const;
   /// Replaces the file with one that has only the records of the index.
   void rewrite(const CheckpointIndex& index);
 
+  const std::optional<Fence> fence_ = Fence::of_process();
   std::filesystem::path path_;
   std::filesystem::path draft_;
   bool has_locks_ = true;

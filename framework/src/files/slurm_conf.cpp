@@ -238,6 +238,8 @@ class SlurmConf {
 
 }  // namespace
 
+Names expand_slurm_hosts(std::string_view list) { return HostLists().expand(list); }
+
 std::vector<Address> parse_slurm_conf(std::string_view text, const Names& hosts,
                                       const Names& nodes) {
   SlurmConf conf;

@@ -36,4 +36,7 @@ NetworkTopology parse_topology(std::string_view text, const std::vector<std::str
 std::vector<Address> parse_slurm_conf(std::string_view text, const std::vector<std::string>& hosts,
                                       const std::vector<std::string>& nodes = {});
 
+/// The names in a list such as `n[01-04],login`.
+std::vector<std::string> expand_slurm_hosts(std::string_view list);
+
 }  // namespace rivno::detail

@@ -14,6 +14,7 @@
 #include "base/flush.hpp"
 #include "communicator.hpp"
 #include "launcher.hpp"
+#include "monitor_link.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -47,9 +48,11 @@ void abort_job(int status, std::string_view message, double delay_seconds) {
   for (const auto& step : steps()) run_for_at_most(std::max(step.seconds, 5.0), step.run);
   if (is_mpi_running()) {
     std::this_thread::sleep_for(std::chrono::duration<double>(delay_seconds));
+    abort_through_monitor(rank_note::aborts, status);
     if (ranks_in_world() > 1) MPI_Abort(MPI_COMM_WORLD, status);
     tell_launcher_of_abort(status);
   }
+  tell_monitor(rank_note::exits, 1);
   std::_Exit(status);
 }
 

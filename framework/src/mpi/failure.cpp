@@ -12,6 +12,7 @@
 #include "abort.hpp"
 #include "base/signals.hpp"
 #include "exit_guard.hpp"
+#include "monitor_link.hpp"
 #include "session.hpp"
 
 namespace rivno::detail {
@@ -46,6 +47,7 @@ Failure ended_by_signal() { return {"the program ends on a signal", Failure::Kin
 void raise(const Failure& failure) {
   if (failure.kind == Failure::Kind::suspended) {
     allow_exit();
+    tell_monitor(rank_note::suspended, ending_status);
     // A launcher may repeat its signal, which must not kill a job that is ending in good order.
     const SignalHandlers to_the_end;
     // Other ranks may be in an MPI call of the program's, and never come to finalise.

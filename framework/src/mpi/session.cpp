@@ -19,6 +19,7 @@
 #include "end_watch.hpp"
 #include "finalize_hang.hpp"
 #include "launcher.hpp"
+#include "monitor_link.hpp"
 #include "uncaught.hpp"
 
 #ifndef OPEN_MPI
@@ -158,6 +159,7 @@ MpiSession::MpiSession() {
         "MPI is already finalised; keep one Runtime for the whole program, or call MPI_Init and "
         "MPI_Finalize yourself");
   }
+  link_to_monitor();
   if (!is_mpi_running()) {
     detach_from_slurm_shell();
     int provided = 0;

@@ -18,6 +18,7 @@
 #include "exit_guard.hpp"
 #include "failure.hpp"
 #include "launcher.hpp"
+#include "monitor_link.hpp"
 #include "session.hpp"
 
 namespace rivno::detail {
@@ -32,6 +33,7 @@ std::atomic<bool> is_ending = false;
 // Rank 0 prints at once. Another rank does only if it turns out that no lower one has the Error.
 [[noreturn]] void end_with(std::string message, int status) {
   is_ending = true;
+  tell_monitor(rank_note::threw);
   allow_exit();
   flush_output();
   const auto print = [&] { std::cerr << fmt::format("rivno: {}\n", message); };
@@ -61,6 +63,8 @@ std::atomic<bool> is_ending = false;
     end_with(error.what(), EXIT_FAILURE);
   } catch (...) {  // NOLINT(bugprone-empty-catch): it is the standard handler's to report.
   }
+  // Inside an operator it is a crash like any other.
+  if (std::current_exception() && is_outside_calls()) tell_monitor(rank_note::threw);
   flush_output();
   standard_handler();
   std::abort();

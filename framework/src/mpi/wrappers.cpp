@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/loaded_objects.hpp"
+#include "monitor_link.hpp"
 #include "program_calls.hpp"
 
 void rivno::detail::link_wrappers() {}
@@ -233,6 +234,11 @@ RIVNO_WRAP(Request_free, (MPI_Request * request), {
   note_unawaited_sends();
   forget_requests(1, request);
   return next(request);
+})
+
+RIVNO_WRAP(Abort, (MPI_Comm comm, int status), {
+  rivno::detail::abort_through_monitor(rivno::detail::rank_note::calls_abort, status);
+  return next(comm, status);
 })
 
 RIVNO_WRAP(Buffer_attach, (Out buffer, int bytes), {

@@ -192,10 +192,6 @@ void Call::end_stage(JobResult ended) {
     case Stage::values:
       result = std::move(ended.result);
       stage_ = Stage::done;
-      if (traits_.is_from_root && services_.checkpointer != nullptr && rank_ == 0) {
-        const auto write = [&](Writer& writer) { work_->save_result(writer, result); };
-        services_.checkpointer->journal().note_root_value(digest_of_contents(write).hash);
-      }
       break;
     case Stage::gpu_list:
       return services_.devices.share_out_gpus(ended.result);

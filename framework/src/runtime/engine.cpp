@@ -16,8 +16,11 @@
 #include "mpi/exit_guard.hpp"
 #include "mpi/failure.hpp"
 #include "mpi/launcher.hpp"
+#include "mpi/monitor_link.hpp"
 #include "mpi/uncaught.hpp"
 #include "profile/shared_clock.hpp"
+#include "work/all_reduce.hpp"
+#include "work/work_serializer.hpp"
 
 namespace rivno {
 
@@ -130,6 +133,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   if (profiler_ && report_) report_on_abort_.emplace([this] { report_->finish(*profiler_); });
   watchdog_.emplace(*services_, std::move(for_watchdog), signals_ ? &*signals_ : nullptr);
   session_->before_finalize([this] { leave(); });
+  tell_monitor(rank_note::ready, checkpointer_ ? 1 : 0);
 }
 
 Engine::~Engine() {
@@ -165,6 +169,7 @@ void Engine::leave() {
   if (checker_) checker_->finish();
   save_on_abort_.reset();
   checkpointer_.reset();
+  tell_monitor(rank_note::left);
   const auto why = calls_->is_suspended() ? Failure::Kind::suspended : Failure::Kind::error;
   MpiSession::retire(scheduler_->engine.leave(calls_->next_call(), why));
   MpiSession::retire(data_->transport.leave());
@@ -212,11 +217,27 @@ Opaque Engine::execute(Work& work, const RunOptions& run_options, CallTraits tra
   const bool is_run = work.start != Start::own_result;
   if (is_run) finish_batch();
   end_if_suspended();
-  const std::shared_ptr<Promise> promise = calls_->add(work, run_options, traits, last_run_);
-  scheduler_->wait([&promise] { return promise->done.load(); });
-  Opaque result = std::move(promise->value());
+  Opaque result = call_and_wait(work, run_options, traits);
+  if (traits.is_from_root && checkpointer_) return settle_root_value(work, std::move(result));
   if (is_run && report_) report_->add(last_run_);
   return result;
+}
+
+Opaque Engine::call_and_wait(Work& work, const RunOptions& run_options, CallTraits traits) {
+  const std::shared_ptr<Promise> promise = calls_->add(work, run_options, traits, last_run_);
+  scheduler_->wait([&promise] { return promise->done.load(); });
+  return std::move(promise->value());
+}
+
+Opaque Engine::settle_root_value(const Work& work, Opaque value) {
+  RootValues& values = checkpointer_->root_values();
+  if (values.may_have_next()) {
+    AllReduce<Bytes> lookup([&] { return values.saved(work); }, [](Bytes&, Bytes&&) {});
+    Opaque saved = call_and_wait(lookup, {}, {});
+    if (!saved.as<Bytes>().empty()) value = WorkSerializer(work).unpack(saved.as<Bytes>(), true);
+  }
+  values.note(work, value);
+  return value;
 }
 
 std::shared_ptr<Promise> Engine::submit(std::unique_ptr<Submission> submission,

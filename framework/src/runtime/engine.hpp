@@ -58,6 +58,9 @@ class Engine {
 
   void agree_on_options(const Communicator& comm, const std::vector<std::string>& flags,
                         const std::optional<std::vector<std::string>>& own_arguments);
+  Opaque call_and_wait(Work& work, const RunOptions& run_options, CallTraits traits);
+  /// What `from_root` returns under a checkpoint, where its function has just given `value`.
+  Opaque settle_root_value(const Work& work, Opaque value);
   void finish_batch();
   void start_profiling(const Communicator& comm, const Placement& placement);
   void leave();

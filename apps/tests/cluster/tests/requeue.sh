@@ -19,21 +19,25 @@ for how in "--full --signal=TERM" --full; do
   # shellcheck disable=SC2086
   scancel $how "$job"
   expect_job_end '[1-9][0-9]*' 0
-  expect_line err 'not requeued'
+  expect_line err 'to go on, run it again with --checkpoint=my own'
   [[ -s 'my own' ]] || fail "scancel $how left no checkpoint"
   rm 'my own'
 done
 
-# A crash, and then the status that srun gives for one under PMIx.
-TRICK="kill" submit requeue -- resumable
-expect_job_end '[1-9][0-9]*' 0
+# A crash needs no requeue, and status 75 with no warning gets none.
+submit requeue -- restartable 20 kill
+expect_job_end 0 0
+expect_line err 'starting again'
 submit requeue --nodes=1 -- sh -c 'touch "$RIVNO_CHECKPOINT"; exit 75'
 expect_job_end 75 0
-expect_line err "not requeued.*RIVNO_CHECKPOINT=rivno-$job.ckpt"
+expect_line err "to go on.*--checkpoint=rivno-$job.ckpt"
 
-submit requeue -- resumable --checkpoint=flagged
-expect_job_end 2 0
-expect_line err RIVNO_CHECKPOINT
+# A value from from_root outlasts a requeue.
+submit requeue -- sh -c '[ -n "$SLURM_RESTART_COUNT" ] || trick=endless; exec restartable 100 $trick'
+await_checkpoint
+scancel --batch --signal=USR1 "$job"
+expect_job_end 0 1
+expect_line out 'one seed'
 
 # Usage: warn_program STATUS COMMAND
 # The program runs that command, and ends with that status when the warning reaches it.

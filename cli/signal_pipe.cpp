@@ -1,6 +1,6 @@
 #include "signal_pipe.hpp"
 
-namespace farm {
+namespace cli {
 namespace {
 
 std::array<volatile std::sig_atomic_t, NSIG> pipe_of_signal;
@@ -36,4 +36,4 @@ bool SignalPipe::clear() {
   return arrived;
 }
 
-}  // namespace farm
+}  // namespace cli

@@ -17,7 +17,7 @@
 #include <system_error>
 #include <utility>
 
-namespace farm {
+namespace cli {
 
 /// For a call that returns -1 and sets errno.
 template <class T>
@@ -85,4 +85,4 @@ inline std::string host_name() {
   return name.data();
 }
 
-}  // namespace farm
+}  // namespace cli

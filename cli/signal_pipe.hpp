@@ -6,7 +6,7 @@
 
 #include "system.hpp"
 
-namespace farm {
+namespace cli {
 
 class SignalPipe {
  public:
@@ -28,4 +28,4 @@ class SignalPipe {
   Pipe pipe_{O_NONBLOCK};
 };
 
-}  // namespace farm
+}  // namespace cli

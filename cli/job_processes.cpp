@@ -11,7 +11,7 @@
 
 #include "system.hpp"
 
-namespace farm {
+namespace cli {
 namespace {
 
 // Not every kernel has /proc/PID/task/TID/children, so children are found among all processes.
@@ -63,6 +63,26 @@ void end_slurm_steps(pid_t session) {
 
 }  // namespace
 
+void kill_descendants(const std::function<void(pid_t session)>& on_kill) {
+  // Each round kills this process's children, which makes their children its own.
+  siginfo_t any{};
+  for (bool killed_any = true;
+       killed_any && waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0;) {
+    killed_any = false;
+    for (const pid_t process : all_processes()) {
+      if (!stat_of(process).is_own_child()) continue;
+      const pid_t session = getsid(process);
+      if (kill(process, SIGKILL) != 0) continue;
+      killed_any = true;
+      int wait_status = 0;
+      TEMP_FAILURE_RETRY(waitpid(process, &wait_status, 0));
+      if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL) on_kill(session);
+    }
+  }
+}
+
+bool is_stopped(pid_t process) { return stat_of(process).state == 'T'; }
+
 bool JobProcesses::job_has_ended() {
   session_is_empty_ = !reap() || (shell_status_ && !session_has_process());
   return session_is_empty_;
@@ -76,24 +96,11 @@ JobProcesses::Killed JobProcesses::kill_all() {
     if (is_under_slurm()) end_slurm_steps(shell_);
     kill(-shell_, SIGKILL);
   }
-  // Each round kills this process's children, which makes their children its own.
-  for (bool killed_any = true; killed_any && reap();) {
-    killed_any = false;
-    for (const pid_t process : all_processes()) {
-      if (!stat_of(process).is_own_child()) continue;
-      const bool is_daemon = getsid(process) != shell_;
-      if (kill(process, SIGKILL) != 0) continue;
-      killed_any = true;
-      int wait_status = 0;
-      waitpid(process, &wait_status, 0);
-      if (!WIFSIGNALED(wait_status)) continue;  // It had just exited by itself.
-      if (is_daemon) {
-        ++killed.daemons;
-      } else {
-        killed.part_of_job = true;
-      }
-    }
-  }
+  reap();
+  kill_descendants([&](pid_t session) {
+    killed.daemons += session != shell_ ? 1 : 0;
+    killed.part_of_job |= session == shell_;
+  });
   session_is_empty_ = true;
   return killed;
 }
@@ -124,4 +131,4 @@ bool JobProcesses::session_has_process() {
   return last_found_in_session_ != 0;
 }
 
-}  // namespace farm
+}  // namespace cli

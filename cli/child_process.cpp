@@ -1,4 +1,4 @@
-#include "launch.hpp"
+#include "child_process.hpp"
 
 #include <fmt/format.h>
 #include <sys/prctl.h>
@@ -9,11 +9,11 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <system_error>
 
 #include "command_line.hpp"
+#include "system.hpp"
 
-namespace tracer {
+namespace cli {
 
 void exec_program(std::vector<std::string> program) {
   std::vector<char*> words;
@@ -21,7 +21,29 @@ void exec_program(std::vector<std::string> program) {
   for (std::string& word : program) words.push_back(word.data());
   words.push_back(nullptr);
   execvp(words.front(), words.data());
-  throw cli::UsageError(fmt::format("cannot run '{}': {}", program.front(), std::strerror(errno)));
+  throw UsageError(fmt::format("cannot run '{}': {}", program.front(), std::strerror(errno)));
+}
+
+pid_t start_child(const std::vector<std::string>& program, int last_signal,
+                  const std::function<void()>& prepare) {
+  Pipe errors;
+  const pid_t child = checked(fork(), "cannot start a process");
+  if (child == 0) {
+    try {
+      prctl(PR_SET_PDEATHSIG, last_signal);
+      prepare();
+      exec_program(program);
+    } catch (const std::exception& error) {
+      const std::string_view text = error.what();
+      _exit(write(errors.writer.get(), text.data(), text.size()) < 0 ? 127 : 2);
+    }
+  }
+  errors.writer = Descriptor();
+  std::array<char, 4096> text{};
+  const ssize_t size = TEMP_FAILURE_RETRY(read(errors.reader.get(), text.data(), text.size()));
+  if (size <= 0) return child;
+  waitpid(child, nullptr, 0);
+  throw UsageError(std::string(text.data(), size));
 }
 
 int run_as_child(const std::vector<std::string>& program) {
@@ -34,13 +56,8 @@ int run_as_child(const std::vector<std::string>& program) {
   // If SIGCHLD were ignored, the child's end would send no signal and leave no status.
   std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &awaited, &old_mask);
-  const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sigprocmask(SIG_SETMASK, &old_mask, nullptr);
-    exec_program(program);
-  }
+  const pid_t child =
+      start_child(program, SIGKILL, [&] { sigprocmask(SIG_SETMASK, &old_mask, nullptr); });
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t signal{};
@@ -65,4 +82,4 @@ void exit_with_status(int status) {
   std::exit(128 + WTERMSIG(status));
 }
 
-}  // namespace tracer
+}  // namespace cli

@@ -1,14 +1,22 @@
-// Tracks and kills the processes of one attempt. Those in the shell's session are the job itself,
-// and descendants that left the session are daemons.
+// Tracks and kills the processes of a farm's job, or of a launcher. Those in the first one's
+// session are the job itself, and descendants that left the session are daemons.
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 
-namespace farm {
+namespace cli {
+
+/// Kills and reaps every descendant that this user may kill, in a process that is a subreaper.
+/// `on_kill` gets the session of each that had not ended by itself.
+void kill_descendants(const std::function<void(pid_t session)>& on_kill = [](pid_t) {});
+
+/// As by SIGSTOP.
+bool is_stopped(pid_t process);
 
 /// The calling process must be a subreaper, so that it adopts orphans, and have no other child.
 class JobProcesses {
@@ -51,4 +59,4 @@ class JobProcesses {
   pid_t last_found_in_session_ = 0;
 };
 
-}  // namespace farm
+}  // namespace cli

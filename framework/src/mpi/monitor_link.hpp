@@ -1,0 +1,22 @@
+// A rank's line to its monitor under `rivno run`. Without one, these functions do nothing.
+#pragma once
+
+#include <string_view>
+
+#include "files/run_protocol.hpp"
+
+namespace rivno::detail {
+
+/// From then on a thread shows that the process is alive, and kills it once the monitor has gone.
+void link_to_monitor();
+
+[[nodiscard]] bool is_monitored();
+
+/// `note` is one of `rank_note`. Safe for all threads.
+void tell_monitor(std::string_view note, int number = 0);
+
+/// Takes the place of MPI_Abort, after which a launcher would leave no process to say what
+/// happened. It returns only where there is no monitor.
+void abort_through_monitor(std::string_view note, int status);
+
+}  // namespace rivno::detail
