@@ -51,6 +51,14 @@ rivno_library(rivno rivno
   src/data/job_transfers.cpp
   src/data/piece_data.cpp
   src/data/task_order.cpp
+  src/items/attempt.cpp
+  src/items/death_records.cpp
+  src/items/deaths.cpp
+  src/items/fork_server.cpp
+  src/items/item_executor.cpp
+  src/items/item_guard.cpp
+  src/items/item_process.cpp
+  src/items/server_loop.cpp
   src/mpi/abort.cpp
   src/mpi/communicator.cpp
   src/mpi/end_watch.cpp
@@ -90,6 +98,7 @@ rivno_library(rivno rivno
   src/runtime/runtime.cpp
   src/runtime/signal_watch.cpp
   src/runtime/watchdog.cpp
+  src/scheduler/crash_report.cpp
   src/scheduler/frontier_runner.cpp
   src/scheduler/initial_partition.cpp
   src/scheduler/job.cpp

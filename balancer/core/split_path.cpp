@@ -1,17 +1,25 @@
+#include <charconv>
 #include <rivno/split_path.hpp>
-#include <sstream>
 
 namespace rivno {
 
 std::string SplitPath::text() const {
+  std::array<char, 64> room{};
+  return std::string(text_in(room));
+}
+
+std::string_view SplitPath::text_in(std::array<char, 64>& room) const {
   if (depth_ == 0) return "root";
-  std::ostringstream out;
+  char* end = room.data();
   if (depth_ > 64) {
-    out << depth_ << '#' << std::hex << turns_;
+    constexpr int most_digits = 20;
+    end = std::to_chars(end, end + most_digits, depth_).ptr;
+    *end++ = '#';
+    end = std::to_chars(end, end + most_digits, turns_, 16).ptr;
   } else {
-    for (std::uint64_t bit = depth_; bit-- > 0;) out << (((turns_ >> bit) & 1) != 0 ? 'R' : 'L');
+    for (std::uint64_t bit = depth_; bit-- > 0;) *end++ = ((turns_ >> bit) & 1) != 0 ? 'R' : 'L';
   }
-  return out.str();
+  return {room.data(), end};
 }
 
 }  // namespace rivno

@@ -77,6 +77,7 @@ if(RIVNO_LARGE_TESTS)
 endif()
 
 add_subdirectory(endings)
+add_subdirectory(items)
 add_subdirectory(soak)
 add_subdirectory(long_runs)
 add_subdirectory(checks)

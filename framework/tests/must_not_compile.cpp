@@ -20,6 +20,8 @@ void misuse_of_fields(rivno::Runtime& runtime, std::vector<double> values,
   runtime.reduce({0, 9}, 0.0, WorkspaceNotConst{});  // says a function object with a workspace
   runtime.transform({0, 9},
                     [](std::int64_t) { return Eigen::VectorXd(); });  // says <rivno/eigen.hpp>
+  const Eigen::VectorXd some;
+  runtime.transform({0, 9}, [&](std::int64_t) { return some + some; });  // says .eval()
 }
 
 void misuse(rivno::Runtime& runtime, std::span<int> cells) {

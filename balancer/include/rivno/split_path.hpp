@@ -1,14 +1,17 @@
 // The name of a piece: the left and right turns that lead to it from the root.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace rivno {
 
 namespace detail {
 struct Extent;
 struct PathAncestry;
+class Work;
 }  // namespace detail
 
 /// Exact for the first 64 turns. Deeper, the turns are kept as a 64-bit checksum, so that a path
@@ -27,7 +30,11 @@ class SplitPath {
  private:
   friend struct detail::Extent;
   friend struct detail::PathAncestry;
+  friend class detail::Work;
   static constexpr std::uint64_t crc64_polynomial = 0x42f0e1eba9ea3693;
+
+  /// The same text, with no allocation.
+  std::string_view text_in(std::array<char, 64>& room) const;
 
   [[nodiscard]] constexpr SplitPath turn(std::uint64_t bit) const {
     SplitPath next;

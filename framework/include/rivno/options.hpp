@@ -87,6 +87,13 @@ struct RunOptions {
   /// For a task or a tree with a bound: called on rank 0, from any thread but never twice at once,
   /// when that rank learns of a better bound. Rank 0 answers no other rank meanwhile.
   std::function<void(double)> on_improve{};
+  // These three are for `map`, `transform` and `try_transform`.
+  /// Items run in child processes, so that one that crashes or exits fails alone.
+  bool isolate = false;
+  /// Seconds after which an isolated item is killed, and fails; 0 is no limit.
+  double item_timeout = 0;
+  /// How many more times an item that has failed is tried.
+  int retries = 0;
 };
 
 /// Rivno's flags, one a line, for a program's `--help`.

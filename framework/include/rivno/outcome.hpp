@@ -1,4 +1,4 @@
-// What the sink of `Runtime::map` takes in order to be told of items that threw.
+// What the sink of `Runtime::map` takes in order to be told of items that failed.
 #pragma once
 
 #include <optional>
@@ -8,9 +8,9 @@ namespace rivno {
 
 template <class T>
 struct Outcome {
-  /// Empty when the item threw.
+  /// Empty when the item failed.
   std::optional<T> value;
-  /// The exception's text.
+  /// The exception's text, or how the item's process ended.
   std::string error;
 
   template <class Archive>

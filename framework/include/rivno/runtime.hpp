@@ -164,7 +164,7 @@ class Runtime {
     return transform_to<detail::Transformed<Range, F>, Range>(inputs, f, std::move(options));
   }
 
-  /// The same, but an item that throws gives an `Outcome` with its error, and the others go on.
+  /// The same, but an item that fails gives an `Outcome` with its error, and the others go on.
   template <class Range = Interval, class F>
   std::vector<Outcome<detail::Transformed<Range, F>>> try_transform(Range&& inputs, const F& f,
                                                                     RunOptions options = {}) {
@@ -227,7 +227,7 @@ class Runtime {
   }
 
   /// Computes `f(i)` anywhere, and calls `sink(i, value)` on rank 0's calling thread, in order,
-  /// while the run goes on. A sink that takes an `Outcome` is also told of items that threw.
+  /// while the run goes on. A sink that takes an `Outcome` is also told of items that failed.
   template <class F, class Sink>
   void map(Interval range, const F& f, Sink&& sink, RunOptions options = {}) {
     if constexpr (detail::explain<detail::row_flaw<F, Sink>()>()) {

@@ -11,15 +11,29 @@
 extern "C" [[gnu::weak]] void _gfortran_flush_i4(const int* unit);
 
 namespace rivno::detail {
+namespace {
+
+void flush_c_and_cxx() {
+  std::cout.flush();
+  std::clog.flush();
+  std::fflush(nullptr);
+}
+
+void flush_gfortran() {
+  if (_gfortran_flush_i4 != nullptr) _gfortran_flush_i4(nullptr);
+}
+
+}  // namespace
 
 void flush_output() {
-  run_for_at_most(5, [] {
-    std::cout.flush();
-    std::clog.flush();
-    std::fflush(nullptr);
-  });
+  run_for_at_most(5, flush_c_and_cxx);
   // An operator that stopped in the middle of a WRITE holds a lock that this needs.
-  if (_gfortran_flush_i4 != nullptr) run_for_at_most(1, [] { _gfortran_flush_i4(nullptr); });
+  if (_gfortran_flush_i4 != nullptr) run_for_at_most(1, flush_gfortran);
+}
+
+void flush_streams() {
+  flush_c_and_cxx();
+  flush_gfortran();
 }
 
 void try_flush_stdout() {

@@ -8,6 +8,9 @@ namespace rivno::detail {
 /// The streams of C++, C and gfortran. It gives up on a stream that a stuck thread has locked.
 void flush_output();
 
+/// The same streams, on this thread. It waits for their locks.
+void flush_streams();
+
 /// C's standard output alone, and only if no thread is using it. Safe while the program goes on.
 void try_flush_stdout();
 

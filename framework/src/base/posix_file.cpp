@@ -1,11 +1,15 @@
 #include "posix_file.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <mutex>
+#include <set>
 #include <system_error>
+#include <utility>
 
 namespace rivno::detail {
 namespace {
@@ -14,6 +18,36 @@ void check_call(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
+/// A forked child closes these, or it would keep their locks for as long as it lives.
+struct LockedDescriptors {
+  // Never destroyed, since a Runtime may be static.
+  static LockedDescriptors& all() {
+    static auto* const instance = new LockedDescriptors;
+    return *instance;
+  }
+
+  LockedDescriptors() {
+    pthread_atfork([] { all().mutex.lock(); }, [] { all().mutex.unlock(); },
+                   [] {
+                     for (int* const descriptor : all().list) close(std::exchange(*descriptor, -1));
+                     all().mutex.unlock();
+                   });
+  }
+
+  void add(int& descriptor) {
+    const std::lock_guard lock(mutex);
+    list.insert(&descriptor);
+  }
+  int forget(int& descriptor) {
+    const std::lock_guard lock(mutex);
+    list.erase(&descriptor);
+    return descriptor;
+  }
+
+  std::mutex mutex;
+  std::set<int*> list;
+};
+
 }  // namespace
 
 PosixFile::PosixFile(const std::filesystem::path& path, int flags)
@@ -21,7 +55,7 @@ PosixFile::PosixFile(const std::filesystem::path& path, int flags)
   check_call(descriptor_ >= 0);
 }
 
-PosixFile::~PosixFile() { close(descriptor_); }
+PosixFile::~PosixFile() { close(LockedDescriptors::all().forget(descriptor_)); }
 
 struct stat PosixFile::status() const {
   struct stat status{};
@@ -65,6 +99,7 @@ bool PosixFile::try_lock() const {
   // Unlike F_SETLK's, this lock also keeps out other users of the file within this process.
   struct flock whole{};
   whole.l_type = F_WRLCK;
+  LockedDescriptors::all().add(descriptor_);
   if (fcntl(descriptor_, F_OFD_SETLK, &whole) == 0) return true;
   check_call(errno == EAGAIN || errno == EACCES);
   return false;

@@ -29,11 +29,12 @@ class PosixFile : boost::noncopyable {
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void sync() const;
   void set_permissions(mode_t mode) const;
-  /// False if someone else holds the lock. It lasts until the file is closed.
+  /// False if someone else holds the lock. It lasts until the file is closed, and a forked child
+  /// has no part in it.
   [[nodiscard]] bool try_lock() const;
 
  private:
-  int descriptor_;
+  mutable int descriptor_;
 };
 
 }  // namespace rivno::detail

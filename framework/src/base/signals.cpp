@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -72,6 +73,10 @@ SignalHandlers::SignalHandlers(Scope scope) {
 SignalHandlers::~SignalHandlers() {
   const std::lock_guard lock(handlers_mutex);
   if (--handler_users == 0) restore_old_actions();
+}
+
+bool SignalHandlers::is_handled(int signal) {
+  return std::ranges::count(handled_signals, signal) > 0;
 }
 
 int SignalHandlers::last_signal() { return signal_received; }

@@ -15,6 +15,8 @@ class SignalHandlers {
   SignalHandlers& operator=(const SignalHandlers&) = delete;
   ~SignalHandlers();
 
+  /// It is one of the three.
+  [[nodiscard]] static bool is_handled(int signal);
   /// 0 where none has come.
   [[nodiscard]] static int last_signal();
   [[nodiscard]] static bool was_signalled() { return last_signal() != 0; }

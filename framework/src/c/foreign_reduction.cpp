@@ -8,6 +8,7 @@
 #include <rivno/detail/typed_work.hpp>
 #include <rivno/interval.hpp>
 
+#include "base/fixed_text.hpp"
 #include "values/compare.hpp"
 
 namespace rivno::detail {
@@ -199,11 +200,15 @@ void ForeignReduction::deliver(const Opaque& result) const {
 }
 
 std::string ForeignReduction::name_piece(const Opaque& piece) const {
-  const auto& items = piece.as<Interval>();
-  if (items.size() == 0) return "no items";
-  const std::int64_t first = items.begin + foreign_.dialect.first_index;
-  if (items.size() == 1) return fmt::format("item {}", first);
-  return fmt::format("items {} to {}", first, items.end - 1 + foreign_.dialect.first_index);
+  return name_items(piece_of(piece.as<Interval>()), {});
+}
+
+void ForeignReduction::write_name(FixedText& name, const Piece& piece, Interval /*items*/) const {
+  const auto& all = piece.value.as<Interval>();
+  if (all.size() == 0) return name.add("no items");
+  const std::int64_t first = all.begin + foreign_.dialect.first_index;
+  if (all.size() == 1) return name.add("item {}", first);
+  name.add("items {} to {}", first, all.end - 1 + foreign_.dialect.first_index);
 }
 
 // As numbers and not as bytes, so that the check modes allow for rounding.

@@ -25,9 +25,7 @@ class ForeignReduction final : public TypedWork<Interval, Bytes> {
   std::unique_ptr<Executor> open_cpu() override;
   [[nodiscard]] Digest parameters() const override { return parameters_; }
   [[nodiscard]] std::string name_piece(const Opaque& piece) const override;
-  [[nodiscard]] std::string name_items(const Piece& piece, Interval /*items*/) const override {
-    return name_piece(piece.value);
-  }
+  void write_name(FixedText& name, const Piece& piece, Interval items) const override;
   void add_task_data(DataDigester& to) const override;
 
   void save_result(archive::Writer& writer, const Opaque& result) const override;

@@ -57,6 +57,8 @@ Call::Call(Services& services, CallId id, Work& work, const RunOptions& options,
       traits_(traits),
       is_alone_(!services.scheduler.in_batch()) {
   if (work.start == Start::own_result || work.is_internal()) return;
+  if (services.death_records != nullptr)
+    name_in_records_ = services.death_records->name_call(work.type_name);
   if (services.checkpointer != nullptr)
     checkpoint_ = std::make_unique<RunCheckpoint>(*services.checkpointer, options_, false,
                                                   traits.takes_partial);
@@ -72,6 +74,8 @@ Call::Call(Services& services, CallId id, std::unique_ptr<Submission> submission
       submission_(std::move(submission)),
       after_(std::move(after)),
       options_(submission_->options) {
+  if (services.death_records != nullptr)
+    name_in_records_ = services.death_records->name_call(submission_->type_name);
   if (services.checkpointer != nullptr)
     checkpoint_ = std::make_unique<RunCheckpoint>(*services.checkpointer, options_, true, false);
   if (services.checker != nullptr)
@@ -245,7 +249,17 @@ void Call::prepare() {
     history_key_ = work_->fingerprint;
     if (is_reported()) services_.report->open_run(record.name);
   }
+  guard_items();
   digest_data();
+}
+
+void Call::guard_items() {
+  check_item_options(options_, work_->row_stream() != nullptr);
+  const Placement& placement = services_.scheduler.placement;
+  item_guard_ =
+      ItemGuard::open(*work_, options_,
+                      {rank_, placement.threads[rank_], placement.cores,
+                       services_.options.stack_size, services_.death_records, name_in_records_});
 }
 
 void Call::build_submission() {
@@ -339,7 +353,8 @@ JobSpec Call::spec_of_run() {
     progress_hook_.emplace(submission_ ? progress_ : services_.progress, record.name);
   if (checkpoint_) spec.serializer = checkpoint_->serializer();
   const auto add = [&](auto&... hooks) { ((hooks ? spec.hooks.push_back(&*hooks) : void()), ...); };
-  add(profiler_, progress_hook_, improve_hook_, data_check_, recheck_, transfers_, checkpoint_);
+  add(profiler_, progress_hook_, improve_hook_, data_check_, recheck_, transfers_, checkpoint_,
+      item_guard_);
 
   record.count = 1;
   record.balance = name_of(spec.plan.balance);

@@ -11,6 +11,7 @@
 #include "checkpoint/run_checkpoint.hpp"
 #include "data/job_transfers.hpp"
 #include "improve_hook.hpp"
+#include "items/item_guard.hpp"
 #include "profile/job_profiler.hpp"
 #include "profile/progress_hook.hpp"
 #include "promise.hpp"
@@ -80,6 +81,7 @@ class Call {
 
   void prepare();
   void build_submission();
+  void guard_items();
   void digest_data();
   Work* begin_lookup();
   void load_history();
@@ -121,7 +123,11 @@ class Call {
   /// The checkpoint had the run's result.
   bool is_restored_ = false;
 
+  /// What it is called in the records of ranks' deaths, where there are any.
+  std::uint64_t name_in_records_ = 0;
+
   // Each of these is empty where the call does not need it.
+  std::unique_ptr<ItemGuard> item_guard_;
   std::optional<DataDigest> data_;
   std::unique_ptr<RunCheck> run_check_;
   std::unique_ptr<RunCheckpoint> checkpoint_;

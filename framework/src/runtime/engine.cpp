@@ -88,6 +88,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   rank_ = comm.rank();
   ranks_ = comm.size();
   guard_exits(rank_in_world());
+  report_crashes_as(rank_in_world());
   MpiSession::note_ranks(comm);
   agree_on_options(comm, flags, own_arguments);
   Placement placement = discover_placement(comm, options_);
@@ -99,6 +100,7 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
         own_arguments ? *own_arguments : command_line_of_process(true).own_arguments);
   }
   if (wants_checks(options_)) checker_.emplace(options_, comm);
+  death_records_ = DeathRecords::open(comm, threads_);
   start_profiling(comm, placement);
   describe_runtime(rank_ == 0, checkpointer_.has_value());
   MpiSession::watch_for_early_ends(comm, options_.patience);
@@ -120,7 +122,8 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
                                checkpointer_ ? &*checkpointer_ : nullptr,
                                report_ ? &*report_ : nullptr,
                                checker_ ? &*checker_ : nullptr,
-                               profiler_.get()});
+                               profiler_.get(),
+                               death_records_.get()});
   calls_.emplace(*services_, std::make_shared<Origin>(*this, rank_ == 0));
   if (profiler_ && !checkpointer_) signals_.emplace();
   if (checkpointer_ && rank_ == 0) {

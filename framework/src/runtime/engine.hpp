@@ -77,6 +77,7 @@ class Engine {
   std::atomic<bool> in_call_ = false;
   std::optional<Checkpointer> checkpointer_;
   std::optional<Checker> checker_;
+  std::unique_ptr<DeathRecords> death_records_;
   // These two outlast the scheduler's threads.
   std::unique_ptr<Services> services_;
   std::optional<CallQueue> calls_;

@@ -8,6 +8,7 @@
 #include "checkpoint/checkpointer.hpp"
 #include "data/service.hpp"
 #include "device_selector.hpp"
+#include "items/death_records.hpp"
 #include "profile/progress.hpp"
 #include "profile/report.hpp"
 #include "scheduler/scheduler.hpp"
@@ -27,6 +28,8 @@ struct Services {
   Checker* checker = nullptr;
   /// Null unless there are stats, a report or a trace.
   Profiler* profiler = nullptr;
+  /// Null unless the job runs under `rivno run`.
+  DeathRecords* death_records = nullptr;
   double began = now_seconds();
   Progress progress = Progress();
   /// From the record that the last blocking run replaced, for its allocations.

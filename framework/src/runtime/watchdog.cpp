@@ -64,6 +64,7 @@ void Watchdog::run() {
 void Watchdog::tick(double now) {
   MpiSession::look_for_early_ends();
   if (signals_ != nullptr) signals_->look(scheduler_, now);
+  if (services_.death_records != nullptr) services_.death_records->note_alive(now);
   heartbeat_.set_own(own_delays(now));
   if (host_of_rank_.size() > 1) scheduler_.engine.request_periodic_step();
   const Heartbeat::View view = heartbeat_.view(now);

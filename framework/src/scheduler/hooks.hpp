@@ -64,6 +64,11 @@ class JobHook {
   // On a worker.
   /// Null unless this hook provides the data.
   virtual std::unique_ptr<WorkerData> open_data() { return nullptr; }
+  /// Round each piece or walk on a CPU. The second is called even where the first, or the piece,
+  /// throws.
+  virtual void before_piece(int /*worker*/, const Piece& /*piece*/, bool /*is_walk*/,
+                            double /*now*/) {}
+  virtual void after_piece() {}
   /// Asked before each piece on a CPU. With true, `on_sample` is shown its result.
   virtual bool wants_sample() { return false; }
   virtual void on_sample(const Piece& /*piece*/, const Opaque& /*result*/, double /*seconds*/) {}

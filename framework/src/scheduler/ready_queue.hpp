@@ -13,6 +13,7 @@
 #include "balancer/core/adaptive_mutex.hpp"
 #include "balancer/protocol/message.hpp"
 #include "base/event_count.hpp"
+#include "crash_report.hpp"
 #include "gate.hpp"
 #include "mpi/exit_guard.hpp"
 
@@ -62,6 +63,7 @@ class ReadyQueue {
    private:
     const ReadyQueue* before_;
     InOperator in_operator_;
+    CrashReport crash_report_;
   };
   [[nodiscard]] bool is_served_by_this_thread() const;
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/fixed_text.hpp"
+
 namespace rivno::detail {
 namespace {
 
@@ -12,6 +14,13 @@ namespace {
 
 }  // namespace
 
+Interval RunningPiece::Scope::write_name(FixedText& name) const {
+  const Interval items = is_walk_ ? Interval{} : peek(items_);
+  if (is_walk_) name.add("a node at or after ");
+  work_.write_name(name, piece_, items);
+  return items;
+}
+
 std::optional<RunningPiece::Sighting> RunningPiece::look(double now) {
   const std::lock_guard lock(mutex_);
   const std::uint64_t steps = steps_;
@@ -21,13 +30,11 @@ std::optional<RunningPiece::Sighting> RunningPiece::look(double now) {
     return std::nullopt;
   }
   if (!is_watched_.exchange(true)) return std::nullopt;
-  const Scope& scope = *scope_;
-  std::string name = scope.is_walk_
-                         ? "a node at or after " + scope.work_.name_items(scope.piece_, {})
-                         : scope.work_.name_items(scope.piece_, peek(scope.items_));
+  FixedText name;
+  scope_.load()->write_name(name);
   // The piece has gone on to another item.
-  if (!seen_.name.empty() && seen_.name != name) seen_.since = now;
-  seen_.name = std::move(name);
+  if (!seen_.name.empty() && seen_.name != name.view()) seen_.since = now;
+  seen_.name = name.text();
   return seen_;
 }
 

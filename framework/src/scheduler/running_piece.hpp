@@ -8,6 +8,7 @@
 #include <rivno/detail/running_items.hpp>
 #include <rivno/detail/work.hpp>
 #include <string>
+#include <utility>
 
 namespace rivno::detail {
 
@@ -19,17 +20,26 @@ class alignas(64) RunningPiece {
    public:
     Scope(RunningPiece& slot, const Work& work, const Piece& piece, bool is_walk = false)
         : slot_(slot), work_(work), piece_(piece), is_walk_(is_walk) {
+      outer_ = std::exchange(innermost_, this);
       slot.scope_.store(this, std::memory_order_relaxed);
       slot.advance();
     }
     ~Scope() {
+      innermost_ = outer_;
       slot_.advance();
       if (slot_.is_watched_.load(std::memory_order_acquire))
         const std::lock_guard read(slot_.mutex_);
     }
 
+    /// Null unless this thread is inside one.
+    static const Scope* of_this_thread() { return innermost_; }
+    /// Such as "item 70". It gives the items, where they are known, and does not allocate.
+    Interval write_name(FixedText& name) const;
+    [[nodiscard]] bool has_rows() const { return work_.start == Start::streamed_root; }
+
    private:
-    friend class RunningPiece;
+    static inline constinit thread_local const Scope* innermost_ = nullptr;
+    const Scope* outer_;
     RunningPiece& slot_;
     const Work& work_;
     const Piece& piece_;

@@ -45,7 +45,7 @@ void SliceRunner::compute_batch() {
       std::ranges::copy_if(job_.spec.hooks, std::back_inserter(samplers_), &JobHook::wants_sample);
     }
     const double began = samplers_.empty() ? 0 : now_seconds();
-    device_.executor->compute(batch, batch_results_);
+    with_hooks(batch.front(), false, [&] { device_.executor->compute(batch, batch_results_); });
     if (!samplers_.empty()) show_sample(batch.front(), now_seconds() - began);
   }
   record_.pieces += batch.size();

@@ -43,6 +43,18 @@ class SliceRunner : protected Slicer::Host {
   /// For the constructor of each runner.
   void attach(Slicer& slicer);
 
+  /// Calls `compute` between the hooks' `before_piece` and `after_piece`.
+  template <class Compute>
+  void with_hooks(const Piece& piece, bool is_walk, const Compute& compute) {
+    const auto after = [](const JobSpec* spec) {
+      for (JobHook* const hook : spec->hooks) hook->after_piece();
+    };
+    const std::unique_ptr<const JobSpec, decltype(after)> at_end(&job_.spec, after);
+    for (JobHook* const hook : job_.spec.hooks)
+      hook->before_piece(device_.worker, piece, is_walk, lap_began_);
+    compute();
+  }
+
   /// Computes the slicer's batch, whose results `fold_batch` then takes.
   void compute_batch();
   void fold_batch() { results_->add(batch_results_, lap_began_); }

@@ -55,7 +55,8 @@ class StepRunner final : public SliceRunner {
   void walk_batch(Opaque& total) {
     const RunningPiece::Scope watched(job_.scheduler.running.at(device_.worker), work_,
                                       slicer_.batch.front(), true);
-    device_.executor->walk(slicer_.batch, slicer_, total, rest_);
+    with_hooks(slicer_.batch.front(), true,
+               [&] { device_.executor->walk(slicer_.batch, slicer_, total, rest_); });
   }
 
   void walk_leaves() {

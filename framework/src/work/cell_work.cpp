@@ -149,10 +149,10 @@ Piece CellWork::root() {
 
 std::unique_ptr<Executor> CellWork::open_cpu() { return std::make_unique<CellExecutor>(*this); }
 
-std::string CellWork::name_items(const Piece& piece, Interval items) const {
+void CellWork::write_name(FixedText& name, const Piece& piece, Interval items) const {
   const auto& block = piece.value.as<Block>();
   const Interval cells = items.size() > 0 ? items : block.range;
-  return name_cells({cells.begin + loop_.first_index, cells.end + loop_.first_index}, block.owner);
+  write_cells(name, {cells.begin + loop_.first_index, cells.end + loop_.first_index}, block.owner);
 }
 
 void* CellWork::values_of(const Block& block, std::size_t field) const {

@@ -2,6 +2,7 @@
 
 #include <rivno/detail/guard.hpp>
 
+#include "base/fixed_text.hpp"
 #include "base/out_of_memory.hpp"
 
 namespace rivno::detail {
@@ -34,11 +35,28 @@ void blame(const char* operation, std::string place) {
   }
 }
 
-std::string describe(Interval piece) { return fmt::format("[{}, {})", piece.begin, piece.end); }
+std::string describe(std::span<const Interval> sides) {
+  FixedText text;
+  write_sides(text, sides);
+  return text.text();
+}
+
+std::string describe(Interval piece) { return describe(std::span(&piece, 1)); }
 
 std::string name_cells(Interval cells, int owner) {
-  if (cells.size() == 1) return fmt::format("cell {} of rank {}", cells.begin, owner);
-  return fmt::format("one of the cells {} to {} of rank {}", cells.begin, cells.end - 1, owner);
+  FixedText text;
+  write_cells(text, cells, owner);
+  return text.text();
+}
+
+void write_sides(FixedText& text, std::span<const Interval> sides) {
+  for (const Interval& side : sides)
+    text.add("{}[{}, {})", &side == sides.data() ? "" : " x ", side.begin, side.end);
+}
+
+void write_cells(FixedText& text, Interval cells, int owner) {
+  if (cells.size() == 1) return text.add("cell {} of rank {}", cells.begin, owner);
+  text.add("one of the cells {} to {} of rank {}", cells.begin, cells.end - 1, owner);
 }
 
 }  // namespace rivno::detail

@@ -1,10 +1,10 @@
-#include <fmt/format.h>
-
+#include <rivno/detail/guard.hpp>
 #include <rivno/detail/work.hpp>
 #include <stdexcept>
 #include <string_view>
 
 #include "balancer/core/random.hpp"
+#include "base/fixed_text.hpp"
 
 namespace rivno::detail {
 
@@ -28,11 +28,23 @@ void Work::stamp(const std::type_info& type) {
 }
 
 std::string Work::name_items(const Piece& piece, Interval items) const {
-  if (items.size() == 1) return fmt::format("item {}", items.begin);
-  if (items.size() > 1) return fmt::format("one of the items {} to {}", items.begin, items.end - 1);
-  const std::string name = name_piece(piece.value);
-  return name.empty() ? "the piece at split path " + piece.path.text() : "piece " + name;
+  FixedText name;
+  write_name(name, piece, items);
+  return name.text();
 }
+
+void Work::write_name(FixedText& name, const Piece& piece, Interval items) const {
+  if (items.size() == 1) return name.add("item {}", items.begin);
+  if (items.size() > 1) return name.add("one of the items {} to {}", items.begin, items.end - 1);
+  if (const std::span<const Interval> sides = sides_of(piece.value); !sides.empty()) {
+    name.add("piece ");
+    return write_sides(name, sides);
+  }
+  std::array<char, 64> room{};
+  name.add("the piece at split path {}", piece.path.text_in(room));
+}
+
+std::string Work::name_piece(const Opaque& piece) const { return describe(sides_of(piece)); }
 
 GpuList Work::list_gpus() const {
   return {{}, "this task has no GPU form, or the program was built without CUDA"};

@@ -30,7 +30,7 @@ class CellWork : public Work, private Delivery {
   Piece root() final;
   std::unique_ptr<Executor> open_cpu() final;
   Delivery* delivery() final { return this; }
-  [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const final;
+  void write_name(FixedText& name, const Piece& piece, Interval items) const final;
   std::uint64_t items_within(const Piece& piece, std::uint64_t& bytes) const final;
 
   void save_piece(archive::Writer& writer, const Opaque& piece) const final;

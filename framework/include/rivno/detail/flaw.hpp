@@ -14,6 +14,7 @@ enum class Flaw : std::uint8_t {
   result_pointer,
   result_stuck,
   eigen,
+  eigen_expression,
   compute,
   merge,
   split_missing,
@@ -61,6 +62,7 @@ constexpr bool explain() {
   static_assert(F != Flaw::result_pointer, "rivno: a result cannot hold a pointer or a view, since it travels between ranks.");
   static_assert(F != Flaw::result_stuck, "rivno: a result must be trivially copyable or have a cereal serialize function.");
   static_assert(F != Flaw::eigen, "rivno: an Eigen vector or matrix can travel between ranks only if you include <rivno/eigen.hpp>.");
+  static_assert(F != Flaw::eigen_expression, "rivno: a result cannot be one of Eigen's expressions, blocks or maps; write `(a + b).eval()`, or give the function a return type such as Eigen::VectorXd.");
   static_assert(F != Flaw::compute, "rivno: a task needs a public `R compute(S) const` that returns a value, and may take its workspace and then a `rivno::Context&` after S.");
   static_assert(F != Flaw::merge, "rivno: a task needs a public `R merge(R left, R right) const`, where R is exactly its result type.");
   static_assert(F != Flaw::split_missing, "rivno: this subproblem does not split by itself, so the task needs `std::optional<std::pair<S, S>> split(S) const`.");

@@ -4,10 +4,13 @@
 #include <cstddef>
 #include <rivno/box.hpp>
 #include <rivno/split_path.hpp>
+#include <span>
 #include <stdexcept>
 #include <string>
 
 namespace rivno::detail {
+
+class FixedText;
 
 struct OperatorError : std::runtime_error {
   OperatorError(const char* name, std::string where, const std::string& text)
@@ -23,15 +26,18 @@ std::string current_text();
 /// Throws the exception that is being handled again, as an OperatorError.
 [[noreturn]] void blame(const char* operation, std::string place = {});
 
-std::string describe(Interval piece);
+/// Such as "[0, 4) x [8, 16)".
+std::string describe(std::span<const Interval> sides);
 /// Such as "cell 7 of rank 2".
 std::string name_cells(Interval cells, int owner);
+// The same two, with no allocation.
+void write_sides(FixedText& text, std::span<const Interval> sides);
+void write_cells(FixedText& text, Interval cells, int owner);
 
+std::string describe(Interval piece);
 template <std::size_t Dimensions>
 std::string describe(const Box<Dimensions>& piece) {
-  std::string text;
-  for (const Interval side : piece.sides) text += (text.empty() ? "" : " x ") + describe(side);
-  return text;
+  return describe(std::span<const Interval>(piece.sides));
 }
 
 template <class S>

@@ -95,7 +95,7 @@ struct Reduction {
   [[nodiscard]] R compute(Interval piece, const Function& f) const {
     if constexpr (Reduces<R, Function, Merge>) {
       const bool from_first = piece.begin == first_item || starts_from_zero();
-      running_items = {piece.begin, piece.begin + int(!from_first)};
+      note_running({piece.begin, piece.begin + int(!from_first)});
       R total = from_first ? R(first_value) : static_cast<R>(f(std::int64_t{piece.begin++}));
       for_each_item(piece, [&](std::int64_t i) {
         total = merge(std::move(total), static_cast<R>(f(std::int64_t{i})));

@@ -13,6 +13,8 @@
 
 namespace rivno::detail {
 
+class WorkspaceStore;
+
 /// The rows of consecutive items.
 struct RowBlock {
   Interval items;
@@ -63,6 +65,23 @@ class RowStream : public Delivery {
   virtual void save_rows(archive::Writer& writer, const Opaque& rows) const = 0;
   virtual Opaque load_rows(archive::Reader& reader) const = 0;
 
+  // For items that are isolated or tried again, on every rank.
+  /// Where it is set, it makes the workers' executors.
+  std::function<std::unique_ptr<Executor>()> open_executor;
+  /// Where it is set, it takes the place of `fork`. It is the function object's `rivno_fork`, with
+  /// which an interpreter keeps its own state sound.
+  std::function<int()> own_fork;
+  /// An executor that only calls the function. A null `store` stands for the Runtime's.
+  [[nodiscard]] virtual std::unique_ptr<Executor> open_plain(WorkspaceStore* store) const = 0;
+  /// "map" or "transform".
+  [[nodiscard]] const char* operation() const { return in_order_ ? "map" : "transform"; }
+  /// Its rows are Outcomes.
+  [[nodiscard]] bool rows_can_fail() const { return rows_can_fail_; }
+  [[nodiscard]] virtual Interval items_of(const Piece& piece) const = 0;
+  [[nodiscard]] virtual Piece part_of(const Piece& piece, Interval items) const = 0;
+  /// A piece's result that starts at `item`. It has no row, or with an `error` one that failed.
+  [[nodiscard]] virtual Opaque result_at(std::int64_t item, const std::string* error) const = 0;
+
  protected:
   struct BlockBytes {
     std::uint64_t all = 0;
@@ -80,7 +99,6 @@ class RowStream : public Delivery {
 
   [[nodiscard]] virtual Piece piece_of_items(Interval items) const = 0;
   [[nodiscard]] virtual std::vector<RowBlock> blocks_of(Opaque result) const = 0;
-  [[nodiscard]] virtual Interval items_of(const Piece& piece) const = 0;
   [[nodiscard]] virtual BlockBytes bytes_of(const Opaque& rows) const = 0;
   /// Gives the sink those rows of the block, and adds each to `passed`.
   virtual void emit(Opaque& rows, Interval items, std::uint64_t& passed) = 0;

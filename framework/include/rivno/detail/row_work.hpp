@@ -106,34 +106,37 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
  public:
   RowWork(RowCall call, Inputs inputs, const F& f, WorkspaceStore& store, Sink& sink,
           const RunOptions& options)
-      : TypedWork<Inputs, Blocks>({.sized = true}, {.type_name = typeid(F).name(),
-                                                    .start = Start::streamed_root,
-                                                    .thread_safe = !SingleThreaded<F>}),
+      : TypedWork<Inputs, Blocks>({.sized = true},
+                                  {.type_name = typeid(F).name(),
+                                   .start = Start::streamed_root,
+                                   .thread_safe = options.isolate || !SingleThreaded<F>}),
         RowStream(inputs.items, call == RowCall::map, catches),
-        operation_(call == RowCall::map ? "map" : "transform"),
         inputs_(std::move(inputs)),
         f_(f),
         store_(store),
         sink_(sink),
         options_(options) {
     this->stamp_value(inputs_.items);
+    if constexpr (requires { f.rivno_fork(); }) own_fork = [&f] { return f.rivno_fork(); };
   }
 
   [[nodiscard]] Digest parameters() const override { return fingerprint_of(f_); }
   void add_task_data(DataDigester& to) const override { add_function(f_, to); }
   Piece root() override { return piece_of(inputs_, inputs_.items.size()); }
-  std::unique_ptr<Executor> open_cpu() override { return std::make_unique<RowExecutor>(*this); }
+  std::unique_ptr<Executor> open_cpu() override {
+    return open_executor ? open_executor() : open_plain(nullptr);
+  }
   Delivery* delivery() override { return this; }
   RowStream* row_stream() override { return this; }
 
-  [[nodiscard]] std::string name_piece(const Opaque& piece) const override {
-    return describe(piece.as<Inputs>().items);
+  [[nodiscard]] std::span<const Interval> sides_of(const Opaque& piece) const override {
+    return {&piece.as<Inputs>().items, 1};
   }
 
  private:
   class RowExecutor final : public Executor {
    public:
-    explicit RowExecutor(const RowWork& work) : work_(work), f_(work.f_, work.store_) {}
+    RowExecutor(const RowWork& work, WorkspaceStore& store) : work_(work), f_(work.f_, store) {}
 
     void compute(std::span<const Piece> batch, std::vector<Opaque>& results) override {
       for (const Piece& piece : batch) {
@@ -145,8 +148,8 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
         if (VariesInSize<Row> && row_meter != nullptr) {
           compute_metered(inputs, list);
         } else {
-          for_each_item(inputs.items,
-                        [&](std::int64_t i) { list.push_back(work_.row(f_, inputs, i)); });
+          for_each_item<UINT64_MAX>(
+              inputs.items, [&](std::int64_t i) { list.push_back(work_.row(f_, inputs, i)); });
         }
         results.push_back(Opaque::of(std::move(blocks)));
       }
@@ -156,7 +159,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
     void compute_metered(const Inputs& inputs, std::vector<Row>& list) {
       RowMeter& meter = *row_meter;
       RowCounter counter;
-      for_each_item(inputs.items, [&](std::int64_t i) {
+      for_each_item<UINT64_MAX>(inputs.items, [&](std::int64_t i) {
         if (meter.bytes_left == 0) return;
         list.push_back(work_.row(f_, inputs, i));
         meter.last_row_bytes = counter.bytes_of<Row>(list.back());
@@ -179,7 +182,7 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
       }
     } catch (...) {
       if constexpr (catches) return {std::nullopt, current_text()};
-      blame(operation_, "item " + std::to_string(i));
+      blame(operation(), "item " + std::to_string(i));
     }
   }
 
@@ -238,6 +241,24 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
     return piece.value.as<Inputs>().items;
   }
 
+  [[nodiscard]] std::unique_ptr<Executor> open_plain(WorkspaceStore* store) const override {
+    return std::make_unique<RowExecutor>(*this, store != nullptr ? *store : store_);
+  }
+
+  [[nodiscard]] Piece part_of(const Piece& piece, Interval items) const override {
+    return piece_of(piece.value.as<Inputs>().part(items), items.size());
+  }
+
+  [[nodiscard]] Opaque result_at(std::int64_t item,
+                                 [[maybe_unused]] const std::string* error) const override {
+    Blocks blocks(1);
+    blocks.front().first = item;
+    if constexpr (catches) {
+      if (error != nullptr) blocks.front().list.push_back({std::nullopt, *error});
+    }
+    return Opaque::of(std::move(blocks));
+  }
+
   [[nodiscard]] std::vector<RowBlock> blocks_of(Opaque result) const override {
     std::vector<RowBlock> blocks;
     for (Rows<Row>& rows : result.as<Blocks>()) {
@@ -271,7 +292,6 @@ class RowWork final : public TypedWork<Inputs, std::vector<Rows<Row>>>, private 
     }
   }
 
-  const char* operation_;
   Inputs inputs_;
   const F& f_;
   WorkspaceStore& store_;

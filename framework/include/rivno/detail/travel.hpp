@@ -66,8 +66,16 @@ constexpr Flaw subproblem_flaw() {
   return travel<S>() == Travel::stuck ? Flaw::subproblem_stuck : Flaw::none;
 }
 
+template <class T>
+concept EigenExpression = requires(const T& value) {
+  value.eval();
+  requires !std::derived_from<T, typename T::PlainObject>;
+  requires !std::default_initializable<T>;
+};
+
 template <class R>
 constexpr Flaw result_flaw() {
+  if constexpr (EigenExpression<R>) return Flaw::eigen_expression;
   if constexpr (travel<R>() == Travel::pointer) return Flaw::result_pointer;
   if constexpr (!std::default_initializable<R> || !std::movable<R>) return Flaw::result_basics;
   return travel<R>() == Travel::stuck ? Flaw::result_stuck : Flaw::none;

@@ -89,9 +89,12 @@ class TypedWork : public Work {
   Opaque load_result(Reader& reader) const override { return load_opaque<R>(reader); }
   [[nodiscard]] bool has_own_load() const override { return !is_plain_data<R>; }
 
-  [[nodiscard]] std::string name_piece([[maybe_unused]] const Opaque& piece) const override {
-    if constexpr (is_built_in<S>) {
-      return detail::describe(piece.as<S>());
+  [[nodiscard]] std::span<const Interval> sides_of(
+      [[maybe_unused]] const Opaque& piece) const override {
+    if constexpr (std::same_as<S, Interval>) {
+      return {&piece.as<S>(), 1};
+    } else if constexpr (is_built_in<S>) {
+      return piece.as<S>().sides;
     } else {
       return {};
     }

@@ -20,6 +20,7 @@ class Writer;
 }  // namespace archive
 
 class DataDigester;
+class FixedText;
 class RowStream;
 
 /// For work whose results are not merged, but each taken to a rank that wants it.
@@ -103,7 +104,13 @@ class Work : public Problem, public WorkTraits {
   virtual void add_task_data(DataDigester& /*to*/) const {}
   virtual void add_root_data(DataDigester& /*to*/) const {}
   /// Such as "item 70". `items` are those of the piece that are running, or empty if unknown.
-  [[nodiscard]] virtual std::string name_items(const Piece& piece, Interval items) const;
+  [[nodiscard]] std::string name_items(const Piece& piece, Interval items) const;
+  /// The same for a signal handler, so it must not allocate.
+  virtual void write_name(FixedText& name, const Piece& piece, Interval items) const;
+  /// Empty unless the piece is an Interval or a Box, or has rows.
+  [[nodiscard]] virtual std::span<const Interval> sides_of(const Opaque& /*piece*/) const {
+    return {};
+  }
 
   virtual void save_piece(archive::Writer& writer, const Opaque& piece) const = 0;
   virtual Opaque load_piece(archive::Reader& reader) const = 0;
@@ -113,8 +120,8 @@ class Work : public Problem, public WorkTraits {
   [[nodiscard]] virtual bool has_own_load() const { return false; }
 
   // For the check modes.
-  /// Empty unless it is an Interval or a Box.
-  [[nodiscard]] virtual std::string name_piece(const Opaque& /*piece*/) const { return {}; }
+  /// Empty unless it has sides.
+  [[nodiscard]] virtual std::string name_piece(const Opaque& piece) const;
   /// By the result's own `==`; nothing where it has none.
   [[nodiscard]] virtual std::optional<bool> are_equal(const Opaque& /*one*/,
                                                       const Opaque& /*other*/) const {
