@@ -1,5 +1,5 @@
 # The benchmarks and their baselines. They are not installed.
-foreach(name bound cells digest ending growth idle latency memory rows saving solver steps)
+foreach(name bound cells digest ending growth idle isolate latency memory rows saving solver steps)
   add_executable(bench-${name} ${name}.cpp)
   rivno_own_target(bench-${name})
   target_link_libraries(bench-${name} PRIVATE rivno_apps_common rivno_workloads)
