@@ -49,18 +49,29 @@ class ItemExecutor final : public Executor {
       for (Attempt& attempt : child_->run(piece, rest_, bytes_left(), shared())) take(attempt);
       return;
     }
-    std::optional<Attempt> attempt;
     if (const auto verdicts = guard_.verdicts_on(item); !verdicts.empty() && failures_ == 0) {
       if (verdicts.front().is_fatal) return fail("the item " + verdicts.front().text());
-      attempt = guard_.hold_trial(verdicts.front(), piece, item, shared());
-      if (attempt && attempt->ending == Attempt::Ending::died) {
-        const std::string name = guard_.work.name_items(piece, item);
-        return fail("the item " + guard_.convict(item, attempt->death, name).text());
-      }
-      if (shared().wants_no_more()) return;
+      if (try_suspects(piece, verdicts.front()) || shared().wants_no_more()) return;
     }
-    if (!attempt) attempt = attempt_item(stream_, *plain_, piece, item.begin, guard_.setup.rank);
-    take(*attempt);
+    Attempt attempt = attempt_item(stream_, *plain_, piece, item.begin, guard_.setup.rank);
+    take(attempt);
+  }
+
+  /// False where the trial of the first item that is left is void.
+  bool try_suspects(const Piece& piece, const Verdict& verdict) {
+    const Interval suspects{rest_.begin, std::min(rest_.end, verdict.death.span.end)};
+    std::vector<Attempt> attempts =
+        guard_.hold_trial(verdict, piece, suspects, bytes_left(), shared());
+    for (Attempt& attempt : attempts) {
+      const Interval item{rest_.begin, rest_.begin + 1};
+      if (attempt.ending == Attempt::Ending::done) {
+        take(attempt);
+      } else {
+        fail("the item " +
+             guard_.convict(item, attempt.death, guard_.work.name_items(piece, item)).text());
+      }
+    }
+    return !attempts.empty();
   }
 
   /// Of the first item that is left.

@@ -118,9 +118,9 @@ void ItemGuard::judge(const Piece& piece, Interval span, bool allows_trial) {
   const Verdict& longest = *std::ranges::max_element(verdicts, {}, &Verdict::trial_seconds);
   ChildEnding death;
   const auto is_fatal = [&](const Piece& part) {
-    const std::optional<Attempt> trial = hold_trial(longest, part, {0, 1}, work.shared);
-    if (!trial || trial->ending != Attempt::Ending::died) return false;
-    death = trial->death;
+    const std::vector<Attempt> trial = hold_trial(longest, part, {0, 1}, UINT64_MAX, work.shared);
+    if (trial.empty() || trial.front().ending != Attempt::Ending::died) return false;
+    death = trial.front().death;
     return true;
   };
   if (!is_fatal(piece)) return;
@@ -139,19 +139,21 @@ void ItemGuard::judge(const Piece& piece, Interval span, bool allows_trial) {
       convict(span, death, work.name_items(*least, is_one_item ? sides.front() : Interval{})));
 }
 
-std::optional<Attempt> ItemGuard::hold_trial(const Verdict& verdict, const Piece& piece,
-                                             Interval item, const AtomicSharedState& shared) try {
-  if (!server_) return std::nullopt;
+std::vector<Attempt> ItemGuard::hold_trial(const Verdict& verdict, const Piece& piece,
+                                           Interval items, std::uint64_t most_bytes,
+                                           const AtomicSharedState& shared) try {
+  if (!server_) return {};
   ItemProcess child(*server_, work, {verdict.trial_seconds(), true});
-  for (Attempt& attempt : child.run(piece, item, UINT64_MAX, shared)) {
-    const bool is_confirmed = attempt.ending == Attempt::Ending::died && !attempt.was_starting &&
-                              verdict.is_confirmed_by(attempt.death);
-    if (is_confirmed || attempt.ending == Attempt::Ending::done) return std::move(attempt);
-  }
-  return std::nullopt;
+  std::vector<Attempt> attempts = child.run(piece, items, most_bytes, shared);
+  const auto is_void = [&](const Attempt& attempt) {
+    if (attempt.ending != Attempt::Ending::died) return attempt.ending != Attempt::Ending::done;
+    return attempt.was_starting || !verdict.is_confirmed_by(attempt.death);
+  };
+  attempts.erase(std::ranges::find_if(attempts, is_void), attempts.end());
+  return attempts;
 } catch (const std::exception&) {
   // What fails in a child may well work in the rank.
-  return std::nullopt;
+  return {};
 }
 
 Verdict ItemGuard::convict(Interval span, ChildEnding death, std::string name) const {

@@ -41,10 +41,11 @@ class ItemGuard final : public JobHook, boost::noncopyable {
   [[nodiscard]] std::span<const Verdict> verdicts_on(Interval span) const;
   /// Only with `isolate`.
   ForkServer& server() { return *server_; }
-  /// Computes one item of a suspect, or its whole piece where there are no rows, in a child. The
-  /// attempt has `died` only if that confirms the verdict. Nothing says that the trial is void.
-  std::optional<Attempt> hold_trial(const Verdict& verdict, const Piece& piece, Interval item,
-                                    const AtomicSharedState& shared);
+  /// Computes some of `items` from the left in a child, as `ItemProcess::run` does. The attempts
+  /// are all `done`, but the last has `died` where that confirms the verdict. With none, the trial
+  /// of the first item is void.
+  std::vector<Attempt> hold_trial(const Verdict& verdict, const Piece& piece, Interval items,
+                                  std::uint64_t most_bytes, const AtomicSharedState& shared);
   /// Records the death at a trial, and gives the fatal verdict.
   Verdict convict(Interval span, ChildEnding death, std::string name) const;
 

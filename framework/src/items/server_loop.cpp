@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,13 +71,20 @@ bool has_child(idtype_t kind, pid_t process) {
   return waitid(kind, process, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-// An item that calls MPI_Abort must not reach MPICH's launcher, which would end the whole job.
+// An item's MPI_Abort must not reach MPICH's launcher, which would end the whole job, and it must
+// not return. So a pipe takes the place of that socket, and raises SIGABRT when it is written to.
 void leave_launcher() {
-  const char* const number = std::getenv("PMI_FD");
-  if (number == nullptr || std::atoi(number) <= STDERR_FILENO) return;
-  const int nothing = open("/dev/null", O_RDWR);
-  dup2(nothing, std::atoi(number));
-  close(nothing);
+  const char* const variable = std::getenv("PMI_FD");
+  const int launcher = variable != nullptr ? std::atoi(variable) : -1;
+  struct stat status{};
+  std::array<int, 2> ends{};
+  if (launcher <= STDERR_FILENO || fstat(launcher, &status) != 0 || !S_ISSOCK(status.st_mode) ||
+      pipe2(ends.data(), O_CLOEXEC) != 0)
+    return;
+  dup3(ends[1], launcher, O_CLOEXEC);
+  fcntl(ends[0], F_SETOWN, getpid());
+  fcntl(ends[0], F_SETSIG, SIGABRT);
+  fcntl(ends[0], F_SETFL, O_ASYNC);
 }
 
 // So that a crash loses no whole line, and the children's lines do not mix.
@@ -115,7 +123,6 @@ class ServerLoop {
     sigemptyset(&deaths);
     sigaddset(&deaths, SIGCHLD);
     deaths_ = signalfd(-1, &deaths, SFD_CLOEXEC | SFD_NONBLOCK);
-    leave_launcher();
     // Another thread may have printed since the rank flushed.
     __fpurge(stdout);
   }
@@ -172,6 +179,7 @@ class ServerLoop {
       if (&other != &slot) mprotect(&other, sizeof other, PROT_NONE);
     }
     madvise(start_.slots.data(), start_.slots.size_bytes(), MADV_DONTFORK);
+    leave_launcher();
     buffer_stdout_by_line();
     skip_exit_handlers_of_rank(slot.ending);
     sigaction(SIGCHLD, &action_of_program_, nullptr);
@@ -186,16 +194,20 @@ class ServerLoop {
     using How = ChildEnding::Kind;
     signalfd_siginfo news{};
     [[maybe_unused]] const auto taken = read(deaths_, &news, sizeof news);
-    int status = 0;
-    for (pid_t dead = 0; (dead = waitpid(-1, &status, WNOHANG)) > 0;) {
-      const auto child = std::ranges::find(children_, dead, &Child::process);
-      if (child == children_.end()) continue;
-      kill_processes([dead](pid_t process) { return getsid(process) == dead; });
-      const auto slot = static_cast<int>(child - children_.begin());
-      const How noted = start_.slots[slot].ending.kind;
-      const How exit = noted == How::exit || noted == How::quick_exit ? noted : How::direct_exit;
-      report(slot, WIFSIGNALED(status) ? ChildEnding{How::signal, WTERMSIG(status)}
-                                       : ChildEnding{exit, WEXITSTATUS(status)});
+    // Until a process is reaped, no other can take its number and so its session's.
+    for (siginfo_t dead{};
+         waitid(P_ALL, 0, &dead, WEXITED | WNOHANG | WNOWAIT) == 0 && dead.si_pid > 0; dead = {}) {
+      const pid_t leader = dead.si_pid;
+      const auto child = std::ranges::find(children_, leader, &Child::process);
+      if (child != children_.end()) {
+        kill_processes(
+            [leader](pid_t other) { return other != leader && getsid(other) == leader; });
+        const auto slot = static_cast<int>(child - children_.begin());
+        const How noted = start_.slots[slot].ending.kind;
+        const How exit = noted == How::exit || noted == How::quick_exit ? noted : How::direct_exit;
+        report(slot, {dead.si_code == CLD_EXITED ? exit : How::signal, dead.si_status});
+      }
+      waitpid(leader, nullptr, 0);
     }
   }
 

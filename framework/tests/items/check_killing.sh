@@ -56,6 +56,9 @@ crashes() {
   launch 0 transform segv mending && ends 0 'sum 4950'
   launch 2 transform segv mpi && dies "$segv item 70"
   launch 2 isolate segv mpi --stats --check=laws && ends 0 'failed: .*SIGSEGV' 'sum 9830'
+  if "$mpiexec" --version | grep -q HYDRA; then
+    launch 2 isolate mpi-abort && ends 0 'failed: the item' 'sum 9830'
+  fi
 }
 
 kills() {
@@ -69,6 +72,13 @@ kills() {
     read -ra processes <waiting
     for process in "${processes[@]}"; do eventually is_gone "$process"; done
   done
+
+  launch 0 isolate slow
+  eventually test -e waiting
+  read -ra processes <waiting
+  kill -KILL "${processes[1]}"
+  ends 1 'the process that forked it has been killed'
+  eventually is_gone "${processes[0]}"
 
   # Slurm signals every process of a job, which is no failure of the item's.
   launch 0 isolate wait --checkpoint=saved --resume
