@@ -14,6 +14,7 @@ rivno_library(rivno rivno
   src/base/background_thread.cpp
   src/base/cpu_time.cpp
   src/base/flush.cpp
+  src/base/fork_copy.cpp
   src/base/hash.cpp
   src/base/large_buffer.cpp
   src/base/loaded_objects.cpp

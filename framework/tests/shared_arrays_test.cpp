@@ -1,7 +1,10 @@
 // Large arrays, which the ranks of a host use in place. Their other ranks still get messages.
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <fstream>
 #include <numeric>
 #include <thread>
@@ -135,6 +138,30 @@ TEST(SharedArrays, MessagesServeWhereTheSystemRefusesSharedMemory) {
   if (world_rank() == 0) setrlimit(RLIMIT_FSIZE, &small);
   EXPECT_EQ(check_reading_others_rows() > 0, world_ranks() > 1);
   setrlimit(RLIMIT_FSIZE, &before);
+}
+
+TEST(SharedArrays, AForkedChildHasItsOwnCopy) {
+  rivno::Runtime runtime(MPI_COMM_WORLD, {.threads = 1});
+  const Plate plate = runtime.matrix<std::int64_t>(side, side);
+  const auto replace_all = [&](std::int64_t before, std::int64_t after) {
+    bool were_all_right = true;
+    visit_own_cells(plate, [&](std::int64_t& cell, std::int64_t place) {
+      were_all_right &= std::exchange(cell, after * place) == before * place;
+    });
+    return were_all_right;
+  };
+  EXPECT_TRUE(replace_all(0, 2));
+  const pid_t child = fork();
+  if (child == 0) _exit(raise(SIGSTOP) == 0 && replace_all(2, 4) ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, WUNTRACED);
+  EXPECT_TRUE(replace_all(2, 3));
+  kill(child, SIGCONT);
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_TRUE(replace_all(3, 1));
+  EXPECT_EQ(runtime.run(SumOfMirroredRows{plate}, Interval{0, side}),
+            side * side * (side * side - 1) / 2);
 }
 
 TEST(SharedArrays, AreRefusedByAnotherRuntime) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fork_copy.hpp"
 #include "source.hpp"
 
 namespace rivno::detail {
@@ -33,7 +34,8 @@ HostArray::HostArray(const Partition& partition, const Box<2>& bounds, std::size
 
 std::shared_ptr<void> HostArray::block_of(int rank) const {
   const auto block = std::ranges::find(blocks_, rank, &Block::rank);
-  return block == blocks_.end() ? nullptr : std::shared_ptr<void>(memory_, at(block->offset));
+  if (block == blocks_.end()) return nullptr;
+  return copied_on_fork({memory_, at(block->offset)}, block->box.size() * element_bytes_);
 }
 
 std::optional<Patch> HostArray::find(const Box<2>& box) const {

@@ -26,7 +26,8 @@ class HostArray {
   /// False if that is null.
   bool attach(std::shared_ptr<void> memory) { return (memory_ = std::move(memory)) != nullptr; }
 
-  /// The first element of a rank's block, which keeps all the memory. Null if it holds nothing.
+  /// The first element of a rank's block, which keeps all the memory. Null if it holds nothing. A
+  /// forked child gets a copy of that block.
   [[nodiscard]] std::shared_ptr<void> block_of(int rank) const;
   /// Empty unless this host holds all of `box`, within the columns of one block.
   [[nodiscard]] std::optional<Patch> find(const Box<2>& box) const;

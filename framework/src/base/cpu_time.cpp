@@ -1,5 +1,6 @@
 #include "cpu_time.hpp"
 
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <atomic>
@@ -10,11 +11,23 @@
 #include <utility>
 
 namespace rivno::detail {
+namespace {
 
-double thread_cpu_seconds() {
+double seconds_on(clockid_t clock) {
   timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  clock_gettime(clock, &time);
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+}  // namespace
+
+double thread_cpu_seconds() { return seconds_on(CLOCK_THREAD_CPUTIME_ID); }
+
+OtherThreadsLoad::OtherThreadsLoad() { pthread_getcpuclockid(pthread_self(), &own_clock_); }
+
+double OtherThreadsLoad::take_cores(double now) {
+  const double seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - seconds_on(own_clock_);
+  return (seconds - std::exchange(last_seconds_, seconds)) / (now - std::exchange(last_call_, now));
 }
 
 double take_queued_seconds(double now, double interval_seconds) {

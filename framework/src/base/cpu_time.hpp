@@ -1,6 +1,7 @@
-// How long this thread has had its core, and how long it was ready to run while something else had
-// it.
+// How long threads have had a core, and how long they were ready to run without one.
 #pragma once
+
+#include <ctime>
 
 namespace rivno::detail {
 
@@ -9,5 +10,19 @@ double thread_cpu_seconds();
 /// Since the last answer that was not 0. It does not look within `interval_seconds` of its last
 /// look.
 double take_queued_seconds(double now, double interval_seconds);
+
+/// The processor time of all threads but the one that made this object.
+class OtherThreadsLoad {
+ public:
+  OtherThreadsLoad();
+
+  /// How many cores they have kept busy since the last call. From any thread.
+  double take_cores(double now);
+
+ private:
+  clockid_t own_clock_{};
+  double last_call_ = 0;
+  double last_seconds_ = 0;
+};
 
 }  // namespace rivno::detail

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <cstdint>
+#include <string_view>
 
 namespace rivno::detail {
 
@@ -21,5 +22,9 @@ std::uint64_t count_of_loads();
 
 /// The C function that a call would have reached if Rivno had not defined one of that name.
 void* next_definition(const char* name);
+
+/// From now on, the shared object that holds `address` calls `replacement` in place of the C
+/// function of that name. Calls from other objects stay as they are.
+void redirect_import(const void* address, std::string_view name, void* replacement);
 
 }  // namespace rivno::detail

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/clock.hpp"
+#include "base/loaded_objects.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -31,6 +32,19 @@ bool test(MPI_Request& request) {
   int done = 0;
   MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   return done != 0;
+}
+
+// MPI_Finalize first deletes the attributes of MPI_COMM_SELF.
+void call_in_finalize(void (*step)()) {
+  keep_own_code_loaded();
+  const auto on_delete = [](MPI_Comm, int, void* attribute, void*) {
+    reinterpret_cast<void (*)()>(attribute)();
+    return int{MPI_SUCCESS};
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, reinterpret_cast<void*>(step));
+  MPI_Comm_free_keyval(&key);
 }
 
 bool is_finalized() {
@@ -108,15 +122,6 @@ void Communicator::broadcast(Bytes& bytes, std::size_t part_bytes) const {
 
 void Communicator::barrier() const {
   complete([&](MPI_Request* request) { MPI_Ibarrier(comm_, request); });
-}
-
-void Communicator::exchange_with_every_rank() const {
-  std::vector<MPI_Request> requests;
-  for (int rank = 0; rank < size_; ++rank) {
-    MPI_Irecv(nullptr, 0, MPI_BYTE, rank, 0, comm_, &requests.emplace_back());
-    MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, comm_, &requests.emplace_back());
-  }
-  for (MPI_Request& request : requests) wait_for_request(request);
 }
 
 std::vector<std::string> Communicator::all_gather_names(std::string_view own) const {

@@ -30,8 +30,6 @@ class Communicator {
   /// Rank 0's bytes. MPI counts in `int`, so they travel in parts of `part_bytes`.
   void broadcast(Bytes& bytes, std::size_t part_bytes = 1 << 28) const;
   void barrier() const;
-  /// An empty message to each rank and from each. MPI_Alltoall may relay them instead.
-  void exchange_with_every_rank() const;
 
   template <class T>
     requires std::is_trivially_copyable_v<T>
@@ -55,6 +53,9 @@ class Communicator {
 
 /// Whether the request has completed.
 bool test(MPI_Request& request);
+
+/// Has MPI_Finalize call `step` while MPI still works. Steps run in the reverse of this order.
+void call_in_finalize(void (*step)());
 
 bool is_finalized();
 /// Initialised, and not yet finalised.

@@ -43,10 +43,10 @@ EndWatch::EndWatch(const Communicator& world, double patience_seconds)
       next_warning_seconds_(patience_seconds) {
   int level = MPI_THREAD_SINGLE;
   MPI_Query_thread(&level);
-  may_ask_ = level == MPI_THREAD_MULTIPLE;
+  has_thread_multiple_ = level == MPI_THREAD_MULTIPLE;
   for (const int rank : near_ranks_) expect_notice(rank);
   link_wrappers();
-  begin_watching_calls();
+  begin_watching_calls(has_thread_multiple_ ? nullptr : std::function([this] { look(true); }));
 }
 
 EndWatch::~EndWatch() { end_watching_calls(); }
@@ -88,7 +88,7 @@ std::optional<int> EndWatch::missing_rank(Awaited awaited) const {
     if (kind >= 0 && notice.has_come() &&
         notice.collectives.at(kind) < collectives_with(rank).at(kind))
       return rank;
-    if (awaited == awaits_any_sender && !may_ask_ && sends_no_more(rank) &&
+    if (awaited == awaits_any_sender && !has_thread_multiple_ && sends_no_more(rank) &&
         ++silent == comm_.size() - 1)
       return rank;
   }
@@ -104,11 +104,52 @@ void EndWatch::ask_for_notices(Awaited awaited) {
                &outgoing_.emplace_back().send);
   };
   if (awaited >= 0) return ask(awaited);
-  if (!knows_of_an_end()) return;
+  if (awaited == awaits_unknown_ranks || !knows_of_an_end()) return;
   for (int rank = 0; rank < comm_.size(); ++rank) ask(rank);
 }
 
-void EndWatch::look() {
+// A collective that all its ranks have entered, or a call whose peer is running, is only slow.
+bool EndWatch::may_need_ended_rank(Awaited awaited) const {
+  return awaited >= 0 ? notice_from(awaited).has_come()
+                      : awaited == awaits_any_sender || awaited == awaits_unknown_ranks;
+}
+
+void EndWatch::vote_while_waiting(double now) {
+  if (const std::optional<StallVote::Ballot> all = vote_.take_result()) {
+    last_round_ended_at_ = now;
+    if (all->is_unchanged != 0 && all->ended_rank != StallVote::none &&
+        all->suspect_rank == comm_.rank() && wait_at_last_vote_ == wait_) {
+      abort_job(
+          1, fmt::format("rank {} has ended, and every rank that has not is stuck in MPI; "
+                         "rank {} has waited {} in {}; aborting the job",
+                         all->ended_rank, comm_.rank(),
+                         span_of_time(std::round(now - waiting_since_)), name_of_current_wait()));
+    }
+  }
+  const double round_seconds = 5 * patience_seconds_;
+  if (vote_.is_open() || now - std::max(waiting_since_, last_round_ended_at_) < round_seconds)
+    return;
+  const bool is_same_wait = std::exchange(wait_at_last_vote_, wait_) == wait_;
+  // Another thread that is computing may yet send what some rank waits for.
+  const bool has_busy_threads = other_threads_.take_cores(now) > 0.1 && has_thread_multiple_;
+  vote_.cast(comm_,
+             {.is_unchanged = is_same_wait && !has_busy_threads ? 1 : 0,
+              .suspect_rank = may_need_ended_rank(wait_.awaited) ? comm_.rank() : StallVote::none});
+}
+
+void EndWatch::vote_at_end(bool has_failed) {
+  if (const auto all = vote_.take_result(); all && all->has_ended != 0) {
+    first_failed_ = all->failed_rank;
+    stage_ = Stage::draining;
+  } else if (!vote_.is_open()) {
+    vote_.cast(comm_, {.has_ended = 1,
+                       .is_unchanged = std::exchange(has_voted_at_end_, true) ? 1 : 0,
+                       .ended_rank = comm_.rank(),
+                       .failed_rank = has_failed ? comm_.rank() : StallVote::none});
+  }
+}
+
+void EndWatch::look(bool may_call_mpi) {
   const std::lock_guard lock(mutex_);
   if (stage_ != Stage::running) return;
   const double now = now_seconds();
@@ -117,13 +158,15 @@ void EndWatch::look() {
     missing_since_.reset();
     return;
   }
-  if (wait_.awaited == awaits_unknown) return;
+  if (wait_.awaited == awaits_no_rank) return;
   // Another rank may abort the job.
   if (knows_of_an_end()) try_flush_stdout();
   const std::optional<int> missing = missing_rank(wait_.awaited);
   if (!missing) {
     missing_since_.reset();
-    if (may_ask_ && now - waiting_since_ > patience_seconds_ / 3) ask_for_notices(wait_.awaited);
+    if (!may_call_mpi || now - waiting_since_ < patience_seconds_ / 3) return;
+    ask_for_notices(wait_.awaited);
+    vote_while_waiting(now);
     return;
   }
   if (!missing_since_) missing_since_ = now;
@@ -169,27 +212,23 @@ void EndWatch::wait_for_ends(double seconds) {
 }
 
 bool EndWatch::poll_at_end(bool has_failed) {
+  // The calls below are then not taken for the program's.
+  const ProgramCall call("MPI_Finalize");
   const std::lock_guard lock(mutex_);
   if (stage_ == Stage::running) {
     stage_ = Stage::waiting_for_ends;
     ended_at_ = now_seconds();
-    if (has_failed) first_failed_ = comm_.rank();
-    MPI_Iallreduce(MPI_IN_PLACE, &first_failed_, 1, MPI_INT, MPI_MIN, comm_.get(), &collective_);
   }
   receive_questions();
-  if (stage_ == Stage::waiting_for_ends) {
-    if (test(collective_))
-      stage_ = Stage::draining;
-    else
-      wait_for_ends(now_seconds() - ended_at_);
-  }
+  if (stage_ == Stage::waiting_for_ends) vote_at_end(has_failed);
+  if (stage_ == Stage::waiting_for_ends) wait_for_ends(now_seconds() - ended_at_);
   // Every send is synchronous, so once all ranks have seen theirs end, nothing is in flight.
   if (stage_ == Stage::draining &&
       std::ranges::all_of(outgoing_, [](Outgoing& out) { return test(out.send); })) {
     stage_ = Stage::in_barrier;
-    MPI_Ibarrier(comm_.get(), &collective_);
+    MPI_Ibarrier(comm_.get(), &barrier_);
   }
-  if (stage_ == Stage::in_barrier && test(collective_)) {
+  if (stage_ == Stage::in_barrier && test(barrier_)) {
     stage_ = Stage::done;
     for (auto& [rank, in] : incoming_) {
       if (!test(in.receive)) MPI_Cancel(&in.receive);
@@ -200,7 +239,7 @@ bool EndWatch::poll_at_end(bool has_failed) {
 }
 
 std::optional<int> EndWatch::first_failed() const {
-  return first_failed_ != none ? std::optional(first_failed_) : std::nullopt;
+  return first_failed_ != StallVote::none ? std::optional(first_failed_) : std::nullopt;
 }
 
 }  // namespace rivno::detail

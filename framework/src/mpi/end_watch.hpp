@@ -2,7 +2,6 @@
 // of the program's. Calls that are only slow may take as long as they like.
 #pragma once
 
-#include <climits>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -10,15 +9,21 @@
 #include <optional>
 #include <vector>
 
+#include "base/cpu_time.hpp"
 #include "communicator.hpp"
 #include "program_calls.hpp"
+#include "stall_vote.hpp"
 
 namespace rivno::detail {
 
 /// A rank that has ended, and has had to wait, sends a notice to the ranks whose numbers are
 /// nearest to its own. Their receives were posted at the start, so MPI fills them during the
-/// blocked call itself, and another thread can read them at any thread level. Under
-/// MPI_THREAD_MULTIPLE, that thread also asks ranks that are further away for their notices.
+/// blocked call itself, and another thread can read them at any thread level. A waiting
+/// rank also asks ranks that are further away for their notices. Under MPI_THREAD_MULTIPLE the
+/// other thread does that, and otherwise the waiting thread itself, which then waits by polling.
+///
+/// Where a call does not show whom it waits for, the job ends once all ranks that have not ended
+/// have been in the same calls for two rounds of a `StallVote`.
 ///
 /// One for a process, on all of MPI_COMM_WORLD. Safe for all threads.
 class EndWatch : boost::noncopyable {
@@ -28,7 +33,7 @@ class EndWatch : boost::noncopyable {
   ~EndWatch();
 
   /// Now and then, from any other thread.
-  void look();
+  void look() { look(has_thread_multiple_); }
   /// This rank has ended, perhaps on an uncaught Error. True once all have, and nothing is in
   /// flight.
   bool poll_at_end(bool has_failed);
@@ -36,7 +41,6 @@ class EndWatch : boost::noncopyable {
   [[nodiscard]] std::optional<int> first_failed() const;
 
  private:
-  static constexpr int none = INT_MAX;
   struct Notice {
     [[nodiscard]] bool has_come() const { return has_unawaited_sends >= 0; }
 
@@ -54,6 +58,7 @@ class EndWatch : boost::noncopyable {
   };
   enum class Stage : std::uint8_t { running, waiting_for_ends, draining, in_barrier, done };
 
+  void look(bool may_call_mpi);
   void expect_notice(int rank);
   void send_notice(int rank);
   [[nodiscard]] Notice notice_from(int rank) const;
@@ -61,14 +66,16 @@ class EndWatch : boost::noncopyable {
   /// A rank that has ended, and without which that wait cannot end.
   [[nodiscard]] std::optional<int> missing_rank(Awaited awaited) const;
   void ask_for_notices(Awaited awaited);
+  [[nodiscard]] bool may_need_ended_rank(Awaited awaited) const;
+  void vote_while_waiting(double now);
+  void vote_at_end(bool has_failed);
   void receive_questions();
   void wait_for_ends(double seconds);
 
   const Communicator comm_;
   const double patience_seconds_;
-  /// Under MPI_THREAD_MULTIPLE, where another of the program's threads may also satisfy a receive
-  /// from any source.
-  bool may_ask_ = false;
+  /// Another of the program's threads may then satisfy a receive from any source.
+  bool has_thread_multiple_ = false;
   std::vector<int> near_ranks_;
   std::mutex mutex_;
   std::map<int, Incoming> incoming_;
@@ -78,9 +85,15 @@ class EndWatch : boost::noncopyable {
   double waiting_since_ = 0;
   std::optional<double> missing_since_;
 
+  StallVote vote_;
+  std::optional<ProgramWait> wait_at_last_vote_;
+  double last_round_ended_at_ = 0;
+  OtherThreadsLoad other_threads_;
+
   Stage stage_ = Stage::running;
-  MPI_Request collective_ = MPI_REQUEST_NULL;
-  int first_failed_ = none;
+  MPI_Request barrier_ = MPI_REQUEST_NULL;
+  int first_failed_ = StallVote::none;
+  bool has_voted_at_end_ = false;
   double ended_at_ = 0;
   bool has_told_near_ranks_ = false;
   double next_warning_seconds_;

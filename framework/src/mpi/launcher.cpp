@@ -33,12 +33,10 @@ Variable first_set(std::initializer_list<const char*> names) {
   return {};
 }
 
-// 0 where there is none.
-int pmi_socket() { return first_set({"PMI_FD"}).value; }
-
 bool send_pmi_command(std::string_view line) {
-  return pmi_socket() != 0 &&
-         TEMP_FAILURE_RETRY(send(pmi_socket(), line.data(), line.size(), MSG_NOSIGNAL)) > 0;
+  const int socket = first_set({"PMI_FD"}).value;
+  return socket != 0 &&
+         TEMP_FAILURE_RETRY(send(socket, line.data(), line.size(), MSG_NOSIGNAL)) > 0;
 }
 
 // `srun --pty bash` gives the terminal to that shell's commands. The tasks of a later `srun`
@@ -115,15 +113,6 @@ void tell_launcher_of_abort(int status) {
     // The launcher ends this process.
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
-}
-
-bool launcher_barrier() {
-  if (!send_pmi_command("cmd=barrier_in\n")) return false;
-  // A letter at a time, so that nothing after the reply's line is taken from MPI.
-  for (char letter = 0; letter != '\n';) {
-    if (TEMP_FAILURE_RETRY(recv(pmi_socket(), &letter, 1, 0)) != 1) return false;
-  }
-  return true;
 }
 
 }  // namespace rivno::detail

@@ -32,8 +32,4 @@ bool is_launcher_of_mpich();
 /// not tell it where the job has only one rank, so this does.
 void tell_launcher_of_abort(int status);
 
-/// Collective on MPI_COMM_WORLD, for an MPI that speaks PMI-1 to its launcher. MPI makes no
-/// progress meanwhile. False if the launcher cannot be reached.
-bool launcher_barrier();
-
 }  // namespace rivno::detail

@@ -5,9 +5,6 @@
 
 namespace rivno::detail {
 
-/// As MPI_Get_library_version gives it.
-std::string mpi_library_version();
-
 /// Whether it is MPICH with UCX, of a version that starts with `release`, such as "4.".
 bool is_mpich_with_ucx(const std::string& release = "");
 

@@ -10,6 +10,7 @@
 #include <numeric>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "communicator.hpp"
 
 namespace rivno::detail {
@@ -18,7 +19,7 @@ namespace {
 constexpr auto relaxed = std::memory_order_relaxed;
 
 /// One of the program's communicators, on which it is kept as an attribute.
-struct Members {
+struct CommunicatorInfo {
   /// Their ranks in MPI_COMM_WORLD. Empty unless all of them, and all their peers, are in it.
   std::vector<int> ranks;
   /// MPI allows one thread at a time in a communicator's collectives.
@@ -32,7 +33,7 @@ struct Members {
 struct Communicators {
   std::mutex mutex;
   int key = MPI_KEYVAL_INVALID;
-  std::list<Members> live;
+  std::list<CommunicatorInfo> live;
   /// For each rank, the collectives on communicators that have been freed.
   std::vector<CollectiveCounts> freed_collectives;
 };
@@ -46,7 +47,7 @@ Communicators& communicators() {
 /// A request whose place another has taken is unknown. Other threads only clear `request`.
 struct KnownRequest {
   std::atomic<MPI_Request> request{};
-  Awaited peer = awaits_unknown;
+  Awaited peer = awaits_no_rank;
 };
 
 struct CallingThread {
@@ -54,17 +55,23 @@ struct CallingThread {
   bool is_in_call = false;
   // The last communicator that it looked up, which holds while no other has been freed.
   MPI_Comm comm{};
-  Members* members = nullptr;
+  CommunicatorInfo* info = nullptr;
   std::uint64_t frees = 0;
 };
 
 std::atomic<bool> is_watching_calls = false;
 std::atomic<bool> sends_unawaited = false;
+std::atomic<bool> has_outside_peers = false;
+std::atomic<int> open_files = 0;
 std::atomic<std::uint64_t> communicator_frees = 0;
-std::atomic<std::uint64_t> packed_wait = std::uint32_t(awaits_unknown);
+std::atomic<std::uint64_t> packed_wait = std::uint32_t(awaits_no_rank);
 std::atomic<const char*> wait_name = "";
 constinit std::array<KnownRequest, 1024> known_requests;
 constinit thread_local CallingThread calling_thread;
+
+// For the watched thread alone. Never destroyed, since a static object may call MPI.
+const std::function<void()>* polling_step = nullptr;
+double last_polling_step = 0;
 
 KnownRequest& slot_of_request(MPI_Request request) {
   return known_requests[std::hash<MPI_Request>{}(request) * 0x9e3779b97f4a7c15 >> 54];
@@ -89,71 +96,72 @@ std::vector<int> ranks_in_world_of(MPI_Comm comm) {
   return std::ranges::count(ranks, MPI_UNDEFINED) == 0 ? ranks : std::vector<int>{};
 }
 
-int forget_members(MPI_Comm /*comm*/, int /*key*/, void* attribute, void* /*state*/) {
-  const auto* const members = static_cast<const Members*>(attribute);
+int forget_communicator(MPI_Comm /*comm*/, int /*key*/, void* attribute, void* /*state*/) {
+  const auto* const info = static_cast<const CommunicatorInfo*>(attribute);
   Communicators& all = communicators();
   const std::lock_guard lock(all.mutex);
   ++communicator_frees;
-  for (const int rank : members->ranks) members->add_to(all.freed_collectives[rank]);
-  all.live.remove_if([&](const Members& other) { return &other == members; });
+  for (const int rank : info->ranks) info->add_to(all.freed_collectives[rank]);
+  all.live.remove_if([&](const CommunicatorInfo& other) { return &other == info; });
   return MPI_SUCCESS;
 }
 
 // Null for a communicator that is not valid.
-Members* look_up_members(MPI_Comm comm) try {
+CommunicatorInfo* look_up_communicator(MPI_Comm comm) try {
   if (comm == MPI_COMM_NULL) return nullptr;
   Communicators& all = communicators();
-  Members* members = nullptr;
+  CommunicatorInfo* info = nullptr;
   const auto has_answer = [&] {
     int is_known = 0;
-    return MPI_Comm_get_attr(comm, all.key, static_cast<void*>(&members), &is_known) !=
-               MPI_SUCCESS ||
+    return MPI_Comm_get_attr(comm, all.key, static_cast<void*>(&info), &is_known) != MPI_SUCCESS ||
            is_known != 0;
   };
-  if (has_answer()) return members;
-  // Two threads that both set the attribute would free each other's. MPI calls `forget_members`
-  // under a lock of its own, so this cannot be that function's mutex.
+  if (has_answer()) return info;
+  // Two threads that both set the attribute would free each other's. MPI calls
+  // `forget_communicator` under a lock of its own, so this cannot be that function's mutex.
   static std::mutex setting;
   const std::lock_guard set_lock(setting);
-  if (has_answer()) return members;
+  if (has_answer()) return info;
   std::vector<int> ranks = ranks_in_world_of(comm);
+  if (ranks.empty()) has_outside_peers = true;
   {
     const std::lock_guard lock(all.mutex);
-    members = &all.live.emplace_back();
-    members->ranks = std::move(ranks);
+    info = &all.live.emplace_back();
+    info->ranks = std::move(ranks);
   }
-  MPI_Comm_set_attr(comm, all.key, members);
-  return members;
+  MPI_Comm_set_attr(comm, all.key, info);
+  return info;
 } catch (const std::bad_alloc&) {
   // The counts would be wrong from here on.
   is_watching_calls = false;
   return nullptr;
 }
 
-Members* members_of(MPI_Comm comm) {
+CommunicatorInfo* info_of(MPI_Comm comm) {
   CallingThread& thread = calling_thread;
   const std::uint64_t frees = communicator_frees.load(relaxed);
-  if (thread.members == nullptr || thread.comm != comm || thread.frees != frees) {
-    thread.members = look_up_members(comm);
+  if (thread.info == nullptr || thread.comm != comm || thread.frees != frees) {
+    thread.info = look_up_communicator(comm);
     thread.comm = comm;
     thread.frees = frees;
   }
-  return thread.members;
+  return thread.info;
 }
 
 Awaited awaited_peer(MPI_Comm comm, int peer) {
-  const Members* const members = members_of(comm);
-  if (members == nullptr) return awaits_unknown;
-  const std::vector<int>& ranks = members->ranks;
+  const CommunicatorInfo* const info = info_of(comm);
+  if (info == nullptr) return awaits_no_rank;
+  const std::vector<int>& ranks = info->ranks;
   if (peer == MPI_ANY_SOURCE && !ranks.empty()) return awaits_any_sender;
-  return peer >= 0 && peer < std::ssize(ranks) ? ranks[peer] : awaits_unknown;
+  return peer >= 0 && peer < std::ssize(ranks) ? ranks[peer] : awaits_no_rank;
 }
 
 }  // namespace
 
-void begin_watching_calls() {
+void begin_watching_calls(std::function<void()> while_waiting) {
+  if (while_waiting) polling_step = new std::function(std::move(while_waiting));
   Communicators& all = communicators();
-  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget_members, &all.key, nullptr);
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget_communicator, &all.key, nullptr);
   all.freed_collectives.resize(ranks_in_world());
   calling_thread.is_watched = true;
   is_watching_calls = true;
@@ -176,16 +184,18 @@ CollectiveCounts collectives_with(int world_rank) {
   Communicators& all = communicators();
   const std::lock_guard lock(all.mutex);
   CollectiveCounts counts = all.freed_collectives[world_rank];
-  for (const Members& members : all.live) {
+  for (const CommunicatorInfo& info : all.live) {
     const bool is_used =
-        std::ranges::any_of(members.collectives, [](const auto& count) { return count > 0; });
-    if (is_used && std::ranges::count(members.ranks, world_rank) > 0) members.add_to(counts);
+        std::ranges::any_of(info.collectives, [](const auto& count) { return count > 0; });
+    if (is_used && std::ranges::count(info.ranks, world_rank) > 0) info.add_to(counts);
   }
   return counts;
 }
 
 void note_unawaited_sends() { sends_unawaited = true; }
 bool has_unawaited_sends() { return sends_unawaited; }
+
+void count_open_files(int more) { open_files += more; }
 
 void forget_requests(int count, const MPI_Request* requests) {
   for (int i = 0; i < count && requests != nullptr; ++i) {
@@ -202,7 +212,7 @@ ProgramCall::ProgramCall(const char* name)
 }
 
 ProgramCall::~ProgramCall() {
-  wait_for(awaits_unknown);
+  wait_for(awaits_no_rank);
   if (is_counted_) calling_thread.is_in_call = false;
 }
 
@@ -214,11 +224,11 @@ void ProgramCall::wait_for(Awaited awaited) const {
 }
 
 void ProgramCall::enter_collective(MPI_Comm comm, Collective kind) const {
-  Members* const members = is_counted_ ? members_of(comm) : nullptr;
-  if (members == nullptr) return;
-  std::atomic<std::int64_t>& count = members->collectives[static_cast<std::size_t>(kind)];
+  CommunicatorInfo* const info = is_counted_ ? info_of(comm) : nullptr;
+  if (info == nullptr) return;
+  std::atomic<std::int64_t>& count = info->collectives[static_cast<std::size_t>(kind)];
   count.store(count.load(relaxed) + 1, relaxed);
-  wait_for(awaits_collective(kind));
+  if (!info->ranks.empty()) wait_for(awaits_collective(kind));
 }
 
 void ProgramCall::wait_for_peer(MPI_Comm comm, int peer) const {
@@ -230,6 +240,19 @@ bool ProgramCall::wait_for_request(MPI_Request request) const {
   if (!is_watched_ || known.request.load(relaxed) != request) return false;
   wait_for(known.peer);
   return true;
+}
+
+void ProgramCall::wait_for_unknown_ranks() const {
+  wait_for(open_files > 0 || has_outside_peers ? awaits_no_rank : awaits_unknown_ranks);
+}
+
+bool ProgramCall::polls() const { return is_watched_ && polling_step != nullptr; }
+
+void ProgramCall::pause_polling() const {
+  constexpr double interval_seconds = 0.05;
+  if (!polls() || now_seconds() - last_polling_step < interval_seconds) return;
+  last_polling_step = now_seconds();
+  (*polling_step)();
 }
 
 void ProgramCall::note_request(MPI_Request request, MPI_Comm comm, int peer) const {

@@ -7,6 +7,7 @@
 #include <array>
 #include <boost/core/noncopyable.hpp>
 #include <cstdint>
+#include <functional>
 
 namespace rivno::detail {
 
@@ -17,12 +18,15 @@ using CollectiveCounts = std::array<std::int64_t, 4>;
 
 /// A rank of MPI_COMM_WORLD, or one of those below.
 using Awaited = int;
-constexpr Awaited awaits_unknown = -1;
-constexpr Awaited awaits_any_sender = -2;
-constexpr Awaited awaits_collective(Collective kind) { return -3 - static_cast<int>(kind); }
+/// The thread is in no call, or in one that may wait for something outside MPI_COMM_WORLD.
+constexpr Awaited awaits_no_rank = -1;
+constexpr Awaited awaits_unknown_ranks = -2;
+constexpr Awaited awaits_any_sender = -3;
+constexpr Awaited awaits_collective(Collective kind) { return -4 - static_cast<int>(kind); }
 
-/// From now on, every thread's collectives are counted, and this thread's waits are noted.
-void begin_watching_calls();
+/// From now on, every thread's collectives are counted, and this thread's waits are noted. If there
+/// is a `while_waiting`, this thread waits for messages by polling, and calls it now and then.
+void begin_watching_calls(std::function<void()> while_waiting);
 void end_watching_calls();
 
 struct ProgramWait {
@@ -30,7 +34,7 @@ struct ProgramWait {
 
   /// It differs from that of the last wait.
   std::uint32_t number = 0;
-  Awaited awaited = awaits_unknown;
+  Awaited awaited = awaits_no_rank;
 };
 
 /// Of the watched thread.
@@ -46,6 +50,9 @@ struct ProgramWait {
 void note_unawaited_sends();
 [[nodiscard]] bool has_unawaited_sends();
 
+/// While one of MPI's files is open, an unknown request may wait for a disk.
+void count_open_files(int more);
+
 /// Before any call that may complete these, since MPI then gives their handles to other requests.
 void forget_requests(int count, const MPI_Request* requests);
 
@@ -59,13 +66,28 @@ class ProgramCall : boost::noncopyable {
   void wait_for(Awaited awaited) const;
   void enter_collective(MPI_Comm comm, Collective kind) const;
   void wait_for_peer(MPI_Comm comm, int peer) const;
-  /// False if its peer is unknown.
+  /// False, with nothing noted, if its peer is unknown.
   bool wait_for_request(MPI_Request request) const;
+  void wait_for_unknown_ranks() const;
   void note_request(MPI_Request request, MPI_Comm comm, int peer) const;
 
   [[nodiscard]] bool is_watched() const { return is_watched_; }
+  /// Whether the call is to wait by `poll`, and not inside MPI.
+  [[nodiscard]] bool polls() const;
+
+  /// Repeats `test(&done)` until it is done or returns an error code. Returns the last code.
+  template <class Test>
+  int poll(const Test& test) const {
+    for (unsigned turn = 1;; ++turn) {
+      int done = 0;
+      if (const int code = test(&done); code != MPI_SUCCESS || done != 0) return code;
+      if (turn % 256 == 0) pause_polling();
+    }
+  }
 
  private:
+  void pause_polling() const;
+
   const char* name_;
   bool is_counted_;
   bool is_watched_;

@@ -47,7 +47,6 @@ struct Process {
   std::uint64_t sessions_made = 0;
   std::vector<Retired> draining;
   bool owns_mpi = false;
-  bool may_hang_in_finalize = false;
   pid_t id = getpid();
   /// A watchdog must not wait for `mutex`, whose holder may be waiting for that watchdog to end.
   std::mutex watch_mutex;
@@ -118,19 +117,6 @@ void wait_for_peers() {
   for (Retired& old : process().draining) old.left_alone = true;
 }
 
-// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, while MPI still works.
-void hook_finalize() {
-  const auto on_delete = [](MPI_Comm, int, void*, void*) {
-    prepare_to_finalize();
-    if (process().may_hang_in_finalize) prevent_hang_in_finalize();
-    return int{MPI_SUCCESS};
-  };
-  int key = MPI_KEYVAL_INVALID;
-  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
-  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
-  MPI_Comm_free_keyval(&key);
-}
-
 // It runs after the program's own exit handlers and destructors, any of which may finalise MPI.
 // A launcher would end the job without saying why, and MPICH's may report success.
 [[gnu::destructor]] void refuse_lone_exit() {
@@ -167,7 +153,8 @@ MpiSession::MpiSession() {
   if (!has_hooks.exchange(true)) {
     // MPI, TBB and `std::terminate` all keep pointers to Rivno's functions.
     keep_own_code_loaded();
-    hook_finalize();
+    prevent_hang_in_finalize();
+    call_in_finalize(prepare_to_finalize);
     handle_uncaught_errors();
   }
   number_ = process().sessions_made++;
@@ -239,12 +226,6 @@ void MpiSession::look_for_early_ends() {
 }
 
 std::optional<int> MpiSession::first_failed_rank() { return process().first_failed; }
-
-void MpiSession::note_ranks(const Communicator& comm) {
-  if (comm.size() < ranks_in_world() || !may_hang_in_finalize(comm)) return;
-  const std::lock_guard lock(process().mutex);
-  process().may_hang_in_finalize = true;
-}
 
 bool MpiSession::allows_any_thread() {
   int level = MPI_THREAD_SINGLE;

@@ -45,9 +45,6 @@ class MpiSession : boost::noncopyable {
   /// After `finalize_now`: the lowest rank that had an uncaught Error, where that is known.
   [[nodiscard]] static std::optional<int> first_failed_rank();
 
-  /// Collective. If these are all of the job's ranks, they can work together when MPI is finalised.
-  static void note_ranks(const Communicator& comm);
-
   /// Whether any thread may call MPI, one at a time.
   [[nodiscard]] static bool allows_any_thread();
 

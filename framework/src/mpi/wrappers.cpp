@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/loaded_objects.hpp"
+#include "finalize_hang.hpp"
 #include "program_calls.hpp"
 
 void rivno::detail::link_wrappers() {}
@@ -43,12 +44,20 @@ using rivno::detail::ProgramCall;
     return next arguments;                                        \
   })
 
-#define RIVNO_WAITS_FOR_PEER(name, parameters, arguments) \
-  RIVNO_WRAP(name, parameters, {                          \
-    const ProgramCall call(call_name);                    \
-    call.wait_for_peer(comm, peer);                       \
-    return next arguments;                                \
+/// `note` says what the call waits for. Where the call polls, `polled` is made in its place. A
+/// profiler must see the call as the program made it.
+#define RIVNO_WAITS(name, parameters, arguments, note, polled)         \
+  RIVNO_WRAP(name, parameters, {                                       \
+    static const bool has_profiler = is_profiled("PMPI_" #name, next); \
+    const ProgramCall call(call_name);                                 \
+    note;                                                              \
+    return call.polls() && !has_profiler ? polled : next arguments;    \
   })
+
+#define RIVNO_WAITS_FOR_PEER(name, parameters, arguments, polled) \
+  RIVNO_WAITS(name, parameters, arguments, call.wait_for_peer(comm, peer), polled)
+
+#define RIVNO_POLL(name, ...) call.poll([&](int* done) { return PMPI_##name(__VA_ARGS__); })
 
 #define RIVNO_STARTS_REQUEST(name, Buffer)                                             \
   RIVNO_WRAP(name,                                                                     \
@@ -70,6 +79,42 @@ using rivno::detail::ProgramCall;
 using In = const void*;
 using Out = void*;
 using Type = MPI_Datatype;
+
+namespace {
+
+bool is_profiled(const char* pmpi_name, auto* next) {
+  return reinterpret_cast<void*>(next) != next_definition(pmpi_name);
+}
+
+/// Leaves any error to MPI_Wait, which gives it to the handler of the request's communicator. MPICH
+/// would give it to that of MPI_COMM_WORLD here. No other thread is in MPI while a call polls.
+void poll_until_complete(const ProgramCall& call, const MPI_Request* request) {
+  if (request == nullptr) return;
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
+  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  RIVNO_POLL(Request_get_status, *request, done, MPI_STATUS_IGNORE);
+  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+  PMPI_Errhandler_free(&handler);
+}
+
+int complete(const ProgramCall& call, MPI_Request* request) {
+  if (call.polls()) poll_until_complete(call, request);
+  return PMPI_Wait(request, MPI_STATUS_IGNORE);
+}
+
+void poll_for_message(const ProgramCall& call, int peer, int tag, MPI_Comm comm) {
+  RIVNO_POLL(Iprobe, peer, tag, comm, done, MPI_STATUS_IGNORE);
+}
+
+/// `start` is MPI_Isend or the like, and `arguments` are all of its own but the request.
+int start_and_complete(const ProgramCall& call, auto* start, auto... arguments) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  const int code = start(arguments..., &request);
+  return code != MPI_SUCCESS ? code : complete(call, &request);
+}
+
+}  // namespace
 
 RIVNO_COLLECTIVE(Barrier, among_all, (MPI_Comm comm), (comm))
 
@@ -128,20 +173,47 @@ RIVNO_COLLECTIVES(_c, MPI_Count, const MPI_Count*, const MPI_Aint*)
 RIVNO_COLLECTIVE(Comm_dup, among_all, (MPI_Comm comm, MPI_Comm* made), (comm, made))
 RIVNO_COLLECTIVE(Comm_split, among_all, (MPI_Comm comm, int colour, int key, MPI_Comm* made),
                  (comm, colour, key, made))
-RIVNO_COLLECTIVE(File_open, among_all,
-                 (MPI_Comm comm, const char* path, int mode, MPI_Info info, MPI_File* file),
-                 (comm, path, mode, info, file))
+RIVNO_COLLECTIVE(Comm_split_type, among_all,
+                 (MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* made),
+                 (comm, type, key, info, made))
+RIVNO_COLLECTIVE(Comm_create, among_all, (MPI_Comm comm, MPI_Group group, MPI_Comm* made),
+                 (comm, group, made))
+RIVNO_COLLECTIVE(Cart_create, among_all,
+                 (MPI_Comm comm, int n, const int* sides, const int* periodic, int reorder,
+                  MPI_Comm* made),
+                 (comm, n, sides, periodic, reorder, made))
 
-RIVNO_WAITS_FOR_PEER(Send, (In in, int n, Type type, int peer, int tag, MPI_Comm comm),
-                     (in, n, type, peer, tag, comm))
-RIVNO_WAITS_FOR_PEER(Ssend, (In in, int n, Type type, int peer, int tag, MPI_Comm comm),
-                     (in, n, type, peer, tag, comm))
-RIVNO_WAITS_FOR_PEER(Recv,
-                     (Out out, int n, Type type, int peer, int tag, MPI_Comm comm,
-                      MPI_Status* status),
-                     (out, n, type, peer, tag, comm, status))
+RIVNO_WRAP(File_open, (MPI_Comm comm, const char* path, int mode, MPI_Info info, MPI_File* file), {
+  const ProgramCall call(call_name);
+  call.enter_collective(comm, rivno::detail::Collective::among_all);
+  const int code = next(comm, path, mode, info, file);
+  if (code == MPI_SUCCESS) rivno::detail::count_open_files(1);
+  return code;
+})
+
+RIVNO_WRAP(File_close, (MPI_File * file), {
+  const int code = next(file);
+  if (code == MPI_SUCCESS) rivno::detail::count_open_files(-1);
+  return code;
+})
+
+#define RIVNO_SENDS(name, start)                                                          \
+  RIVNO_WAITS_FOR_PEER(name, (In in, int n, Type type, int peer, int tag, MPI_Comm comm), \
+                       (in, n, type, peer, tag, comm),                                    \
+                       start_and_complete(call, start, in, n, type, peer, tag, comm))
+RIVNO_SENDS(Send, PMPI_Isend)
+RIVNO_SENDS(Ssend, PMPI_Issend)
+
+RIVNO_WAITS_FOR_PEER(
+    Recv, (Out out, int n, Type type, int peer, int tag, MPI_Comm comm, MPI_Status* status),
+    (out, n, type, peer, tag, comm, status),
+    (poll_for_message(call, peer, tag, comm), next(out, n, type, peer, tag, comm, status)))
 RIVNO_WAITS_FOR_PEER(Probe, (int peer, int tag, MPI_Comm comm, MPI_Status* status),
-                     (peer, tag, comm, status))
+                     (peer, tag, comm, status), RIVNO_POLL(Iprobe, peer, tag, comm, done, status))
+RIVNO_WAITS_FOR_PEER(Mprobe,
+                     (int peer, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status),
+                     (peer, tag, comm, message, status),
+                     RIVNO_POLL(Improbe, peer, tag, comm, done, message, status))
 
 RIVNO_STARTS_REQUEST(Isend, In)
 RIVNO_STARTS_REQUEST(Issend, In)
@@ -157,35 +229,43 @@ RIVNO_ENDS_REQUESTS(Testany, n,
 RIVNO_ENDS_REQUESTS(Testsome, n,
                     (int n, MPI_Request* requests, int* m, int* at, MPI_Status* statuses),
                     (n, requests, m, at, statuses))
-RIVNO_ENDS_REQUESTS(Waitany, n, (int n, MPI_Request* requests, int* at, MPI_Status* status),
-                    (n, requests, at, status))
-RIVNO_ENDS_REQUESTS(Waitsome, n,
-                    (int n, MPI_Request* requests, int* m, int* at, MPI_Status* statuses),
-                    (n, requests, m, at, statuses))
 
-RIVNO_WRAP(Wait, (MPI_Request * request, MPI_Status* status), {
-  const ProgramCall call(call_name);
-  if (request != nullptr) call.wait_for_request(*request);
-  forget_requests(1, request);
-  return next(request, status);
-})
+RIVNO_WAITS(Waitany, (int n, MPI_Request* requests, int* at, MPI_Status* status),
+            (n, requests, at, status),
+            (call.wait_for_unknown_ranks(), forget_requests(n, requests)),
+            RIVNO_POLL(Testany, n, requests, at, done, status))
+RIVNO_WAITS(Waitsome, (int n, MPI_Request* requests, int* m, int* at, MPI_Status* statuses),
+            (n, requests, m, at, statuses),
+            (call.wait_for_unknown_ranks(), forget_requests(n, requests)),
+            call.poll([&](int* done) {
+              const int code = PMPI_Testsome(n, requests, m, at, statuses);
+              *done = code == MPI_SUCCESS ? *m : 0;
+              return code;
+            }))
+
+RIVNO_WAITS(
+    Wait, (MPI_Request * request, MPI_Status* status), (request, status),
+    {
+      if (request != nullptr && !call.wait_for_request(*request)) call.wait_for_unknown_ranks();
+      forget_requests(1, request);
+    },
+    (poll_until_complete(call, request), next(request, status)))
 
 // A call with several peers is made in steps, to show which of them it still waits for. A profiler
 // must see it whole, and the steps are then taken when the profiler calls the PMPI_ name.
 namespace {
 
-bool is_profiled(const char* pmpi_name, auto* next) {
-  return reinterpret_cast<void*>(next) != next_definition(pmpi_name);
-}
-
 int wait_for_each(decltype(&MPI_Waitall) next, int n, MPI_Request* requests, MPI_Status* statuses) {
   const ProgramCall call("MPI_Waitall");
+  // The last call reports any error.
+  const auto wait_for = [&](MPI_Request request) {
+    RIVNO_POLL(Request_get_status, request, done, MPI_STATUS_IGNORE);
+  };
   for (int i = 0; i < n; ++i) {
-    for (int done = call.wait_for_request(requests[i]) ? 0 : 1; done == 0;) {
-      if (PMPI_Request_get_status(requests[i], &done, MPI_STATUS_IGNORE) != MPI_SUCCESS) break;
-    }
+    if (call.wait_for_request(requests[i])) wait_for(requests[i]);
   }
-  call.wait_for(rivno::detail::awaits_unknown);
+  call.wait_for_unknown_ranks();
+  for (int i = 0; i < n && call.polls(); ++i) wait_for(requests[i]);
   forget_requests(n, requests);
   return next(n, requests, statuses);
 }
@@ -210,24 +290,34 @@ RIVNO_WRAP(Waitall, (int n, MPI_Request* requests, MPI_Status* statuses), {
 RIVNO_WRAP(Sendrecv, RIVNO_SENDRECV_PARAMETERS, {
   static const bool has_profiler = is_profiled("PMPI_Sendrecv", next);
   const ProgramCall call(has_profiler ? nullptr : call_name);
-  if (!call.is_watched() || from == MPI_PROC_NULL) {
-    call.wait_for_peer(comm, to);
-    return next(in, n, t, to, tag, out, m, u, from, from_tag, comm, status);
-  }
-  MPI_Request receive = MPI_REQUEST_NULL;
+  if (!call.is_watched()) return next(in, n, t, to, tag, out, m, u, from, from_tag, comm, status);
   MPI_Request send = MPI_REQUEST_NULL;
-  if (const int error = PMPI_Irecv(out, m, u, from, from_tag, comm, &receive)) return error;
-  if (const int error = PMPI_Isend(in, n, t, to, tag, comm, &send)) {
-    PMPI_Cancel(&receive);
-    PMPI_Wait(&receive, MPI_STATUS_IGNORE);
-    return error;
-  }
+  if (const int error = PMPI_Isend(in, n, t, to, tag, comm, &send)) return error;
   call.wait_for_peer(comm, from);
-  const int receive_error = PMPI_Wait(&receive, status);
+  if (call.polls()) poll_for_message(call, from, from_tag, comm);
+  const int receive_error = PMPI_Recv(out, m, u, from, from_tag, comm, status);
   call.wait_for_peer(comm, to);
-  const int send_error = PMPI_Wait(&send, MPI_STATUS_IGNORE);
+  const int send_error = complete(call, &send);
   return receive_error != MPI_SUCCESS ? receive_error : send_error;
 })
+
+RIVNO_WRAP(Win_fence, (int assertion, MPI_Win window), {
+  const ProgramCall call(call_name);
+  call.wait_for_unknown_ranks();
+  return next(assertion, window);
+})
+
+// These serve a rank that makes no Runtime. MPI_Finalize must stay unwrapped, since it is what
+// makes the linker keep a profiler's library.
+#define RIVNO_STARTS_MPI(name, parameters, arguments)                   \
+  RIVNO_WRAP(name, parameters, {                                        \
+    const int code = next arguments;                                    \
+    if (code == MPI_SUCCESS) rivno::detail::prevent_hang_in_finalize(); \
+    return code;                                                        \
+  })
+RIVNO_STARTS_MPI(Init, (int* argc, char*** argv), (argc, argv))
+RIVNO_STARTS_MPI(Init_thread, (int* argc, char*** argv, int wanted, int* given),
+                 (argc, argv, wanted, given))
 
 RIVNO_WRAP(Request_free, (MPI_Request * request), {
   note_unawaited_sends();

@@ -88,7 +88,6 @@ Engine::Engine(std::shared_ptr<MpiSession> session, MPI_Comm communicator, Optio
   rank_ = comm.rank();
   ranks_ = comm.size();
   guard_exits(rank_in_world());
-  MpiSession::note_ranks(comm);
   agree_on_options(comm, flags, own_arguments);
   Placement placement = discover_placement(comm, options_);
   threads_ = placement.threads[rank_];

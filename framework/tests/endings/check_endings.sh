@@ -81,14 +81,21 @@ own_calls() {
   finish 1 1 "$waits MPI_Waitall" 1 "the profiler saw MPI_Waitall"
   start 3 ring plain
   finish 1 1 "$waits MPI_Sendrecv"
-  start 34 far-rank
+  start 34 far-rank plain
   finish 1 1 "rank 17 has ended, but rank 0 waits for it in MPI_Recv"
 
-  start 3 unknown-call
-  await 2 "still waiting: rank 2 ended [0-9]+ s ago, and rank 0 has not"
-  kill "$job"
-  finish '[0-9]+' 0 aborting
+  for case in unknown-call "any-request plain" master-and-worker "master-and-worker plain"; do
+    # shellcheck disable=SC2086
+    start 3 $case --rivno-patience=0.2
+    finish 1 1 "rank 1 has ended, and every rank that has not is stuck in MPI; rank 0 has waited"
+    grep -qE "still waiting: rank [12] ended [0-9]+ s ago" out || fail "it did not name the wait"
+  done
 
+  for case in slow-worker "slow-workers-in-turn plain" busy-own-thread "same-answers plain"; do
+    # shellcheck disable=SC2086
+    start 3 $case --rivno-patience=0.2
+    finish 0 0 "aborting|WARN"
+  done
   for case in slow-reduction slow-part "slow-halo plain" reused-request slow-own-thread; do
     # shellcheck disable=SC2086
     start 3 $case

@@ -1,5 +1,5 @@
 // Programs in which a rank ends while others are in MPI calls of their own, for check_endings.sh.
-// Usage: own-calls CASE [plain]. With the second word the program starts MPI itself.
+// Usage: own-calls CASE [plain] [FLAG...]. With the second word the program starts MPI itself.
 #include <array>
 #include <cstdio>
 #include <map>
@@ -85,11 +85,28 @@ void far_rank(int rank) {
   if (rank == 0) receive_from(17);
 }
 
+// In these, no call shows that it waits for rank 1.
+
 void unknown_call(int rank) {
   if (rank != 0) return;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(MPI_COMM_WORLD, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+void any_request(int rank) {
+  if (rank != 0) return;
+  std::array<MPI_Request, 2> requests{};
+  MPI_Irecv(nullptr, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, requests.data());
+  MPI_Recv_init(nullptr, 0, MPI_INT, 2, 0, MPI_COMM_WORLD, &requests[1]);
+  MPI_Start(&requests[1]);
+  int first = 0;
+  MPI_Waitany(2, requests.data(), &first, MPI_STATUS_IGNORE);
+}
+
+void master_and_worker(int rank) {
+  if (rank == 0) receive_from(MPI_ANY_SOURCE);
+  if (rank == 2) receive_from(0);
 }
 
 // In these, rank 1 has ended, and rank 0 is only slow.
@@ -138,6 +155,73 @@ void slow_own_thread(int rank) {
   receive_from(MPI_ANY_SOURCE);
 }
 
+// The next three last longer than two rounds of the vote.
+
+void slow_worker(int rank) {
+  if (rank == 0) receive_from(MPI_ANY_SOURCE);
+  if (rank == 2) dawdle(), dawdle(), send_to(0);
+}
+
+void slow_workers_in_turn(int rank) {
+  for (int turn = 0; turn < 4 && rank != 1; ++turn) {
+    if (rank == turn % 2 * 2) {
+      receive_from(MPI_ANY_SOURCE);
+    } else {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+      send_to(2 - rank);
+    }
+  }
+}
+
+void busy_own_thread(int rank) {
+  if (rank != 0) return;
+  const std::jthread sender([] {
+    for (const double end = MPI_Wtime() + 4; MPI_Wtime() < end;) {
+    }
+    send_to(0);
+  });
+  receive_from(MPI_ANY_SOURCE);
+}
+
+// After a plain MPI_Init, Rivno makes these calls by polling.
+void same_answers(int rank) {
+  const auto require = [](bool holds) { holds ? void() : std::abort(); };
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  std::array<int, 2> values{7, 8};
+  MPI_Status status{};
+  for (int tag = 0; tag < 4 && rank == 1; ++tag) MPI_Send(values.data(), 2, MPI_INT, 0, tag, comm);
+  if (rank == 0) {
+    values = {};
+    MPI_Probe(MPI_ANY_SOURCE, 3, comm, &status);
+    require(status.MPI_SOURCE == 1 && status.MPI_TAG == 3);
+    MPI_Recv(values.data(), 2, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &status);
+    require(status.MPI_SOURCE == 1 && status.MPI_TAG == 0 && values[1] == 8);
+    require(MPI_Recv(values.data(), 1, MPI_INT, 1, 1, comm, &status) != MPI_SUCCESS);
+    MPI_Recv(values.data(), 2, MPI_INT, MPI_PROC_NULL, 0, comm, &status);
+    require(status.MPI_SOURCE == MPI_PROC_NULL);
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Mprobe(1, 2, comm, &message, &status);
+    require(MPI_Mrecv(values.data(), 2, MPI_INT, &message, &status) == MPI_SUCCESS);
+    std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    MPI_Irecv(values.data(), 1, MPI_INT, 0, 4, comm, requests.data());
+    MPI_Send(std::array{1, 2}.data(), 2, MPI_INT, 0, 4, comm);
+    require(MPI_Wait(requests.data(), &status) != MPI_SUCCESS);
+    requests[0] = MPI_REQUEST_NULL;
+    MPI_Irecv(values.data(), 2, MPI_INT, 1, 3, comm, &requests[1]);
+    std::array<MPI_Status, 2> statuses{};
+    int count = 0;
+    std::array<int, 2> which{};
+    MPI_Waitsome(2, requests.data(), &count, which.data(), statuses.data());
+    require(count == 1 && which[0] == 1 && statuses[0].MPI_TAG == 3);
+    MPI_Waitsome(2, requests.data(), &count, which.data(), statuses.data());
+    MPI_Waitany(2, requests.data(), which.data(), &status);
+    require(count == MPI_UNDEFINED && which[0] == MPI_UNDEFINED);
+  }
+  MPI_Comm_free(&comm);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -150,16 +234,22 @@ int main(int argc, char** argv) {
       {"barrier-before-reduction", barrier_before_reduction},
       {"far-rank", far_rank},
       {"unknown-call", unknown_call},
+      {"any-request", any_request},
+      {"master-and-worker", master_and_worker},
+      {"slow-worker", slow_worker},
+      {"slow-workers-in-turn", slow_workers_in_turn},
+      {"busy-own-thread", busy_own_thread},
+      {"same-answers", same_answers},
       {"slow-reduction", slow_reduction},
       {"slow-part", slow_part},
       {"slow-halo", slow_halo},
       {"reused-request", reused_request},
       {"slow-own-thread", slow_own_thread}};
-  const std::string way = argc > 2 ? argv[2] : "";
-  if (way == "plain") MPI_Init(&argc, &argv);
+  const bool is_plain = argc > 2 && std::string_view(argv[2]) == "plain";
+  if (is_plain) MPI_Init(&argc, &argv);
   {
     const rivno::Runtime runtime(argc, argv, {.threads = 1, .patience = 1});
     cases.at(argv[1])(runtime.rank());
   }
-  if (!way.empty()) MPI_Finalize();
+  if (is_plain) MPI_Finalize();
 }

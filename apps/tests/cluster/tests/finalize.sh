@@ -7,6 +7,8 @@ launch_each_program() {
     expect_status 0 "${mpirun_on_hosts[@]}" 2 rivno-synthetic --items=100 --wait=sleep
     expect_status 3 "${mpirun_on_hosts[@]}" 2 cluster-probe finalize 3
     expect_line out '^499500$'
+    expect_status 3 "${mpirun_on_hosts[@]}" 2 cluster-probe parts 3
+    expect_line out '499500'
   done
   expect_status 2 "${mpirun_on_hosts[@]}" 2 rivno-synthetic --balance=unknown
   expect_output 499500 srun --nodes=4 --ntasks-per-node=2 cluster-probe finalize 0
