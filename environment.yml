@@ -24,6 +24,7 @@ dependencies:
   - openblas
   - libpng
   - zlib
+  - sundials
   - gtest
   - gmock
   - eigen

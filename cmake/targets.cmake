@@ -31,6 +31,15 @@ function(rivno_leave_out part reason)
   message(NOTICE "Rivno leaves out ${part}, because ${reason}.")
 endfunction()
 
+# Finds a library only in the installation that those headers belong to.
+function(rivno_find_beside_headers result name include_folder)
+  unset(library)
+  cmake_path(SET prefix NORMALIZE "${include_folder}/..")
+  find_library(library ${name} PATHS "${prefix}" NO_DEFAULT_PATH NO_CACHE
+               PATH_SUFFIXES lib lib64 "lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+  set(${result} "${library}" PARENT_SCOPE)
+endfunction()
+
 function(rivno_test_program target)
   add_executable(${target} ${ARGN})
   rivno_own_target(${target})

@@ -1,9 +1,10 @@
 rivno_test_program(apps-tests answers_test.cpp checkpoints_test.cpp checks_test.cpp data_programs_test.cpp
-                   kernels_test.cpp usage_test.cpp)
+                   kernels_test.cpp reaction_test.cpp usage_test.cpp)
 target_compile_definitions(apps-tests PRIVATE
   "RIVNO_BIN=\"$<TARGET_FILE_DIR:rivno-uts>\"" "RIVNO_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")
 target_link_libraries(apps-tests
-  PRIVATE rivno_apps_common rivno_kernels GTest::gmock_main nlohmann_json::nlohmann_json PNG::PNG)
+  PRIVATE rivno_apps_common rivno_chemistry rivno_kernels GTest::gmock_main
+          nlohmann_json::nlohmann_json PNG::PNG)
 if(TARGET rivno_det)
   target_sources(apps-tests PRIVATE determinant_test.cpp)
   target_link_libraries(apps-tests PRIVATE rivno_det)

@@ -159,14 +159,6 @@ TEST_F(Apps, SyntheticJobsCostTheSameInABatchAndOneByOne) {
   }
 }
 
-TEST_F(Apps, ReactionBurnsAlikeOnAnyRanks) {
-  const std::string command = "reaction --rows=30 --width=40 --steps=25 --accuracy=1e-3";
-  const Json alone = result(1, command);
-  // The front has crossed into the second of three ranks, and has not reached the end.
-  EXPECT_THAT(alone["burnt"].get<int>(), testing::AllOf(testing::Gt(400), testing::Lt(1200)));
-  EXPECT_EQ(result(3, command), alone);
-}
-
 TEST_F(Apps, SweepWritesItsRowsInOrderAndReportsThoseThatFail) {
   const std::string command = "sweep --grid=6 --mu=200 --max-steps=8000";
   const Json done = result(3, command + " --output=sweep.csv");
