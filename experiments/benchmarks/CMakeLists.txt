@@ -53,6 +53,7 @@ rivno_own_target(bench-baseline)
 target_compile_options(bench-baseline PRIVATE -ffp-contract=off)
 target_link_libraries(bench-baseline PRIVATE rivno_cli rivno_kernels fmt::fmt TBB::tbb)
 
+add_subdirectory(flame)
 if(TARGET rivno_rns)
   add_subdirectory(residues)
 endif()
