@@ -193,6 +193,20 @@ TEST_F(Isolate, InputsAndRowsMayBeLarge) {
     EXPECT_TRUE(i == 100 ? !rows.at(i).value : rows.at(i).value == inputs[i] + inputs[i]) << i;
 }
 
+TEST_F(Isolate, AnItemCanReadItsRanksArraysAndCannotChangeThem) {
+  const auto array = runtime.array<std::int64_t>(world_ranks() << 20);
+  std::int64_t& own = *array.blocks().front().data();
+  own = 7;
+  const Item item = [&](std::int64_t i) {
+    if (i == 50) own = 8;
+    return i < 50 ? i + own - 7 : i;
+  };
+  Errors errors = errors_of({0, 51}, item, {.isolate = true});
+  errors.erase(50);
+  EXPECT_EQ(errors, Errors{});
+  EXPECT_EQ(own, 7);
+}
+
 struct OldSolver {
   static constexpr bool thread_safe = false;
 
