@@ -197,13 +197,8 @@ TEST_F(Isolate, AnItemCanReadItsRanksArraysAndCannotChangeThem) {
   const auto array = runtime.array<std::int64_t>(world_ranks() << 20);
   std::int64_t& own = *array.blocks().front().data();
   own = 7;
-  const Item item = [&](std::int64_t i) {
-    if (i == 50) own = 8;
-    return i < 50 ? i + own - 7 : i;
-  };
-  Errors errors = errors_of({0, 51}, item, {.isolate = true});
-  errors.erase(50);
-  EXPECT_EQ(errors, Errors{});
+  EXPECT_THAT(values_of({0, 50}, [&](auto) { return own; }, {.isolate = true}), testing::Each(7));
+  errors_of({8, 12}, [&](std::int64_t i) { return own = i; }, {.isolate = true});
   EXPECT_EQ(own, 7);
 }
 
