@@ -1,5 +1,5 @@
 # The benchmarks and their baselines. They are not installed.
-foreach(name bound cells digest ending growth idle latency memory restart rows saving solver steps)
+foreach(name bound cells digest ending growth idle isolate latency memory restart rows saving solver steps)
   add_executable(bench-${name} ${name}.cpp)
   rivno_own_target(bench-${name})
   target_link_libraries(bench-${name} PRIVATE rivno_apps_common rivno_workloads)
@@ -53,6 +53,7 @@ rivno_own_target(bench-baseline)
 target_compile_options(bench-baseline PRIVATE -ffp-contract=off)
 target_link_libraries(bench-baseline PRIVATE rivno_cli rivno_kernels fmt::fmt TBB::tbb)
 
+add_subdirectory(flame)
 if(TARGET rivno_rns)
   add_subdirectory(residues)
 endif()
