@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "balancer/policy/process_work.hpp"
 #include "pool.hpp"
 
 namespace rivno::detail {
@@ -61,6 +62,7 @@ double Pool::stream_allowance() const {
   Flow flow = host_.flow();
   flow.handed_out = handed_out_;
   flow.elapsed_seconds = host_.now() - began_;
+  if (shape.ranks > 1 && uses_processes(problem)) flow.elapsed_seconds /= ProcessWork::loan_factor;
   return next_of_stream(flow, shape.ranks, shape.all_workers);
 }
 

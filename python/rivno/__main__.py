@@ -17,7 +17,7 @@ def main() -> None:
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    program = Path(__file__).parent / "bin" / "rivno"
+    program = str(Path(__file__).parent / "bin" / "rivno")
     os.execv(program, [program, *sys.argv[1:]])
 
 

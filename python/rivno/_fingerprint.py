@@ -1,4 +1,4 @@
-"""A hash that is the same for equal values on every rank and in every launch, as a pickle's is not."""
+"""A hash that, unlike a pickle's, is the same for equal values on all ranks and in all launches."""
 
 import marshal
 import types

@@ -42,8 +42,10 @@ class Columns:
         last_count, last_bytes = 0, 0
         while self.long and first < self.count:
             end = min(first + count, self.count)
-            size = inputs.add_chunk(first, pickler.parcel([part[first:end] for part in self.long]))
-            # What the items share is in every chunk, so a chunk grows until that is the lesser part.
+            size = inputs.add_chunk(
+                first, pickler.parcel([_slice(part, first, end) for part in self.long])
+            )
+            # What the items share is in every chunk, so a chunk grows until that is a small part.
             is_mostly_shared = count >= last_count and size < 1.5 * last_bytes
             grows = (
                 size < _CHUNK_BYTES or last_count == 0 or (is_mostly_shared and count > last_count)
@@ -61,6 +63,14 @@ class Columns:
     def open_ended(self) -> list[object]:
         """What stays the same about `short` when more items are added."""
         return [(part.start, part.step) if type(part) is range else part for part in self.short]
+
+
+def _slice(column: Any, begin: int, end: int) -> object:
+    """An array of plain numbers is several times as quick to pickle as a list of them."""
+    if end - begin >= 64 and type(column) is list:
+        numbers = core.numbers_of(column, begin, end)
+        return array.array(*numbers) if numbers else column[begin:end]
+    return column[begin:end]
 
 
 def _repeats_one_object(column: Any) -> bool:

@@ -29,7 +29,7 @@ class _Function:
 
 
 # Asks the rank for a blob's file. The worker sets it.
-fetch_blob: Callable[[int], int]
+fetch_blob: Callable[[int], int] | None = None
 
 _blob_files: dict[int, int] = {}
 _read_only_maps: dict[int, mmap.mmap] = {}
@@ -90,6 +90,7 @@ def allow_files(count: int) -> None:
 
 def _map_blob(blob: int, *, is_writeable: bool) -> mmap.mmap:
     if blob not in _blob_files:
+        assert fetch_blob
         allow_files(len(_blob_files))
         _blob_files[blob] = fetch_blob(blob)
     if _loading:

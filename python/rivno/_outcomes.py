@@ -24,5 +24,5 @@ def exception_of(ending: int, data: Buffer, subject: str) -> BaseException:
         error = pickle.loads(pickled)
     except Exception as reason:
         error = Error(f"{subject} raised an exception that this process cannot load: {reason!r}")
-    error.__cause__ = _RemoteTraceback(f'in {subject}\n"""\n{text}"""')
+    error.__cause__ = _RemoteTraceback(f'in {subject}\n"""\n{text}"""')  # type: ignore[arg-type]
     return error

@@ -52,7 +52,7 @@ class _Call:
 
 
 class Pickler(_wire.Pickler):
-    """For one function, or for the arguments of one map or call. Hold the packer's lock meanwhile."""
+    """For one function, or the arguments of one map or call. It needs the packer's lock."""
 
     def __init__(self, packer: "Packer", *, is_common: bool = False) -> None:
         """With `is_common`, every worker will need what it pickles."""

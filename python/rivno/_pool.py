@@ -8,10 +8,12 @@ import pickle
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures._base import FINISHED, PENDING
+from typing import Any, TypeVar, cast
 
 from rivno import _code, _native, _outcomes, _packing, _wire
+from rivno._condition import Condition
 from rivno._errors import CheckpointError, InitializerError
 from rivno._fingerprint import fingerprint
 from rivno._inputs import Columns
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 # Python acts on a signal only between two waits.
 _LONGEST_WAIT_SECONDS = 0.05
+_LEAST_QUICK_RESULTS = 256
 
 _logger = logging.getLogger("concurrent.futures")
 _open_pools: set["Pool"] = set()
@@ -31,7 +34,12 @@ class Future(concurrent.futures.Future[T]):
     """Its call waits in a queue in C++, so that queue says whether the call has started."""
 
     def __init__(self, pool: "Pool", number: int, function: object) -> None:
-        super().__init__()
+        # The base's constructor would make a costlier condition.
+        self._condition = Condition()  # type: ignore[assignment]
+        self._state = PENDING
+        self._result = self._exception = None
+        self._waiters = []
+        self._done_callbacks: list[object] = []
         self._pool = pool
         self._number = number
         # The function is kept only for its name. The blobs must last until the call ends.
@@ -47,6 +55,8 @@ class Future(concurrent.futures.Future[T]):
         return not self._pool.native.is_waiting(self._number) and not self.done()
 
     def result(self, timeout: float | None = None) -> T:
+        if self._state is FINISHED and self._exception is None:
+            return self._result  # type: ignore[return-value]
         try:
             return super().result(timeout)
         except KeyboardInterrupt:
@@ -79,6 +89,18 @@ class Future(concurrent.futures.Future[T]):
             self.set_result(result)
 
 
+class _Results(itertools.chain[Any]):
+    """A map's iterator. Unlike a generator, it runs no Python code for each result."""
+
+    close: Callable[[], None]
+
+    @classmethod
+    def of(cls, blocks: Generator[Iterable[Any], None, None]) -> Iterator[Any]:
+        results = cast(_Results, cls.from_iterable(blocks))
+        results.close = blocks.close
+        return results
+
+
 class Pool:
     def __init__(self, native: core.Pool, initializer: Callable[[], object] | None) -> None:
         self.native = native
@@ -107,7 +129,8 @@ class Pool:
     def submit(
         self, function: object, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Future[Any]:
-        self._check_usable()
+        if self.broken or not self._is_open:
+            self._check_usable()
         if self._has_checkpoint:
             text = "a checkpoint saves map and starmap, but not submit: these calls will run again"
             warnings.warn(text, RuntimeWarning, stacklevel=3)
@@ -140,7 +163,7 @@ class Pool:
         self._check_usable()
         deadline = None if timeout is None else time.monotonic() + timeout
         if columns.count == 0:
-            return iter(())
+            return _Results.of(block for block in [()])
         packed = self._packer.function(function)
         common = self._packer.common((packed.data, columns.short, columns.is_starred))
         with self._packer.lock:
@@ -162,11 +185,11 @@ class Pool:
         with self._lock:
             self._check_usable()
             run = self.native.map(name, columns.count, common.data, inputs, identity)
-        return self._results(run, name, columns.count, deadline)
+        return _Results.of(self._blocks(run, name, columns.count, deadline))
 
-    def _results(
+    def _blocks(
         self, run: core.Map, name: str, count: int, deadline: float | None
-    ) -> Iterator[Any]:
+    ) -> Generator[Iterable[Any], None, None]:
         item = 0
         try:
             while item < count:
@@ -174,10 +197,13 @@ class Pool:
                     if ending != _outcomes.RETURNED:
                         raise self.exception_of(ending, data, f"item {item} of {name}")
                     results = _wire.load(data)
-                    results.reverse()
                     item = end
-                    # It keeps no result that it has given.
-                    yield from map(list.pop, itertools.repeat(results, len(results)))
+                    if len(results) >= _LEAST_QUICK_RESULTS:
+                        yield results
+                        continue
+                    # These may be large, so none is kept once it has been given.
+                    results.reverse()
+                    yield map(list.pop, itertools.repeat(results, len(results)))
         except KeyboardInterrupt:
             self.interrupt()
             raise

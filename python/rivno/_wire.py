@@ -69,7 +69,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._file.seek(0)
             self._file.truncate()
             self._buffers.clear()
-            self.memo = {}
+            self.clear_memo()
 
     def reducer_override(self, value: object) -> Any:
         # cloudpickle leaves out the file's name, which a traceback needs. Later versions of
@@ -79,7 +79,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-# The first number is 0, which no pickle starts with. The count and the sizes of the sections follow.
+# The first number is 0, which no pickle starts with. The sections' count and sizes follow.
 def _join(sections: list[Buffer]) -> list[Buffer]:
     sizes = [len(section) for section in sections]
     header = struct.pack(f"{2 + len(sizes)}q", 0, len(sizes), *sizes)

@@ -1,6 +1,7 @@
 """A worker's process. It answers the requests of src/worker_process.cpp, one at a time."""
 
 import contextlib
+import io
 import mmap
 import os
 import pickle
@@ -33,7 +34,7 @@ class _ResultPickler(_wire.Pickler):
 class _Worker:
     def __init__(self) -> None:
         self._socket = socket.socket(fileno=_SOCKET)
-        self._input = os.fdopen(_SOCKET, "rb", 1 << 16, closefd=False)
+        self._input = io.BufferedReader(io.FileIO(_SOCKET, closefd=False), 1 << 16)
         self._shared = memoryview(mmap.mmap(_SHARED, 0)).cast("q")
         self._pickler = _ResultPickler()
         self._process = os.getpid()
@@ -135,7 +136,7 @@ class _Worker:
                 self._chunk = None
             function = self._map[1]
             for rows in self._rows(items, firsts, frames[1:]):
-                for shared[_ITEM], args in rows:  # noqa: B020
+                for shared[_ITEM], args in rows:
                     append(function(*args))
                     if shared[_STOPS]:
                         break

@@ -5,10 +5,13 @@
 #include <map>
 #include <mutex>
 
-#include "descriptor.hpp"
+#include "cli/system.hpp"
 #include "outcome.hpp"
 
 namespace rivno::python {
+
+using cli::checked;
+using cli::Descriptor;
 
 using BlobId = std::int64_t;
 using BlobFile = std::shared_ptr<const Descriptor>;

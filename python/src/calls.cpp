@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "topics.hpp"
 
 namespace rivno::python {
@@ -29,7 +30,8 @@ void Calls::hand_out() {
     ++running_elsewhere_;
   }
   relay_.awaits_replies = running_elsewhere_ > 0;
-  if (waiting_.empty() || is_waking_ || is_stopping_) return;
+  may_have_calls_ = !waiting_.empty();
+  if (std::ssize(waiting_) <= spinning_ || is_waking_ || is_stopping_) return;
   if (sleeping_ > 0) {
     is_waking_ = true;
     has_calls_.notify_one();
@@ -56,15 +58,33 @@ void Calls::cancel_all(bool is_urgent) {
     finish(waiting_.extract(std::prev(waiting_.end())).key(), {});
 }
 
+// It spins first, since waking it would cost the script more than submitting a call does.
+void Calls::wait_for_calls(std::unique_lock<detail::AdaptiveMutex>& lock) {
+  constexpr double spin_seconds = 100e-6;
+  constexpr int most_spinning = 3;
+  may_have_calls_ = false;
+  if (spinning_ < most_spinning) {
+    ++spinning_;
+    lock.unlock();
+    for (const detail::Backoff spin(spin_seconds); !may_have_calls_ && spin.spinning();)
+      std::this_thread::yield();
+    const bool has_seen_call = may_have_calls_;
+    lock.lock();
+    --spinning_;
+    if (has_seen_call || !waiting_.empty() || is_stopping_) return;
+  }
+  ++sleeping_;
+  has_calls_.wait(lock);
+  --sleeping_;
+  is_waking_ = false;
+}
+
 // A call leaves the queue only when it has a process, so until then it can be cancelled.
 void Calls::serve() {
   std::unique_lock lock(mutex_);
   while (!is_stopping_) {
     if (waiting_.empty()) {
-      ++sleeping_;
-      has_calls_.wait(lock);
-      --sleeping_;
-      is_waking_ = false;
+      wait_for_calls(lock);
       continue;
     }
     lock.unlock();

@@ -6,6 +6,7 @@
 #include <map>
 #include <thread>
 
+#include "balancer/core/adaptive_mutex.hpp"
 #include "relay.hpp"
 #include "workers.hpp"
 
@@ -38,8 +39,8 @@ class Calls : boost::noncopyable {
   /// False unless the call was still waiting.
   bool cancel(CallId id);
   [[nodiscard]] bool is_waiting(CallId id);
-  /// Those that have not started end as cancelled. Unless `is_urgent`, a call that has a free worker
-  /// counts as started.
+  /// Those that have not started end as cancelled. Unless `is_urgent`, a call that has a free
+  /// worker counts as started.
   void cancel_all(bool is_urgent);
 
   /// On rank 0, for a call that another rank has made.
@@ -53,6 +54,7 @@ class Calls : boost::noncopyable {
 
  private:
   void serve();
+  void wait_for_calls(std::unique_lock<detail::AdaptiveMutex>& lock);
   Outcome make(Workers::Lease& lease, const Call& call) const;
   void finish(CallId id, Outcome outcome);
   void hand_out();
@@ -63,9 +65,9 @@ class Calls : boost::noncopyable {
   std::vector<std::thread> threads_;
 
   /// Guards the rest.
-  std::mutex mutex_;
-  std::condition_variable has_calls_;
-  std::condition_variable has_finished_;
+  detail::AdaptiveMutex mutex_;
+  std::condition_variable_any has_calls_;
+  std::condition_variable_any has_finished_;
   std::map<CallId, Call> waiting_;
   Finished finished_;
   /// Another rank is in here once for each of its free workers.
@@ -73,6 +75,9 @@ class Calls : boost::noncopyable {
   int running_here_ = 0;
   int running_elsewhere_ = 0;
   int sleeping_ = 0;
+  int spinning_ = 0;
+  /// For the threads that spin, which read it without the lock.
+  std::atomic<bool> may_have_calls_ = false;
   /// A thread has been woken, and will wake the next if need be. That spares `add` a system call.
   bool is_waking_ = false;
   bool expects_more_ = true;

@@ -1,19 +1,21 @@
 #include "child.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
-#include <cstring>
 #include <mutex>
 #include <set>
 
+#include "items/fork_server.hpp"
+
 namespace rivno::python {
 namespace {
+
+using cli::checked;
+using cli::Descriptor;
 
 constexpr const char* start_action = "cannot start a worker";
 
@@ -79,10 +81,9 @@ pid_t spawn(const Command& command, std::span<const int> descriptors) {
 Child::Child(const Command& command, std::span<const int> descriptors) {
   Tethers& all = tethers();
   const std::lock_guard lock(all.mutex);
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), start_action);
-  const Descriptor reading(ends[0]);
-  tether_ = Descriptor(ends[1]);
+  cli::Pipe pipe;
+  const Descriptor& reading = pipe.reader;
+  tether_ = std::move(pipe.writer);
 
   std::vector<int> given(descriptors.begin(), descriptors.end());
   given.push_back(reading.get());
@@ -113,8 +114,9 @@ std::string Child::end() {
   int status = 0;
   // A program that ignores SIGCHLD gets no status.
   if (TEMP_FAILURE_RETRY(waitpid(id, &status, 0)) < 0) return "ended";
-  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+  using detail::ChildEnding;
+  return WIFEXITED(status) ? ChildEnding{ChildEnding::Kind::exit, WEXITSTATUS(status)}.text()
+                           : ChildEnding{ChildEnding::Kind::signal, WTERMSIG(status)}.text();
 }
 
 }  // namespace rivno::python

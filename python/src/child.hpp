@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "descriptor.hpp"
+#include "cli/system.hpp"
 
 namespace rivno::python {
 
@@ -32,7 +32,7 @@ class Child : boost::noncopyable {
  private:
   pid_t id_ = 0;
   /// The writing end of a pipe. When it closes, the kernel kills the child's group.
-  Descriptor tether_;
+  cli::Descriptor tether_;
 };
 
 }  // namespace rivno::python

@@ -51,6 +51,35 @@ nb::object to_python(const SharedBytes& bytes) {
       .cast();
 }
 
+/// Some values of a list, as machine numbers. None unless `convert` takes them all.
+template <class Number, class Convert>
+nb::object as_numbers(std::span<PyObject* const> values, const char* code, const Convert& convert) {
+  std::vector<Number> numbers(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!convert(values[i], numbers[i])) return nb::none();
+  }
+  return nb::make_tuple(code, nb::bytes(numbers.data(), numbers.size() * sizeof(Number)));
+}
+
+/// The arguments of `array.array`, if those values are all floats or all integers of 64 bits.
+nb::object numbers_of(const nb::list& list, std::size_t begin, std::size_t end) {
+  if (begin >= end || end > list.size()) return nb::none();
+  const std::span<PyObject* const> values(PySequence_Fast_ITEMS(list.ptr()) + begin, end - begin);
+  if (PyFloat_CheckExact(values.front())) {
+    return as_numbers<double>(values, "d", [](PyObject* value, double& number) {
+      if (!PyFloat_CheckExact(value)) return false;
+      number = PyFloat_AS_DOUBLE(value);
+      return true;
+    });
+  }
+  return as_numbers<long long>(values, "q", [](PyObject* value, long long& number) {
+    if (!PyLong_CheckExact(value)) return false;
+    int overflow = 0;
+    number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    return overflow == 0;
+  });
+}
+
 Command command_of(const nb::list& arguments, const nb::list& environment) {
   const auto words = [](const nb::list& list) {
     std::vector<std::string> all;
@@ -162,6 +191,7 @@ void end_executors(bool has_failed) {
 void bind_executor(nb::module_& module) {
   module.def("join_cluster", join_cluster, WithoutGil());
   module.def("serve", serve);
+  module.def("numbers_of", numbers_of);
   nb::class_<HeldBlob>(module, "Blob", nb::is_weak_referenceable())
       .def_prop_ro("id", [](HeldBlob& blob) { return blob.value->id; })
       .def_prop_ro("bytes", [](HeldBlob& blob) { return blob.value->bytes; });

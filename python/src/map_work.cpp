@@ -29,7 +29,7 @@ class MapWork::PieceExecutor final : public detail::Executor {
       if (rest_.items.size() > 0) finish(rest_.items.size(), {});
       results.push_back(Opaque::of(std::exchange(finished_, {})));
     }
-    detail::running_items = {};
+    detail::note_running({});
   }
 
  private:
@@ -113,12 +113,21 @@ MapWork::MapWork(Map& map, MapInputs inputs, Workers& workers, int rank)
   stamp_value(map.spec.count);
 }
 
-std::unique_ptr<detail::Executor> MapWork::open_cpu() {
+std::unique_ptr<detail::Executor> MapWork::open_plain(detail::WorkspaceStore* /*store*/) const {
   return std::make_unique<PieceExecutor>(*this);
 }
 
-std::string MapWork::name_piece(const Opaque& piece) const {
-  return detail::describe(piece.as<MapPiece>().items);
+std::span<const Interval> MapWork::sides_of(const Opaque& piece) const {
+  return {&piece.as<MapPiece>().items, 1};
+}
+
+Piece MapWork::part_of(const Piece& piece, Interval items) const {
+  return detail::piece_of(MapPiece{items, piece.value.as<MapPiece>().chunks}, items.size());
+}
+
+Opaque MapWork::result_at(std::int64_t item, const std::string* error) const {
+  if (error == nullptr) return Opaque::of(Segments());
+  return Opaque::of(Segments{{{item, item + 1}, Outcome::of_text(Ending::lost, *error)}});
 }
 
 bool MapWork::is_given_up() const {
@@ -135,11 +144,9 @@ void MapWork::deliver(Segment& segment) const {
 }
 
 void MapWork::divide(const Piece& piece, std::vector<Piece>& parts) const {
-  const auto& whole = piece.value.as<MapPiece>();
-  const auto halves = whole.items.split();
+  const auto halves = items_of(piece).split();
   if (!halves) return;
-  for (const Interval half : {halves->first, halves->second})
-    parts.push_back(detail::piece_of(MapPiece{half, whole.chunks}, half.size()));
+  for (const Interval half : {halves->first, halves->second}) parts.push_back(part_of(piece, half));
 }
 
 Opaque MapWork::combine(Opaque left, Opaque right) const {

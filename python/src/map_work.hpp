@@ -5,8 +5,8 @@
 #include <rivno/detail/row_stream.hpp>
 #include <rivno/detail/typed_work.hpp>
 
+#include "balancer/policy/process_work.hpp"
 #include "map.hpp"
-#include "scheduler/process_work.hpp"
 
 namespace rivno::python {
 
@@ -37,10 +37,10 @@ class MapWork final : public detail::TypedWork<MapPiece, std::vector<Segment>>,
   MapWork(Map& map, MapInputs inputs, Workers& workers, int rank);
 
   detail::Piece root() override { return piece_of_items({0, map_.spec.count}); }
-  std::unique_ptr<detail::Executor> open_cpu() override;
+  std::unique_ptr<detail::Executor> open_cpu() override { return open_plain(nullptr); }
   detail::Delivery* delivery() override { return this; }
   detail::RowStream* row_stream() override { return this; }
-  [[nodiscard]] std::string name_piece(const detail::Opaque& piece) const override;
+  [[nodiscard]] std::span<const Interval> sides_of(const detail::Opaque& piece) const override;
 
  private:
   class PieceExecutor;
@@ -57,6 +57,11 @@ class MapWork final : public detail::TypedWork<MapPiece, std::vector<Segment>>,
   [[nodiscard]] bool has_failed_row(const detail::Opaque& result) const override;
   void save_rows(detail::Writer& writer, const detail::Opaque& rows) const override;
   detail::Opaque load_rows(detail::Reader& reader) const override;
+  [[nodiscard]] std::unique_ptr<detail::Executor> open_plain(
+      detail::WorkspaceStore* store) const override;
+  [[nodiscard]] detail::Piece part_of(const detail::Piece& piece, Interval items) const override;
+  [[nodiscard]] detail::Opaque result_at(std::int64_t item,
+                                         const std::string* error) const override;
   [[nodiscard]] detail::Piece piece_of_items(Interval items) const override;
   [[nodiscard]] std::vector<detail::RowBlock> blocks_of(detail::Opaque result) const override;
   [[nodiscard]] Interval items_of(const detail::Piece& piece) const override;

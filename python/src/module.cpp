@@ -8,6 +8,7 @@
 #include "bindings.hpp"
 #include "held_engine.hpp"
 #include "mpi/abort.hpp"
+#include "mpi/monitor_link.hpp"
 
 namespace rivno::python {
 namespace {
@@ -33,6 +34,7 @@ void flush_before_early_end() {
   const auto at_exit = [](int status, void* /*argument*/) {
     if (Py_IsInitialized() == 0 || is_forked() || !detail::is_finalized()) return;
     flush_python();
+    detail::tell_monitor(detail::rank_note::exits, 1);
     std::_Exit(status);
   };
   on_exit(at_exit, nullptr);

@@ -74,8 +74,8 @@ std::unique_ptr<detail::Executor> PythonTask::open_cpu() {
   return std::make_unique<detail::TaskExecutor<Operators, Subproblem>>(operators_, false);
 }
 
-std::string PythonTask::name_piece(const detail::Opaque& piece) const {
-  return operators_.splits_intervals() ? detail::describe(piece.as<Subproblem>().items) : "";
+std::span<const Interval> PythonTask::sides_of(const detail::Opaque& piece) const {
+  return {&piece.as<Subproblem>().items, operators_.splits_intervals() ? 1U : 0U};
 }
 
 detail::Piece PythonTask::piece_of(Subproblem subproblem) const {

@@ -54,7 +54,7 @@ class PythonTask final : public detail::TypedWork<Subproblem, Object> {
 
   detail::Piece root() override { return piece_of(whole_); }
   std::unique_ptr<detail::Executor> open_cpu() override;
-  [[nodiscard]] std::string name_piece(const detail::Opaque& piece) const override;
+  [[nodiscard]] std::span<const Interval> sides_of(const detail::Opaque& piece) const override;
 
  private:
   [[nodiscard]] detail::Piece piece_of(Subproblem subproblem) const;

@@ -184,7 +184,7 @@ void WorkerProcess::ask_to_exit() {
 
 void WorkerProcess::kill() {
   child_.reset();
-  socket_ = {};
+  socket_ = Descriptor();
   is_busy_ = false;
   wanted_blob_.reset();
   given_blobs_.clear();

@@ -13,8 +13,8 @@
 
 namespace rivno::python {
 
-/// A thread that waits for a worker looks at it this often.
-inline constexpr double tick_seconds = 10e-3;
+/// A thread that waits for a worker looks at it this often. A piece that lasts longer has overrun.
+inline constexpr double tick_seconds = 30e-3;
 
 struct Frame {
   /// For a chunk of a map's inputs, its first item.

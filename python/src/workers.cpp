@@ -107,11 +107,11 @@ std::optional<Reply> Workers::wait(WorkerProcess& process, Epoch epoch,
     if (const std::int64_t running = process.item(); running != item) {
       item = running;
       since = now;
-      detail::running_items = item >= 0 ? Interval{item, item + 1} : Interval{};
+      detail::note_running(item >= 0 ? Interval{item, item + 1} : Interval{});
     }
     if (item >= 0 && limits.timeout_seconds > 0 && now - since >= limits.timeout_seconds) {
       process.kill();
-      const std::string text = fmt::format("it ran for over {} s", limits.timeout_seconds);
+      const std::string text = fmt::format("it timed out after {} s", limits.timeout_seconds);
       return Reply{.failure = Outcome::of_text(Ending::timed_out, text), .failed_item = item};
     }
   }

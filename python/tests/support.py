@@ -14,6 +14,7 @@ from pathlib import Path
 
 PROGRAMS = Path(sys.executable).parent
 MPIEXEC = shutil.which("mpiexec", path=PROGRAMS) or os.environ.get("MPIEXEC", "mpiexec")
+RIVNO = (sys.executable, "-m", "rivno")
 PATIENCE_SECONDS = 90
 
 # Scripts start with this.

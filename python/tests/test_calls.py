@@ -40,6 +40,12 @@ def test_map_takes_any_iterables_and_ends_with_the_shortest(pool: rivno.Executor
     assert list(pool.map(row, iter("abc"), itertools.count())) == [("a", 0), ("b", 1), ("c", 2)]
 
 
+@pytest.mark.parametrize("odd", [2**63, -(2**63), True, 1.5, None])
+def test_long_lists_of_numbers_keep_their_types(pool: rivno.Executor, odd: object) -> None:
+    values = [*range(9000), odd, *map(float, range(9000))]
+    assert list(pool.map(repr, values)) == list(map(repr, values))
+
+
 def test_starmap_takes_rows_of_any_lengths(pool: rivno.Executor) -> None:
     assert list(pool.starmap(pow, [(2, 3), [3, 2]])) == [8, 9]
     assert list(pool.starmap(max, [(1, 2), (5, 4, 6)])) == [2, 6]

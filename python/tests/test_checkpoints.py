@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support import PATIENCE_SECONDS, Scripts, wait_until
+from support import PATIENCE_SECONDS, RIVNO, Scripts, wait_until
 
 SWEEP = """
     import dataclasses
@@ -74,3 +74,26 @@ def test_pools_share_the_checkpoint_of_a_variable(scripts: Scripts) -> None:
     variables = {"RIVNO_CHECKPOINT": "all.ckpt", "RIVNO_RESUME": "true"}
     assert scripts.run(source, 2, 0, **variables).count("computed") == 2
     assert scripts.run(source, 0, 0, **variables) == "5\n6\n"
+
+
+def test_rivno_run_finishes_a_script_whose_rank_is_killed(scripts: Scripts) -> None:
+    source = """
+        def slow_square(i):
+            touch(f"rank-{os.getppid()}")
+            if i >= 20:
+                wait_for("go")
+            return i * i
+        with rivno.Executor(1) as pool:
+            print(sum(pool.map(lambda i: print("computed") or i, [5])), flush=True)
+        with rivno.Executor(1) as pool:
+            print(sum(pool.map(slow_square, range(30))))
+        """
+    supervisor = [*RIVNO, "run", "-n", "2", "--checkpoint=job.ckpt", "--"]
+    checkpoint = scripts.folder / "job.ckpt"
+    with scripts.started([*supervisor, *scripts.command(source)]) as process:
+        wait_until(lambda: len(scripts.numbers_in("rank-*")) == 2)
+        wait_until(lambda: checkpoint.exists() and checkpoint.read_bytes().count(b"Python map") > 1)
+        os.kill(scripts.numbers_in("rank-*")[0], signal.SIGKILL)
+        (scripts.folder / "go").touch()
+        output, errors = process.communicate(timeout=PATIENCE_SECONDS)
+    assert (process.returncode, output.split()) == (0, ["computed", "5", "5", "8555"]), errors

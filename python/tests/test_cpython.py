@@ -7,9 +7,12 @@ import pkgutil
 import unittest
 from typing import Any
 
-import test.test_concurrent_futures as suite
+import pytest
 
 import rivno
+
+# Debian has it in libpython3.11-testsuite, which scripts/test-python installs.
+suite = pytest.importorskip("test.test_concurrent_futures")
 
 _USES_INTERNALS = "it reads private members of ProcessPoolExecutor"
 _OWN_ERROR = "only that call fails, with the exception that unpickling raised"

@@ -97,7 +97,11 @@ def test_retries_and_timeouts(tmp_path: Path) -> None:
         attempt = len(list(tmp_path.glob(f"{name}-*")))
         (tmp_path / f"{name}-{attempt}").touch()
         if attempt < failures:
-            [lambda: os._exit(1), lambda: 1 / 0, lambda: time.sleep(1000)][attempt]()
+            if attempt == 0:
+                os._exit(1)
+            if attempt == 1:
+                raise ValueError
+            time.sleep(1000)
         return name
 
     with rivno.Executor(2, retries=2, item_timeout=2) as pool:

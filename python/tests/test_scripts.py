@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from support import PATIENCE_SECONDS, PROGRAMS, Scripts, is_alive, wait_until
+from support import PATIENCE_SECONDS, RIVNO, Scripts, is_alive, wait_until
 
 
 def test_a_script_needs_no_guard_and_gets_every_core(scripts: Scripts) -> None:
@@ -170,7 +170,7 @@ def test_progress_and_the_report(scripts: Scripts) -> None:
     assert "simulate" in scripts.finish(scripts.command(source))[1]
     [run] = json.loads((scripts.folder / "run.json").read_text())["runs"]
     assert run["name"] == "simulate"
-    assert "on 2 workers" in scripts.finish([str(PROGRAMS / "rivno"), "report", "run.json"])[0]
+    assert "on 2 workers" in scripts.finish([*RIVNO, "report", "run.json"])[0]
 
 
 def test_a_missing_mpi_is_explained(scripts: Scripts) -> None:

@@ -6,6 +6,7 @@
 #include <rivno/error.hpp>
 
 #include "balancer/partition/layout.hpp"
+#include "balancer/policy/process_work.hpp"
 #include "item_executor.hpp"
 
 namespace rivno::detail {
@@ -56,6 +57,7 @@ std::unique_ptr<ItemGuard> ItemGuard::open(Work& work, const RunOptions& options
   Setup own = setup;
   // An isolated item cannot kill its rank, and each rank's cells have a split tree of their own.
   if (options.isolate || work.start == Start::own_root) own.records = nullptr;
+  if (own.records != nullptr && uses_processes(work)) own.records = nullptr;
   if (!options.isolate && options.retries == 0 && own.records == nullptr) return nullptr;
   return std::make_unique<ItemGuard>(work, options, own);
 }

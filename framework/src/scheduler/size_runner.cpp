@@ -1,23 +1,19 @@
 // Runs the slices of pieces that have a size, and may need data.
 #include <rivno/detail/row_stream.hpp>
 
+#include "balancer/policy/process_work.hpp"
 #include "balancer/policy/row_budget.hpp"
-#include "process_work.hpp"
 #include "scheduler.hpp"
 #include "slice_runner.hpp"
 
 namespace rivno::detail {
 namespace {
 
-bool uses_processes(const Work& work) {
-  return work.start == Start::streamed_root && dynamic_cast<const ProcessWork*>(&work) != nullptr;
-}
-
 SliceLimits slice_limits(const Job& job, const Gpu* gpu) {
   const JobSpec& spec = job.spec;
   const double weight = job.work.start == Start::own_root ? spec.threads : spec.total_weight;
   const double items_a_thread = static_cast<double>(job.items) / weight;
-  if (uses_processes(job.work))
+  if (spec.steal_plan.streamed && uses_processes(job.work))
     return {.grain = ProcessWork::grain_limits, .items_a_thread = items_a_thread};
   if (gpu == nullptr) {
     const bool is_short_with_data = spec.short_run && job.work.has_needs;
