@@ -39,6 +39,12 @@ class Columns:
         inputs = core.Inputs()
         most = max(self.count // (workers * _CHUNKS_A_WORKER), 1)
         first, count = 0, 1
+        # An array of numbers loads at once, however many rows it has.
+        if self.long and all(
+            _wire.is_array(part) and not part.dtype.hasobject for part in self.long
+        ):
+            row_bytes = sum(part[:1].nbytes for part in self.long)
+            most = count = max(_CHUNK_BYTES // max(row_bytes, 1), 1)
         last_count, last_bytes = 0, 0
         while self.long and first < self.count:
             end = min(first + count, self.count)

@@ -18,6 +18,7 @@ template <class T>
 struct Held : boost::noncopyable {
   explicit Held(std::shared_ptr<T> its_value) : value(std::move(its_value)) {}
   ~Held() {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
     if (is_forked()) static_cast<void>(new std::shared_ptr<T>(std::move(value)));
   }
   std::shared_ptr<T> value;
