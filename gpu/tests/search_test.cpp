@@ -1,5 +1,6 @@
 // Tree search through `child_count` and `child`.
 #include "backends.hpp"
+#include "long_runs/sittings.hpp"
 
 namespace gpu_test {
 
@@ -61,6 +62,16 @@ TEST_P(Forms, ASearchVisitsEveryNodeOnce) {
       EXPECT_EQ(runtime.search(trees[i], Node{}), sums[i]) << "tree " << i;
     }
   }
+}
+
+TEST_P(Forms, ASearchResumesFromItsCheckpoints) {
+  const Labels tree{on_gpu() ? 30'000U : 100U, 6, on_gpu() ? 14U : 13U};
+  // The test above compares such sums with a serial loop's, which would take minutes here.
+  const std::uint64_t sum =
+      rivno::Runtime(MPI_COMM_WORLD, {.backend = GetParam()}).search(tree, Node{});
+  support::in_sittings({.backend = GetParam()}, [&](rivno::Runtime& runtime) {
+    EXPECT_EQ(runtime.search(tree, Node{}), sum);
+  });
 }
 
 /// The same tree, with nodes that are `Words` words larger.

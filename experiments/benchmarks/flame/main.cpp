@@ -118,7 +118,13 @@ struct Variant {
     GasCells advanced = cells;
     // The other side's threads stop spinning meanwhile.
     std::this_thread::sleep_for(std::chrono::milliseconds(30));
-    seconds.push_back(bench::timed([&] { step(advanced); }));
+    double own_seconds = 0;
+    seconds.push_back(bench::timed([&] {
+      const double began = MPI_Wtime();
+      step(advanced);
+      own_seconds = MPI_Wtime() - began;
+    }));
+    summed_seconds.push_back(sum_over_ranks(own_seconds, MPI_DOUBLE));
     digests.push_back(sum_over_ranks(advanced.digest(), MPI_UINT64_T));
   }
 
@@ -126,6 +132,8 @@ struct Variant {
   const GasCells& cells;
   std::function<void(GasCells&)> step;
   std::vector<double> seconds{};
+  /// Of all ranks, each until its own cells were done.
+  std::vector<double> summed_seconds{};
   std::vector<std::uint64_t> digests{};
 };
 
@@ -204,6 +212,8 @@ int main(int argc, char** argv) {
       program.result("identical_digits", true);
       program.result("speed_up", median_ratio(local.seconds, ours.seconds));
       program.result("efficiency", median_ratio(serial_seconds, ours.seconds) / cores);
+      program.result("efficiency_on_busy_cores",
+                     median_ratio(even_local.summed_seconds, ours.seconds) / ranks);
       program.result("even_local_efficiency",
                      median_ratio(serial_seconds, even_local.seconds) / cores);
       program.result("even_loss", median_ratio(even_ours.seconds, even_local.seconds) - 1);

@@ -46,7 +46,8 @@ EndWatch::EndWatch(const Communicator& world, double patience_seconds)
   has_thread_multiple_ = level == MPI_THREAD_MULTIPLE;
   for (const int rank : near_ranks_) expect_notice(rank);
   link_wrappers();
-  begin_watching_calls(has_thread_multiple_ ? nullptr : std::function([this] { look(true); }));
+  const bool polls = !has_thread_multiple_ && comm_.size() > 1;
+  begin_watching_calls(polls ? std::function([this] { look(true); }) : nullptr);
 }
 
 EndWatch::~EndWatch() { end_watching_calls(); }

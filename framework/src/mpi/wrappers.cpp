@@ -86,23 +86,13 @@ bool is_profiled(const char* pmpi_name, auto* next) {
   return reinterpret_cast<void*>(next) != next_definition(pmpi_name);
 }
 
-/// Leaves any error to MPI_Wait, which gives it to the handler of the request's communicator. MPICH
-/// would give it to that of MPI_COMM_WORLD here. No other thread is in MPI while a call polls.
-void poll_until_complete(const ProgramCall& call, const MPI_Request* request) {
-  if (request == nullptr) return;
-  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
-  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-  RIVNO_POLL(Request_get_status, *request, done, MPI_STATUS_IGNORE);
-  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-  PMPI_Errhandler_free(&handler);
-}
-
 int complete(const ProgramCall& call, MPI_Request* request) {
-  if (call.polls()) poll_until_complete(call, request);
-  return PMPI_Wait(request, MPI_STATUS_IGNORE);
+  return call.polls() ? RIVNO_POLL(Test, request, done, MPI_STATUS_IGNORE)
+                      : PMPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
+/// Polling a request would not do, since MPICH then gives an error to another communicator's
+/// handler.
 void poll_for_message(const ProgramCall& call, int peer, int tag, MPI_Comm comm) {
   RIVNO_POLL(Iprobe, peer, tag, comm, done, MPI_STATUS_IGNORE);
 }
@@ -249,7 +239,7 @@ RIVNO_WAITS(
       if (request != nullptr && !call.wait_for_request(*request)) call.wait_for_unknown_ranks();
       forget_requests(1, request);
     },
-    (poll_until_complete(call, request), next(request, status)))
+    RIVNO_POLL(Test, request, done, status))
 
 // A call with several peers is made in steps, to show which of them it still waits for. A profiler
 // must see it whole, and the steps are then taken when the profiler calls the PMPI_ name.

@@ -46,6 +46,20 @@ class FrontierRunner final : public SliceRunner, private Frontier {
     return !work_.shared.wants_no_more();
   }
 
+  bool is_snapshot_due() override {
+    return snapshot_lock_ != nullptr && snapshot_lock_->owner.is_wanted();
+  }
+
+  void pause_for_snapshot(Opaque found, std::vector<Piece>&& open) override {
+    results().add_all(std::move(found));
+    slicer_.batch = std::move(open);
+    {
+      const Safepoints::Released safepoint(snapshot_lock_);
+    }
+    slicer_.batch = std::vector<Piece>();
+    lap(&TimeAccount::overhead_seconds);
+  }
+
   Pool& pool_;
   int worker_;
   Slicer slicer_;

@@ -51,6 +51,9 @@ class Safepoints {
   }
   WorkerLock& operator[](int worker) { return locks_[worker]; }
 
+  /// A snapshot waits for a worker's lock. It will be over when a safepoint that begins now ends.
+  [[nodiscard]] bool is_wanted() const { return wanted_; }
+
   /// Calls `look` while every worker is at a safepoint, or outside the job.
   void hold_all(const std::function<void()>& look) {
     const std::lock_guard turn(turnstile_);

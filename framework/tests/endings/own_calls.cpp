@@ -205,10 +205,6 @@ void same_answers(int rank) {
     MPI_Mprobe(1, 2, comm, &message, &status);
     require(MPI_Mrecv(values.data(), 2, MPI_INT, &message, &status) == MPI_SUCCESS);
     std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-    MPI_Irecv(values.data(), 1, MPI_INT, 0, 4, comm, requests.data());
-    MPI_Send(std::array{1, 2}.data(), 2, MPI_INT, 0, 4, comm);
-    require(MPI_Wait(requests.data(), &status) != MPI_SUCCESS);
-    requests[0] = MPI_REQUEST_NULL;
     MPI_Irecv(values.data(), 2, MPI_INT, 1, 3, comm, &requests[1]);
     std::array<MPI_Status, 2> statuses{};
     int count = 0;

@@ -26,6 +26,11 @@ class Frontier {
   virtual bool is_wanted() = 0;
   /// Counts a launch. False when the job has stopped.
   virtual bool go_on(std::uint64_t nodes) = 0;
+
+  /// A snapshot waits for `pause_for_snapshot`.
+  virtual bool is_snapshot_due() { return false; }
+  /// Takes the result so far, and copies of the open nodes, which the executor goes on with.
+  virtual void pause_for_snapshot(Opaque /*found*/, std::vector<Piece>&& /*open*/) {}
 };
 
 /// Limits the memory of the rows that an executor of a stream makes.

@@ -86,12 +86,6 @@ struct GpuForm<T, SearchOf<Node>> : FormWithExecutor<T, SearchExecutor<T, Node>,
     if (work.mode == MergeMode::reproducible) {
       return no_executors_since("a search on a GPU merges in any order, which is not reproducible");
     }
-    if (work.is_saved) {
-      GpuOffer none =
-          no_executors_since("a checkpoint cannot reach the nodes of a search on a GPU");
-      none.deserves_warning = true;
-      return none;
-    }
     GpuOffer offer = GpuForm::FormWithExecutor::open(tree, work, number, cache);
     offer.explores = true;
     return offer;

@@ -1,5 +1,5 @@
 // The host's side of a tree search on a GPU. Open nodes stay on the device from launch to launch,
-// and some come back only when a thief wants them.
+// and come back only for a thief or a snapshot.
 #pragma once
 
 #include <bit>
@@ -17,7 +17,7 @@ namespace rivno::detail {
 template <class T, class Node>
 class SearchExecutor final : public Executor {
   using R = TreeResult<T, Node>;
-  using SpanningTree = Siblings<Node>;
+  using Family = Siblings<Node>;
   static_assert(std::is_trivially_copyable_v<Node> && std::is_trivially_copyable_v<R>,
                 "rivno: a tree with child_count runs on GPUs, so its nodes and values must be "
                 "trivially copyable.");
@@ -45,12 +45,13 @@ class SearchExecutor final : public Executor {
         hand_over(frontier);
         collect();
         if (!frontier.go_on(state_.nodes)) return;
+        if (frontier.is_snapshot_due()) offer_snapshot(frontier);
         if (open_families() < warps()) frontier.take(pieces);
         if (field_.is_wanted) fetch_for_thieves();
       }
       hand_over(frontier);
     });
-    return total_ ? Opaque::of(*std::exchange(total_, std::nullopt)) : Opaque{};
+    return take_total();
   }
 
  private:
@@ -65,13 +66,16 @@ class SearchExecutor final : public Executor {
     return warps() * PoolView<Node>::most_given;
   }
   void add(const R& value) { total_ = total_ ? calls_.merge(*total_, value) : value; }
+  Opaque take_total() {
+    return total_ ? Opaque::of(*std::exchange(total_, std::nullopt)) : Opaque{};
+  }
 
   void set_up() {
     stream_.begin();
     tree_.emplace(bound_to(stream_, calls_.tree));
     sums_.resize(stream_.resident_blocks(kernel(), search_threads, window_bytes<Node, R>));
     field_.pool_size = std::bit_ceil(2 * most_in_a_round());
-    field_.pool = stream_.scratch<SpanningTree>(field_.pool_size + warps() * stack_families);
+    field_.pool = stream_.scratch<Family>(field_.pool_size + warps() * stack_families);
     field_.stacks = field_.pool + field_.pool_size;
     report_.resize(sums_offset + sums_.size() * sizeof(MaybeSum<R>));
     auto* const report = stream_.scratch<std::byte>(report_.size());
@@ -82,7 +86,7 @@ class SearchExecutor final : public Executor {
   }
 
   void upload(std::vector<Piece>& pieces) {
-    std::vector<SpanningTree> families;
+    std::vector<Family> families;
     for (const Piece& piece : pieces) {
       if (piece.leaf) {
         add(calls_.value(piece.value.as<Node>()));
@@ -93,19 +97,19 @@ class SearchExecutor final : public Executor {
     pieces.clear();
     while (pooled() + families.size() + most_in_a_round() > field_.pool_size) enlarge_pool();
     in_pool(state_.tail, families,
-            [&](SpanningTree* place, auto part) { stream_.put<SpanningTree>(place, part); });
+            [&](Family* place, auto part) { stream_.put<Family>(place, part); });
     state_.tail += families.size();
   }
 
   // Two copies of a ring are a ring of twice the size with everything in its place.
   void enlarge_pool() {
     constexpr std::size_t most_bytes = std::size_t{4} << 30;
-    const std::size_t bytes = field_.pool_size * sizeof(SpanningTree);
+    const std::size_t bytes = field_.pool_size * sizeof(Family);
     if (2 * bytes > most_bytes) {
       throw std::length_error("the tree's open nodes outgrew 4 GiB; it may be endless");
     }
     std::shared_ptr<void> memory = device_memory(2 * bytes);
-    auto* const larger = static_cast<SpanningTree*>(memory.get());
+    auto* const larger = static_cast<Family*>(memory.get());
     for (int half = 0; half < 2; ++half) {
       cudaMemcpyAsync(larger + half * field_.pool_size, field_.pool, bytes,
                       cudaMemcpyDeviceToDevice, stream_.handle());
@@ -141,23 +145,59 @@ class SearchExecutor final : public Executor {
     lent_.resize(std::min({lent_at_once_, pooled(), open_families() / 2}));
     state_.tail -= lent_.size();
     in_pool(state_.tail, lent_,
-            [&](SpanningTree* place, auto part) { stream_.fetch<SpanningTree>(part, place); });
+            [&](Family* place, auto part) { stream_.fetch<Family>(part, place); });
   }
 
   void hand_over(Frontier& frontier) {
+    std::vector<Piece> pieces = pieces_of(std::exchange(lent_, {}));
+    if (!pieces.empty()) frontier.give(pieces);
+  }
+
+  [[nodiscard]] std::vector<Piece> pieces_of(const std::vector<Family>& families) const {
     std::vector<Piece> pieces;
-    for (const SpanningTree& tree : std::exchange(lent_, {})) {
-      for (std::uint32_t i = tree.next; i != tree.end; ++i) {
+    for (const Family& family : families) {
+      for (std::uint32_t i = family.next; i != family.end; ++i) {
         pieces.push_back(
-            piece_of(i == SpanningTree::itself ? tree.parent : calls_.child(tree.parent, i)));
+            piece_of(i == Family::itself ? family.parent : calls_.child(family.parent, i)));
       }
     }
-    if (!pieces.empty()) frontier.give(pieces);
+    return pieces;
+  }
+
+  // A snapshot holds every open child by itself. Where those would not fit in the host's memory, it
+  // waits until the search has fewer.
+  void offer_snapshot(Frontier& frontier) {
+    constexpr std::uint64_t most_nodes = (std::uint64_t{2} << 30) / (2 * sizeof(Node) + 192);
+    if (launches_to_skip_ > 0) --launches_to_skip_;
+    if (launches_to_skip_ > 0 || open_families() > most_nodes) return;
+    const std::vector<Family> families = copy_open_families();
+    std::uint64_t nodes = 0;
+    for (const Family& family : families) nodes += family.end - family.next;
+    if (nodes > most_nodes) {
+      launches_to_skip_ = 1000;
+      return;
+    }
+    frontier.pause_for_snapshot(take_total(), pieces_of(families));
+  }
+
+  std::vector<Family> copy_open_families() {
+    std::vector<Family> families(pooled());
+    in_pool(state_.head, families,
+            [&](Family* place, auto part) { stream_.fetch<Family>(part, place); });
+    std::vector<StackEnds> ends(warps());
+    stream_.fetch<StackEnds>(ends, field_.ends);
+    std::vector<Family> stacks(warps() * stack_families);
+    stream_.fetch<Family>(stacks, field_.stacks);
+    for (std::size_t warp = 0; warp < ends.size(); ++warp) {
+      for (unsigned place = ends[warp].bottom; place != ends[warp].top; ++place)
+        families.push_back(stacks[warp * stack_families + place % stack_families]);
+    }
+    return families;
   }
 
   /// Calls `copy` for each of the one or two parts in which `families` lie in the ring.
   template <class Copy>
-  void in_pool(std::uint64_t first, std::span<SpanningTree> families, const Copy& copy) {
+  void in_pool(std::uint64_t first, std::span<Family> families, const Copy& copy) {
     const std::uint64_t start = first % field_.pool_size;
     const std::size_t before_end = std::min(families.size(), field_.pool_size - start);
     if (before_end > 0) copy(field_.pool + start, families.first(before_end));
@@ -175,8 +215,10 @@ class SearchExecutor final : public Executor {
   SearchState state_;
   std::vector<MaybeSum<R>> sums_;
   std::optional<R> total_;
-  std::vector<SpanningTree> lent_;
+  std::vector<Family> lent_;
   std::uint64_t lent_at_once_ = 32;
+  /// Before the open nodes are counted for a snapshot again.
+  int launches_to_skip_ = 0;
 };
 
 }  // namespace rivno::detail
