@@ -65,7 +65,7 @@ TEST_P(Forms, ASearchVisitsEveryNodeOnce) {
 }
 
 TEST_P(Forms, ASearchResumesFromItsCheckpoints) {
-  const Labels tree{on_gpu() ? 30'000U : 100U, 6, on_gpu() ? 14U : 13U};
+  const Labels tree{on_gpu() ? 30'000U : 100U, 6, on_gpu() ? 16U : 13U};
   // The test above compares such sums with a serial loop's, which would take minutes here.
   const std::uint64_t sum =
       rivno::Runtime(MPI_COMM_WORLD, {.backend = GetParam()}).search(tree, Node{});
