@@ -15,6 +15,7 @@ namespace {
 
 struct SharedPages {
   void* start;
+  /// 0 in a child, whose own children need no help.
   std::size_t bytes;
   /// During a fork.
   void* copy = MAP_FAILED;
@@ -26,8 +27,6 @@ struct SharedPageList {
   std::list<SharedPages> all;
 };
 
-thread_local bool forks_with_copies = true;
-
 // Never destroyed, since an array may be static.
 SharedPageList& shared_pages() {
   static auto* const instance = new SharedPageList;
@@ -37,8 +36,8 @@ SharedPageList& shared_pages() {
 // The parent makes the copies, since it may change the memory as soon as `fork` has returned.
 void copy_before_fork() {
   shared_pages().mutex.lock();
-  if (!forks_with_copies) return;
   for (SharedPages& pages : shared_pages().all) {
+    if (pages.bytes == 0) continue;
     pages.copy = mmap(nullptr, pages.bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (pages.copy != MAP_FAILED) std::memcpy(pages.copy, pages.start, pages.bytes);
@@ -58,7 +57,8 @@ void adopt_copies_in_child() {
     // With no memory for a copy, a child that uses the pages crashes, and never reads wrong values.
     if (copy == MAP_FAILED || mremap(copy, pages.bytes, pages.bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
                                      pages.start) == MAP_FAILED)
-      mprotect(pages.start, pages.bytes, forks_with_copies ? PROT_NONE : PROT_READ);
+      mprotect(pages.start, pages.bytes, PROT_NONE);
+    pages.bytes = 0;
   }
   shared_pages().mutex.unlock();
 }
@@ -80,8 +80,5 @@ std::shared_ptr<void> copied_on_fork(std::shared_ptr<void> start, std::size_t by
             shared_pages().all.erase(place);
           }};
 }
-
-ForkWithoutCopies::ForkWithoutCopies() { forks_with_copies = false; }
-ForkWithoutCopies::~ForkWithoutCopies() { forks_with_copies = true; }
 
 }  // namespace rivno::detail
