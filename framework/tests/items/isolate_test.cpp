@@ -193,6 +193,15 @@ TEST_F(Isolate, InputsAndRowsMayBeLarge) {
     EXPECT_TRUE(i == 100 ? !rows.at(i).value : rows.at(i).value == inputs[i] + inputs[i]) << i;
 }
 
+TEST_F(Isolate, AnItemCanReadItsRanksArraysAndCannotChangeThem) {
+  const auto array = runtime.array<std::int64_t>(world_ranks() << 20);
+  std::int64_t& own = *array.blocks().front().data();
+  own = 7;
+  EXPECT_THAT(values_of({0, 50}, [&](auto) { return own; }, {.isolate = true}), testing::Each(7));
+  errors_of({8, 12}, [&](std::int64_t i) { return own = i; }, {.isolate = true});
+  EXPECT_EQ(own, 7);
+}
+
 struct OldSolver {
   static constexpr bool thread_safe = false;
 
