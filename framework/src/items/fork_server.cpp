@@ -17,7 +17,6 @@
 
 #include "base/background_thread.hpp"
 #include "base/flush.hpp"
-#include "base/fork_copy.hpp"
 #include "base/signal_names.hpp"
 #include "scheduler/nested_threads.hpp"
 #include "server_loop.hpp"
@@ -98,7 +97,6 @@ ForkServer::ForkServer(Setup setup) : setup_(std::move(setup)), free_slots_(setu
 void ForkServer::start() {
   const OpenBlasLimit blas_limit(setup_.cores);
   const OpenMpLimit openmp_limit(setup_.cores);
-  const ForkWithoutCopies arrays_are_only_read;
   std::array<int, 2> ends{};
   require_for_children(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0);
   ServerStart server{setup_, {slots_.get(), free_slots_.size()}, ends[1], getpid(), {}};

@@ -198,7 +198,8 @@ TEST_F(Isolate, AnItemCanReadItsRanksArraysAndCannotChangeThem) {
   std::int64_t& own = *array.blocks().front().data();
   own = 7;
   EXPECT_THAT(values_of({0, 50}, [&](auto) { return own; }, {.isolate = true}), testing::Each(7));
-  errors_of({8, 12}, [&](std::int64_t i) { return own = i; }, {.isolate = true});
+  EXPECT_EQ(errors_of({8, 12}, [&](std::int64_t i) { return own = i; }, {.isolate = true}),
+            Errors{});
   EXPECT_EQ(own, 7);
 }
 
