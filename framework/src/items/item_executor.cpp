@@ -86,7 +86,7 @@ class ItemExecutor final : public Executor {
 
   void fail(const std::string& error) {
     if (!stream_.rows_can_fail()) fail_run(error);
-    add_row(stream_.result_at(rest_.begin, &error), sizeof(error) + error.size());
+    add_row(stream_.result_at(rest_.begin, &error), sizeof(std::string) + error.size());
   }
 
   [[noreturn]] void fail_run(const std::string& error) const {

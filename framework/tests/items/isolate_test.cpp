@@ -254,6 +254,7 @@ TEST_F(IsolateSolver, EachChildMakesAndDestroysItsWorkspace) {
   EXPECT_EQ(sizes.size(), runtime.is_root() ? 400 : 0);
   for (std::int64_t i = 0; i < std::ssize(sizes); ++i)
     EXPECT_EQ(sizes[i], i % 100 == 50 ? -1 : size_of(i));
+  MPI_Barrier(MPI_COMM_WORLD);
   EXPECT_EQ(destroyed.get(), made.get() - 4);
 }
 
@@ -271,6 +272,18 @@ TEST_F(IsolateSolver, OneThatIsNotThreadSafeUsesEveryWorker) {
       workers, [&] { children.add(1); },
       [&](auto) { return std::string(children.reaches(workers) ? 1 : 0, 'x'); });
   EXPECT_THAT(sizes, testing::Each(1));
+}
+
+TEST_F(Isolate, ARankWhoseWorkersAllWaitStillHandsOutItems) {
+  const SharedCounter done;
+  // Each of rank 0's two workers is held up in its first item.
+  const bool waits = runtime.is_root() && world_ranks() > 1;
+  const Item item = [&](std::int64_t i) {
+    if (waits && !done.reaches(198)) throw std::runtime_error("the other ranks got no items");
+    done.add(1);
+    return i;
+  };
+  EXPECT_EQ(errors_of({0, 200}, item, {.isolate = true}), Errors{});
 }
 
 TEST_F(Isolate, NoProcessIsLeftHoweverTheCallEnds) {
@@ -329,7 +342,7 @@ TEST_F(Isolate, OutputIsNeitherLostNorDoubledAndNoExitHandlerRuns) {
   };
   EXPECT_EQ(errors_of({0, 500}, item, {.isolate = true}).size(), 2);
   std::map<std::string, std::int64_t> lines;
-  std::rewind(file);
+  EXPECT_EQ(std::fseek(file, 0, SEEK_SET), 0);
   for (std::array<char, 32> line{}; std::fgets(line.data(), line.size(), file) != nullptr;)
     ++lines[line.data()];
   std::fclose(std::exchange(file, nullptr));

@@ -24,7 +24,7 @@ void wait_for_file(const char* name) {
 }
 
 // The file `waiting` then lists this process and a child of its own.
-void wait_for_release() {
+void wait_with_child() {
   if (std::filesystem::exists("release")) return;
   const pid_t child = fork();
   if (child == 0) {
@@ -39,7 +39,7 @@ void wait_for_release() {
 
 std::int64_t item(std::int64_t i) {
   // This one is running at every death of item 70.
-  if (i == 0 && way == "beside") wait_for_release();
+  if (i == 0 && way == "beside") wait_with_child();
   if (i != 70) return i;
   if (way == "beside" && !std::filesystem::exists("release")) wait_for_file("waiting");
   if (way == "kill" || way == "beside") std::raise(SIGKILL);
@@ -49,7 +49,7 @@ std::int64_t item(std::int64_t i) {
   if (way == "overflow") return recurse(0);
   if (way == "_exit") _exit(5);
   if (way == "mpi-abort") MPI_Abort(MPI_COMM_WORLD, 6);
-  if (way == "wait" || way == "slow") wait_for_release();
+  if (way == "wait" || way == "slow") wait_with_child();
   return i;
 }
 
