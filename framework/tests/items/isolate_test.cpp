@@ -182,6 +182,7 @@ TEST_F(Isolate, OptionsThatCannotBeHonouredAreErrors) {
 
 TEST_F(Isolate, InputsAndRowsMayBeLarge) {
   std::vector<std::string> inputs;
+  inputs.reserve(200);
   for (int i = 0; i < 200; ++i) inputs.emplace_back(i % 50 == 9 ? 3 << 20 : 40 * i, char(i));
   const auto rows = runtime.try_transform(inputs,
                                           [](const std::string& input) {
