@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -54,10 +55,12 @@ void drop_copies_in_parent() {
 void adopt_copies_in_child() {
   for (SharedPages& pages : shared_pages().all) {
     void* const copy = std::exchange(pages.copy, MAP_FAILED);
+    // UCX replaces `mremap` with a function that ignores the new address.
+    const bool has_moved =
+        copy != MAP_FAILED && syscall(SYS_mremap, copy, pages.bytes, pages.bytes,
+                                      MREMAP_MAYMOVE | MREMAP_FIXED, pages.start) != -1;
     // With no memory for a copy, a child that uses the pages crashes, and never reads wrong values.
-    if (copy == MAP_FAILED || mremap(copy, pages.bytes, pages.bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
-                                     pages.start) == MAP_FAILED)
-      mprotect(pages.start, pages.bytes, PROT_NONE);
+    if (!has_moved) mprotect(pages.start, pages.bytes, PROT_NONE);
     pages.bytes = 0;
   }
   shared_pages().mutex.unlock();
