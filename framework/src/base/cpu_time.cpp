@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
@@ -25,9 +26,13 @@ double thread_cpu_seconds() { return seconds_on(CLOCK_THREAD_CPUTIME_ID); }
 
 OtherThreadsLoad::OtherThreadsLoad() { pthread_getcpuclockid(pthread_self(), &own_clock_); }
 
-double OtherThreadsLoad::take_cores(double now) {
-  const double seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - seconds_on(own_clock_);
-  return (seconds - std::exchange(last_seconds_, seconds)) / (now - std::exchange(last_call_, now));
+// The one thread usually spins, and so shows how much of a crowded core a busy thread gets.
+bool OtherThreadsLoad::have_worked(double now) {
+  const double own = seconds_on(own_clock_);
+  const double others = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - own;
+  const double least_seconds = std::max(0.2 * (own - std::exchange(own_seconds_, own)),
+                                        0.005 * (now - std::exchange(last_call_, now)));
+  return others - std::exchange(others_seconds_, others) > least_seconds;
 }
 
 double take_queued_seconds(double now, double interval_seconds) {

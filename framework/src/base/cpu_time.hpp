@@ -16,13 +16,14 @@ class OtherThreadsLoad {
  public:
   OtherThreadsLoad();
 
-  /// How many cores they have kept busy since the last call. From any thread.
-  double take_cores(double now);
+  /// Whether they have done notable work since the last call. From any thread.
+  bool have_worked(double now);
 
  private:
   clockid_t own_clock_{};
   double last_call_ = 0;
-  double last_seconds_ = 0;
+  double own_seconds_ = 0;
+  double others_seconds_ = 0;
 };
 
 }  // namespace rivno::detail

@@ -132,7 +132,7 @@ void EndWatch::vote_while_waiting(double now) {
     return;
   const bool is_same_wait = std::exchange(wait_at_last_vote_, wait_) == wait_;
   // Another thread that is computing may yet send what some rank waits for.
-  const bool has_busy_threads = other_threads_.take_cores(now) > 0.1 && has_thread_multiple_;
+  const bool has_busy_threads = other_threads_.have_worked(now) && has_thread_multiple_;
   vote_.cast(comm_,
              {.is_unchanged = is_same_wait && !has_busy_threads ? 1 : 0,
               .suspect_rank = may_need_ended_rank(wait_.awaited) ? comm_.rank() : StallVote::none});
