@@ -11,7 +11,9 @@
 //   slow, endless      it takes 3 s, or for ever
 // With the trick `input` it also prints its standard input's length, and is killed in the middle.
 // With `for-each` it ends with a call that no checkpoint can save.
+// Items are slower while there is a file named `linger`.
 #include <mpi.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -47,7 +49,9 @@ void play_at(std::string_view here) {
   if (trick == "endless") std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
-void pause_for_item() { std::this_thread::sleep_for(std::chrono::milliseconds(5)); }
+void pause_for_item() {
+  std::this_thread::sleep_for(std::chrono::milliseconds(access("linger", F_OK) == 0 ? 30 : 5));
+}
 
 struct Sums {
   double harmonic = 0;

@@ -18,5 +18,5 @@ kill $run
 wait $run && fail "a stopped job has succeeded"
 await "the ranks' end" hosts_are_idle
 
-limited restartable 300 --threads=16 >result
+limited restartable 500 --threads=16 >result
 for seed in 1 2 3; do seeded_job $seed result || fail "seed $seed"; done
