@@ -96,6 +96,8 @@ void MonitoredRank::take_note(Link& link, Message line) {
   if (word == note::ready || word == note::left || word == note::saved || word == note::signalled)
     reports_.push_back(fmt::format("{} {}", word, number));
   if (word == note::ready) link.is_at_work = true;
+  // A script that had the signal may have gone on to start the program.
+  if (word == note::ready && ordered_signal_ != 0) kill(link.process, ordered_signal_);
   if (word == note::ready || word == note::left) link.has_checkpoint = number == 1;
   if (word == note::left || word == note::exits || word == note::threw) link.is_at_work = false;
   if (word == note::exits) exited_ = number != 0;

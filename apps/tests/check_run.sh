@@ -142,6 +142,12 @@ case_signals() {
     finish 75
     [[ -s app.ckpt ]] || fail "SIG$signal left no checkpoint"
   done
+  mv app.ckpt kept
+  start -- sh -c 'trap "exec restartable 100000" TERM; touch began; while :; do sleep 0.05; done'
+  await test -e began
+  kill $job
+  finish 75
+  mv kept app.ckpt
   start -n 2 -- rivno-synthetic --items=1e5 --item-seconds=0.01 --wait=sleep --progress
   await grep -qs % err
   expect_line err 'resuming from'
