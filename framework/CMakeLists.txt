@@ -15,6 +15,7 @@ rivno_library(rivno rivno
   src/base/background_thread.cpp
   src/base/cpu_time.cpp
   src/base/flush.cpp
+  src/base/fork_copy.cpp
   src/base/hash.cpp
   src/base/large_buffer.cpp
   src/base/loaded_objects.cpp
@@ -53,6 +54,14 @@ rivno_library(rivno rivno
   src/data/job_transfers.cpp
   src/data/piece_data.cpp
   src/data/task_order.cpp
+  src/items/attempt.cpp
+  src/items/death_records.cpp
+  src/items/deaths.cpp
+  src/items/fork_server.cpp
+  src/items/item_executor.cpp
+  src/items/item_guard.cpp
+  src/items/item_process.cpp
+  src/items/server_loop.cpp
   src/mpi/abort.cpp
   src/mpi/communicator.cpp
   src/mpi/end_watch.cpp
@@ -93,6 +102,7 @@ rivno_library(rivno rivno
   src/runtime/runtime.cpp
   src/runtime/signal_watch.cpp
   src/runtime/watchdog.cpp
+  src/scheduler/crash_report.cpp
   src/scheduler/frontier_runner.cpp
   src/scheduler/initial_partition.cpp
   src/scheduler/job.cpp
