@@ -103,6 +103,7 @@ void MonitoredRank::take_note(Link& link, Message line) {
   if (word == note::exits) exited_ = number != 0;
   if (word == note::threw) has_thrown_ = true;
   if (word == note::suspended) suspended_status_ = number;
+  if (word == note::mpi_failed) report_death("has had a failure of MPI");
   if (word == note::aborts) report_end(number & 255, 0);
   if (word == note::calls_abort)
     report_end(number & 255, 0, fmt::format("called MPI_Abort with status {}", number));

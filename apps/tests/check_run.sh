@@ -87,6 +87,9 @@ case_deaths() {
   run 0 -n 2 -- restartable 100 term
   expect_result 100
   expect_line err 'rank . got SIGTERM; starting again'
+  run 0 -n 2 -- restartable 20 network between
+  expect_result 20
+  expect_line err 'rank 1 has had a failure of MPI; starting again'
   run 0 -n 2 -- sh -c 'restartable 20 kill; true'
   expect_result 20
   expect_restarts 1
@@ -103,7 +106,7 @@ case_silence() {
 case_own_errors() {
   local trial
   for trial in '3 exit before' '3 exit between' '3 exit after' '1 exit middle' '1 quit between' \
-    '5 abort middle' '134 throw between' '1 throw middle' '1 for-each'; do
+    '1 misuse between' '5 abort middle' '134 throw between' '1 throw middle' '1 for-each'; do
     # shellcheck disable=SC2086
     run ${trial%% *} -n 2 -- restartable 10 ${trial#* }
     expect_restarts 0

@@ -5,6 +5,8 @@
 // depend on the ranks. At PLACE, which is `before` its Runtime, in the `middle` of a run, `between`
 // two runs or `after` the Runtime, one rank plays the trick:
 //   kill, stop, term   that signal for itself, in the first start only
+//   network            an error of MPI's, as after a lost connection, in the first start only
+//   misuse             a message for a rank that does not exist
 //   crash              SIGSEGV in every start
 //   exit, quit         exit(3), or exit(0)
 //   abort, throw       MPI_Abort with status 5, or an exception that nothing catches
@@ -39,10 +41,12 @@ void play_at(std::string_view here) {
   if (variable("RIVNO_RUN_START") == 1) {
     if (trick == "kill" || trick == "input") std::raise(SIGKILL);
     if (trick == "stop") std::raise(SIGSTOP);
+    if (trick == "network") MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_OTHER);
     if (trick == "term") std::raise(SIGTERM);
   }
   if (trick == "crash") std::signal(SIGSEGV, SIG_DFL), std::raise(SIGSEGV);
   if (trick == "exit" || trick == "quit") std::exit(trick == "exit" ? 3 : 0);
+  if (trick == "misuse") MPI_Send(&rank, 1, MPI_INT, 1000, 0, MPI_COMM_WORLD);
   if (trick == "abort") MPI_Abort(MPI_COMM_WORLD, 5);
   if (trick == "throw") throw std::runtime_error("the program's own exception");
   if (trick == "slow") std::this_thread::sleep_for(std::chrono::seconds(3));

@@ -95,8 +95,7 @@ seeded_job() {
   wait "${helpers[@]}" $job 2>/dev/null || true
   echo "seed $1: status $status after $((SECONDS - began)) s and $(grep -c -E 'starting again|going on with' err) restarts;$story"
   ((status == 0)) && [[ $(uniq out) == "$(<"$2")" ]] || return 1
-  # A proxy of Hydra's that was cut off as it started tries to connect for 100 s.
-  until_true 150 hosts_are_idle || { ps -e --format=pid,stat,etime,args && return 1; }
+  until_true 60 hosts_are_idle || { ps -e --format=pid,stat,etime,args && return 1; }
   # This is a new job, so it draws a new seed.
   [[ $(timeout 60 restartable 500 --checkpoint=app.ckpt --rivno-resume-anyway 2>>err) == "$(sed 's/one seed/several seeds/' "$2")" ]] &&
     grep -q 'with 4 finished runs' err && ! compgen -G 'app.ckpt?*'

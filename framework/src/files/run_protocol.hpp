@@ -42,6 +42,8 @@ inline constexpr std::string_view exits = "exits";
 inline constexpr std::string_view aborts = "aborts";
 /// The same for the program's own call of MPI_Abort.
 inline constexpr std::string_view calls_abort = "calls-abort";
+/// MPI has failed to start or to reach another rank, which counts as a death.
+inline constexpr std::string_view mpi_failed = "mpi-failed";
 }  // namespace rank_note
 
 }  // namespace rivno::detail

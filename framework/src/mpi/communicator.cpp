@@ -8,6 +8,7 @@
 
 #include "base/clock.hpp"
 #include "base/loaded_objects.hpp"
+#include "monitor_link.hpp"
 
 namespace rivno::detail {
 namespace {
@@ -89,7 +90,7 @@ Communicator Communicator::duplicate(MPI_Comm original) {
 
 Communicator::Communicator(MPI_Comm owned) : comm_(owned) {
   // No call here checks its status, and the program may have chosen MPI_ERRORS_RETURN.
-  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_set_errhandler(comm_, fatal_error_handler());
   MPI_Comm_rank(comm_, &rank_);
   MPI_Comm_size(comm_, &size_);
 }

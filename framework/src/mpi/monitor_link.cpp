@@ -7,9 +7,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <thread>
@@ -22,6 +24,7 @@ namespace rivno::detail {
 namespace {
 
 std::atomic<int> monitor_socket = -1;
+std::atomic<bool> is_starting_mpi = false;
 
 int connect_to_monitor(std::string_view name) {
   sockaddr_un address{};
@@ -47,7 +50,25 @@ void beat_until_monitor_ends() {
 
 // It runs after the program's own exit handlers and destructors, any of which may finalise MPI.
 [[gnu::destructor]] void tell_monitor_of_exit() {
-  if (is_monitored()) tell_monitor(rank_note::exits, is_finalized() ? 1 : 0);
+  if (!is_monitored()) return;
+  if (is_starting_mpi) tell_monitor(rank_note::mpi_failed);
+  tell_monitor(rank_note::exits, is_finalized() ? 1 : 0);
+}
+
+void on_fatal_mpi_error(MPI_Comm* /*comm*/, int* error, ...) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  int kind = MPI_ERR_UNKNOWN;
+  MPI_Error_string(*error, text.data(), &length);
+  MPI_Error_class(*error, &kind);
+  std::fputs(fmt::format("rivno: MPI has failed: {}\n", text.data()).c_str(), stderr);
+  constexpr auto mistakes =
+      std::to_array<int>({MPI_ERR_BUFFER, MPI_ERR_COUNT, MPI_ERR_TYPE, MPI_ERR_TAG, MPI_ERR_COMM,
+                          MPI_ERR_RANK, MPI_ERR_ROOT, MPI_ERR_GROUP, MPI_ERR_OP, MPI_ERR_TOPOLOGY,
+                          MPI_ERR_DIMS, MPI_ERR_ARG, MPI_ERR_TRUNCATE, MPI_ERR_REQUEST});
+  const bool is_mistake = std::ranges::count(mistakes, kind) > 0;
+  abort_through_monitor(is_mistake ? rank_note::aborts : rank_note::mpi_failed, 1);
+  std::abort();
 }
 
 }  // namespace
@@ -82,6 +103,27 @@ void abort_through_monitor(std::string_view note, int status) {
   flush_output();
   tell_monitor(note, status);
   while (true) pause();
+}
+
+void start_mpi_with_threads() {
+  int provided = 0;
+  is_starting_mpi = true;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+  is_starting_mpi = false;
+}
+
+MPI_Errhandler fatal_error_handler() {
+  if (!is_monitored()) return MPI_ERRORS_ARE_FATAL;
+  static const MPI_Errhandler handler = [] {
+    MPI_Errhandler own = MPI_ERRHANDLER_NULL;
+    MPI_Errhandler of_world = MPI_ERRHANDLER_NULL;
+    MPI_Comm_create_errhandler(on_fatal_mpi_error, &own);
+    MPI_Comm_get_errhandler(MPI_COMM_WORLD, &of_world);
+    if (of_world == MPI_ERRORS_ARE_FATAL) MPI_Comm_set_errhandler(MPI_COMM_WORLD, own);
+    MPI_Errhandler_free(&of_world);
+    return own;
+  }();
+  return handler;
 }
 
 }  // namespace rivno::detail

@@ -1,5 +1,7 @@
-// A rank's line to its monitor under `rivno run`. Without one, these functions do nothing.
+// A rank's line to its monitor under `rivno run`. Without one, nothing is told.
 #pragma once
+
+#include <mpi.h>
 
 #include <string_view>
 
@@ -18,5 +20,11 @@ void tell_monitor(std::string_view note, int number = 0);
 /// Takes the place of MPI_Abort, after which a launcher would leave no process to say what
 /// happened. It returns only where there is no monitor.
 void abort_through_monitor(std::string_view note, int status);
+
+/// MPI's own handling of a fatal error may call `exit`, which would pass for the program's. These
+/// two tell the monitor instead, so that a fault of the network leads to a restart.
+void start_mpi_with_threads();
+/// In place of MPI_ERRORS_ARE_FATAL. It also replaces that on MPI_COMM_WORLD.
+MPI_Errhandler fatal_error_handler();
 
 }  // namespace rivno::detail

@@ -148,8 +148,7 @@ MpiSession::MpiSession() {
   link_to_monitor();
   if (!is_mpi_running()) {
     detach_from_slurm_shell();
-    int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+    start_mpi_with_threads();
     process().owns_mpi = true;
   }
   if (!has_hooks.exchange(true)) {
