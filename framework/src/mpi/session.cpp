@@ -19,6 +19,7 @@
 #include "end_watch.hpp"
 #include "finalize_hang.hpp"
 #include "launcher.hpp"
+#include "monitor_link.hpp"
 #include "uncaught.hpp"
 
 #ifndef OPEN_MPI
@@ -144,10 +145,10 @@ MpiSession::MpiSession() {
         "MPI is already finalised; keep one Runtime for the whole program, or call MPI_Init and "
         "MPI_Finalize yourself");
   }
+  link_to_monitor();
   if (!is_mpi_running()) {
     detach_from_slurm_shell();
-    int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+    start_mpi_with_threads();
     process().owns_mpi = true;
   }
   if (!has_hooks.exchange(true)) {
