@@ -142,4 +142,13 @@ TEST_P(Forms, ASearchWithMoreOpenNodesThanItsFirstPoolIsStillRight) {
   EXPECT_EQ(runtime.search(Thicket{1, 2}, Node{}), 66);
 }
 
+TEST_P(Forms, ASearchWithTooManyOpenNodesToSaveIsStillRight) {
+  const Thicket tree{on_gpu() ? 200'000U : 20U, on_gpu() ? 600U : 20U};
+  const support::SharedPath path;
+  rivno::Runtime runtime(
+      MPI_COMM_WORLD, {.backend = GetParam(), .checkpoint = path.name, .checkpoint_every = 0.01});
+  EXPECT_EQ(runtime.search(tree, Node{}),
+            1 + tree.trunks * (1 + std::uint64_t{64} * (tree.deepest - 1)));
+}
+
 }  // namespace gpu_test

@@ -25,10 +25,10 @@ void flush_gfortran() {
 
 }  // namespace
 
-void flush_output() {
+void flush_output(double seconds_for_gfortran) {
   run_for_at_most(5, flush_c_and_cxx);
   // An operator that stopped in the middle of a WRITE holds a lock that this needs.
-  if (_gfortran_flush_i4 != nullptr) run_for_at_most(1, flush_gfortran);
+  if (_gfortran_flush_i4 != nullptr) run_for_at_most(seconds_for_gfortran, flush_gfortran);
 }
 
 void flush_streams() {

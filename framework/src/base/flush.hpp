@@ -6,7 +6,7 @@
 namespace rivno::detail {
 
 /// The streams of C++, C and gfortran. It gives up on a stream that a stuck thread has locked.
-void flush_output();
+void flush_output(double seconds_for_gfortran = 1);
 
 /// The same streams, on this thread. It waits for their locks.
 void flush_streams();

@@ -100,7 +100,8 @@ void skip_exit_handlers_of_rank(ChildEnding& ending) {
   static const pid_t child = getpid();
   const auto at_exit = [](int status, void*) {
     if (getpid() == child) own->kind = ChildEnding::Kind::exit;
-    flush_output();
+    // Each item that fails in a Fortran READ waits this long.
+    flush_output(0.1);
     _exit(status);
   };
   on_exit(at_exit, nullptr);

@@ -1,12 +1,18 @@
 #include "communicator.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
+#include <cstdlib>
+#include <iostream>
 #include <rivno/error.hpp>
 #include <utility>
 
 #include "base/clock.hpp"
+#include "base/flush.hpp"
 #include "base/loaded_objects.hpp"
 #include "monitor_link.hpp"
 
@@ -15,6 +21,8 @@ namespace {
 
 /// Ends with a null, and has one size on all ranks, so that it can be gathered.
 using ProcessorName = std::array<char, MPI_MAX_PROCESSOR_NAME + 1>;
+
+std::atomic<pid_t> process_of_rank = 0;
 
 void wait_for_request(MPI_Request& request) {
   for (const Backoff backoff(200e-6); !test(request);) backoff.pause();
@@ -35,10 +43,20 @@ bool test(MPI_Request& request) {
   return done != 0;
 }
 
+void exit_if_forked_child(const char* call, int status) {
+  if (process_of_rank == 0 || process_of_rank == getpid()) return;
+  std::cerr << "rivno: a forked child called " + std::string(call) +
+                   ", which ends only that child\n";
+  flush_output();
+  _exit(status);
+}
+
 // MPI_Finalize first deletes the attributes of MPI_COMM_SELF.
 void call_in_finalize(void (*step)()) {
   keep_own_code_loaded();
+  process_of_rank = getpid();
   const auto on_delete = [](MPI_Comm, int, void* attribute, void*) {
+    exit_if_forked_child("MPI_Finalize", EXIT_FAILURE);
     reinterpret_cast<void (*)()>(attribute)();
     return int{MPI_SUCCESS};
   };

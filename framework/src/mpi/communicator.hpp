@@ -56,6 +56,8 @@ bool test(MPI_Request& request);
 
 /// Has MPI_Finalize call `step` while MPI still works. Steps run in the reverse of this order.
 void call_in_finalize(void (*step)());
+/// A rank's forked child, such as an isolated item's, must not finalise or abort in its name.
+void exit_if_forked_child(const char* call, int status);
 
 bool is_finalized();
 /// Initialised, and not yet finalised.

@@ -196,6 +196,7 @@ void note_unawaited_sends() { sends_unawaited = true; }
 bool has_unawaited_sends() { return sends_unawaited; }
 
 void count_open_files(int more) { open_files += more; }
+bool has_open_files() { return open_files > 0; }
 
 void forget_requests(int count, const MPI_Request* requests) {
   for (int i = 0; i < count && requests != nullptr; ++i) {
@@ -243,7 +244,7 @@ bool ProgramCall::wait_for_request(MPI_Request request) const {
 }
 
 void ProgramCall::wait_for_unknown_ranks() const {
-  wait_for(open_files > 0 || has_outside_peers ? awaits_no_rank : awaits_unknown_ranks);
+  wait_for(has_open_files() || has_outside_peers ? awaits_no_rank : awaits_unknown_ranks);
 }
 
 bool ProgramCall::polls() const { return is_watched_ && polling_step != nullptr; }

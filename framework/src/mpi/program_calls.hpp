@@ -52,6 +52,7 @@ void note_unawaited_sends();
 
 /// While one of MPI's files is open, an unknown request may wait for a disk.
 void count_open_files(int more);
+[[nodiscard]] bool has_open_files();
 
 /// Before any call that may complete these, since MPI then gives their handles to other requests.
 void forget_requests(int count, const MPI_Request* requests);

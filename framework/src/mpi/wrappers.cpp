@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/loaded_objects.hpp"
+#include "communicator.hpp"
 #include "finalize_hang.hpp"
 #include "monitor_link.hpp"
 #include "program_calls.hpp"
@@ -248,17 +249,15 @@ namespace {
 
 int wait_for_each(decltype(&MPI_Waitall) next, int n, MPI_Request* requests, MPI_Status* statuses) {
   const ProgramCall call("MPI_Waitall");
-  // The last call reports any error.
-  const auto wait_for = [&](MPI_Request request) {
-    RIVNO_POLL(Request_get_status, request, done, MPI_STATUS_IGNORE);
-  };
-  for (int i = 0; i < n; ++i) {
-    if (call.wait_for_request(requests[i])) wait_for(requests[i]);
+  // MPICH does not advance a file's requests while it is only asked for a status.
+  for (int i = 0; i < n && !rivno::detail::has_open_files(); ++i) {
+    if (call.wait_for_request(requests[i]))
+      RIVNO_POLL(Request_get_status, requests[i], done, MPI_STATUS_IGNORE);
   }
   call.wait_for_unknown_ranks();
-  for (int i = 0; i < n && call.polls(); ++i) wait_for(requests[i]);
   forget_requests(n, requests);
-  return next(n, requests, statuses);
+  return call.polls() ? RIVNO_POLL(Testall, n, requests, done, statuses)
+                      : next(n, requests, statuses);
 }
 
 }  // namespace
@@ -317,6 +316,7 @@ RIVNO_WRAP(Request_free, (MPI_Request * request), {
 })
 
 RIVNO_WRAP(Abort, (MPI_Comm comm, int status), {
+  rivno::detail::exit_if_forked_child(call_name, status);
   rivno::detail::abort_through_monitor(rivno::detail::rank_note::calls_abort, status);
   return next(comm, status);
 })

@@ -52,10 +52,12 @@ class FrontierRunner final : public SliceRunner, private Frontier {
 
   void pause_for_snapshot(Opaque found, std::vector<Piece>&& open) override {
     results().add_all(std::move(found));
+    snapshot_lock_->declines = open.empty();
     slicer_.batch = std::move(open);
     {
       const Safepoints::Released safepoint(snapshot_lock_);
     }
+    snapshot_lock_->declines = false;
     slicer_.batch = std::vector<Piece>();
     lap(&TimeAccount::overhead_seconds);
   }

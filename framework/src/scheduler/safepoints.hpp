@@ -1,6 +1,7 @@
 // Lets a snapshot see a job's workers without waiting for their pieces.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <functional>
@@ -28,6 +29,8 @@ class Safepoints {
     std::mutex mutex;
     /// Null until the worker has had work.
     const WorkerResults* results = nullptr;
+    /// The worker holds work that it cannot show at present.
+    bool declines = false;
   };
 
   /// One safepoint. It does nothing with a null lock.
@@ -54,14 +57,14 @@ class Safepoints {
   /// A snapshot waits for a worker's lock. It will be over when a safepoint that begins now ends.
   [[nodiscard]] bool is_wanted() const { return wanted_; }
 
-  /// Calls `look` while every worker is at a safepoint, or outside the job.
+  /// Calls `look` while every worker is at a safepoint, or outside the job, unless one declines.
   void hold_all(const std::function<void()>& look) {
     const std::lock_guard turn(turnstile_);
     wanted_ = true;
     std::deque<std::lock_guard<std::mutex>> held;
     for (WorkerLock& lock : locks_) held.emplace_back(lock.mutex);
     wanted_ = false;
-    look();
+    if (std::ranges::none_of(locks_, &WorkerLock::declines)) look();
   }
 
  private:

@@ -91,7 +91,8 @@ own_calls() {
     grep -qE "still waiting: rank [12] ended [0-9]+ s ago" out || fail "it did not name the wait"
   done
 
-  for case in slow-worker "slow-workers-in-turn plain" busy-own-thread "same-answers plain"; do
+  for case in slow-worker "slow-workers-in-turn plain" busy-own-thread "same-answers plain" \
+    file-request "file-request plain"; do
     # shellcheck disable=SC2086
     start 3 $case --rivno-patience=0.2
     finish 0 0 "aborting|WARN"

@@ -218,6 +218,19 @@ void same_answers(int rank) {
   MPI_Comm_free(&comm);
 }
 
+// Rank 1 sends only once the write, which needs rank 0, has ended.
+void file_request(int rank) {
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(MPI_COMM_WORLD, "written", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  if (rank == 0) MPI_Irecv(nullptr, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, requests.data());
+  MPI_File_iwrite_at_all(file, rank * MPI_Offset{sizeof rank}, &rank, 1, MPI_INT, &requests[1]);
+  std::array<MPI_Status, 2> statuses{};
+  MPI_Waitall(2, requests.data(), statuses.data());
+  if (rank == 1) send_to(0);
+  MPI_File_close(&file);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -235,6 +248,7 @@ int main(int argc, char** argv) {
       {"slow-worker", slow_worker},
       {"slow-workers-in-turn", slow_workers_in_turn},
       {"busy-own-thread", busy_own_thread},
+      {"file-request", file_request},
       {"same-answers", same_answers},
       {"slow-reduction", slow_reduction},
       {"slow-part", slow_part},

@@ -56,9 +56,8 @@ crashes() {
   launch 0 transform segv mending && ends 0 'sum 4950'
   launch 2 transform segv mpi && dies "$segv item 70"
   launch 2 isolate segv mpi --stats --check=laws && ends 0 'failed: .*SIGSEGV' 'sum 9830'
-  if "$mpiexec" --version | grep -q HYDRA; then
-    launch 2 isolate mpi-abort && ends 0 'failed: the item' 'sum 9830'
-  fi
+  launch 2 isolate mpi-abort && ends 0 'failed: the item exited with status 6' 'sum 9830'
+  launch 2 isolate mpi-finalize && ends 0 'child called MPI_Finalize' 'failed: the item' 'sum 9830'
 }
 
 kills() {

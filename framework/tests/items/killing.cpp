@@ -49,6 +49,7 @@ std::int64_t item(std::int64_t i) {
   if (way == "overflow") return recurse(0);
   if (way == "_exit") _exit(5);
   if (way == "mpi-abort") MPI_Abort(MPI_COMM_WORLD, 6);
+  if (way == "mpi-finalize") MPI_Finalize();
   if (way == "wait" || way == "slow") wait_with_child();
   return i;
 }

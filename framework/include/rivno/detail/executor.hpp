@@ -29,7 +29,7 @@ class Frontier {
 
   /// A snapshot waits for `pause_for_snapshot`.
   virtual bool is_snapshot_due() { return false; }
-  /// Takes the result so far, and copies of the open nodes, which the executor goes on with.
+  /// Takes the result so far and copies of the open nodes. With no nodes, it puts the snapshot off.
   virtual void pause_for_snapshot(Opaque /*found*/, std::vector<Piece>&& /*open*/) {}
 };
 

@@ -45,7 +45,8 @@ class SearchExecutor final : public Executor {
         hand_over(frontier);
         collect();
         if (!frontier.go_on(state_.nodes)) return;
-        if (frontier.is_snapshot_due()) offer_snapshot(frontier);
+        if (frontier.is_snapshot_due())
+          frontier.pause_for_snapshot(take_total(), copy_open_nodes());
         if (open_families() < warps()) frontier.take(pieces);
         if (field_.is_wanted) fetch_for_thieves();
       }
@@ -164,20 +165,17 @@ class SearchExecutor final : public Executor {
     return pieces;
   }
 
-  // A snapshot holds every open child by itself. Where those would not fit in the host's memory, it
-  // waits until the search has fewer.
-  void offer_snapshot(Frontier& frontier) {
+  /// Empty where they would take too much of the host's memory.
+  std::vector<Piece> copy_open_nodes() {
     constexpr std::uint64_t most_nodes = (std::uint64_t{2} << 30) / (2 * sizeof(Node) + 192);
-    if (launches_to_skip_ > 0) --launches_to_skip_;
-    if (launches_to_skip_ > 0 || open_families() > most_nodes) return;
+    if (snapshots_to_skip_ > 0) --snapshots_to_skip_;
+    if (snapshots_to_skip_ > 0 || open_families() > most_nodes) return {};
     const std::vector<Family> families = copy_open_families();
     std::uint64_t nodes = 0;
     for (const Family& family : families) nodes += family.end - family.next;
-    if (nodes > most_nodes) {
-      launches_to_skip_ = 1000;
-      return;
-    }
-    frontier.pause_for_snapshot(take_total(), pieces_of(families));
+    if (nodes <= most_nodes) return pieces_of(families);
+    snapshots_to_skip_ = 100;
+    return {};
   }
 
   std::vector<Family> copy_open_families() {
@@ -217,8 +215,8 @@ class SearchExecutor final : public Executor {
   std::optional<R> total_;
   std::vector<Family> lent_;
   std::uint64_t lent_at_once_ = 32;
-  /// Before the open nodes are counted for a snapshot again.
-  int launches_to_skip_ = 0;
+  /// Before the open nodes are counted again.
+  int snapshots_to_skip_ = 0;
 };
 
 }  // namespace rivno::detail
