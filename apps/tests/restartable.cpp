@@ -102,7 +102,7 @@ void make_runs(int argc, char** argv) {
   runtime.from_root([] {
     using Bytes = std::istreambuf_iterator<char>;
     const auto bytes = trick == "input" ? std::distance(Bytes(std::cin), Bytes()) : 0;
-    if (bytes > 0) std::cout << "input: " << bytes << std::endl;
+    if (bytes > 0) std::cout << "input: " << bytes << '\n' << std::flush;
   });
   const std::uint64_t seed = runtime.from_root([] { return std::random_device()(); });
   const Sums first = runtime.run(SeededSum{seed, -1}, rivno::Interval{0, 8});
@@ -119,7 +119,8 @@ void make_runs(int argc, char** argv) {
   if (!runtime.is_root()) return;
   const bool has_one_seed = first.seeds == seed * 8 && sums.seeds == seed * items;
   std::cout << squares << ' ' << std::hexfloat << sums.harmonic << ' ' << nodes
-            << (has_one_seed ? " one seed" : " several seeds") << std::endl;
+            << (has_one_seed ? " one seed" : " several seeds") << '\n'
+            << std::flush;
 }
 
 }  // namespace
