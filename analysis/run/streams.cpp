@@ -77,6 +77,11 @@ Output::Output(int stream) : stream_(stream), thread_([this] { copy(); }) {}
 
 bool Output::is_busy() { return has_written_.exchange(false) || is_writing_; }
 
+void Output::divert_to(int stream) {
+  std::array event{cli::readable(pipe_.reader.get())};
+  if (cli::poll_for(event, 0) == 0) diversion_ = stream;
+}
+
 void Output::finish() {
   stop_.writer = cli::Descriptor();
   if (thread_.joinable()) thread_.join();
@@ -88,10 +93,12 @@ void Output::copy() {
     std::array events{cli::readable(pipe_.reader.get()), cli::readable(stop_.reader.get())};
     if (cli::poll_for(events, INFINITY) <= 0) continue;
     if (events[0].revents == 0) return;
+    const int diversion = diversion_;
     const ssize_t count = read(pipe_.reader.get(), block.data(), block.size());
     if (count <= 0 || error_ != 0 || is_muted_) continue;
     is_writing_ = has_written_ = true;
-    if (!write_all(stream_, std::span(block).first(count))) error_ = errno;
+    if (!write_all(diversion >= 0 ? diversion : stream_, std::span(block).first(count)))
+      error_ = errno;
     is_writing_ = false;
   }
 }

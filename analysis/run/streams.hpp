@@ -47,6 +47,9 @@ class Output {
   bool is_busy();
   /// The errno of a failed write, after which it drops the output; or 0.
   [[nodiscard]] int error() const { return error_; }
+  /// Does nothing while bytes are waiting, which must go where they were meant to.
+  void divert_to(int stream);
+  void end_diversion() { diversion_ = -1; }
   /// While it is muted, it drops what comes.
   void mute(bool is_muted) { is_muted_ = is_muted; }
   /// Writes what has come, and stops.
@@ -58,6 +61,7 @@ class Output {
   const int stream_;
   cli::Pipe pipe_;
   cli::Pipe stop_;
+  std::atomic<int> diversion_ = -1;
   std::atomic<bool> is_muted_ = false;
   std::atomic<bool> is_writing_ = false;
   std::atomic<bool> has_written_ = false;

@@ -107,6 +107,8 @@ void Supervisor::launch() {
   start_.emplace(layout, job_.silence_seconds);
   is_resizing_ = false;
   launcher_verdicts_.mute(false);
+  // Open MPI's mpirun says on its standard output that it cannot start the ranks.
+  output_.divert_to(STDERR_FILENO);
   launcher_process_ =
       job_.launcher.start({layout, state_.path() / "hosts", arguments, input_.rewind().get(),
                            output_.descriptor(), STDERR_FILENO, launcher_verdicts_.descriptor()});
@@ -246,8 +248,10 @@ void Supervisor::stop(int signal) {
 void Supervisor::take_greeting(Greeted greeted) {
   Message& message = greeted.answer;
   const int number = message.next<int>();
-  if (message.word == greeting::rank && start_ && std::cmp_equal(number, state_.start()))
+  if (message.word == greeting::rank && start_ && std::cmp_equal(number, state_.start())) {
+    output_.end_diversion();
     return start_->admit(std::move(greeted));
+  }
   if (message.word == greeting::probe) probes_.note_answer(number);
   if (message.word != greeting::resize) return greeted.connection.send(order::refused);
   try {

@@ -67,7 +67,7 @@ refused() {
 case_plain() {
   run 0 -n 2 -- restartable 20
   expect_result 20
-  [[ ! -s err ]] || fail "a job with no failure printed a message"
+  ! grep rivno err || fail "a job with no failure printed a message"
   run 0 -- sh -c 'printf "[%s]" "$@"' sh : '' 'a b' -n
   [[ $(<out) == '[:][][a b][-n]' ]] || fail "the arguments have changed"
 }
@@ -125,6 +125,14 @@ case_no_progress() {
   expect_line err 'signal 11 .*giving up, since 8 starts in a row'
   run 0 -- sh -c 'echo >>"$RIVNO_RUN_STATE/items-deaths"; [ "$RIVNO_RUN_START" = 12 ] || kill -9 $$'
   expect_restarts 11
+}
+
+case_deadly_items() {
+  run 0 -n 2 -- restartable 20 deadly-item
+  [[ $(cut -d: -f1 out) == 7 ]] || fail "item 7 is not the only one that failed"
+  run 1 -n 2 -- restartable 20 crash middle
+  expect_line err '^rivno: .*(item 9|piece \[)'
+  ! grep 'giving up' err || fail "the library did not end the job"
 }
 
 case_input() {

@@ -13,6 +13,7 @@
 //   slow, endless      it takes 3 s, or for ever
 // With the trick `input` it also prints its standard input's length, and is killed in the middle.
 // With `for-each` it ends with a call that no checkpoint can save.
+// With `deadly-item` it makes only a `try_transform` whose item 7 always gets SIGKILL.
 // Items are slower while there is a file named `linger`.
 #include <mpi.h>
 #include <unistd.h>
@@ -44,7 +45,7 @@ void play_at(std::string_view here) {
     if (trick == "network") MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_OTHER);
     if (trick == "term") std::raise(SIGTERM);
   }
-  if (trick == "crash") std::signal(SIGSEGV, SIG_DFL), std::raise(SIGSEGV);
+  if (trick == "crash") std::raise(SIGSEGV);
   if (trick == "exit" || trick == "quit") std::exit(trick == "exit" ? 3 : 0);
   if (trick == "misuse") MPI_Send(&rank, 1, MPI_INT, 1000, 0, MPI_COMM_WORLD);
   if (trick == "abort") MPI_Abort(MPI_COMM_WORLD, 5);
@@ -96,9 +97,20 @@ struct SlowTree {
   static int value(int node) { return pause_for_item(), node; }
 };
 
+void print_failed_items(rivno::Runtime& runtime, int items) {
+  const auto rows = runtime.try_transform(rivno::Interval{0, items}, [](std::int64_t item) {
+    if (item == 7) std::raise(SIGKILL);
+    return item;
+  });
+  for (int item = 0; item < items && runtime.is_root(); ++item) {
+    if (rows[item].value != item) std::cout << item << ": " << rows[item].error << '\n';
+  }
+}
+
 void make_runs(int argc, char** argv) {
   rivno::Runtime runtime(argc, argv, {.threads = 1, .reproducible = true});
   const int items = std::stoi(argv[1]);
+  if (trick == "deadly-item") return print_failed_items(runtime, items);
   runtime.from_root([] {
     using Bytes = std::istreambuf_iterator<char>;
     const auto bytes = trick == "input" ? std::distance(Bytes(std::cin), Bytes()) : 0;
