@@ -4,7 +4,7 @@
 # not end with it. A host that is marked as down refuses.
 [[ ! -e ${state:?}/$1.down ]] || exit 255
 # It would otherwise keep the caller's sockets open.
-for descriptor in /proc/$$/fd/*; do
+for descriptor in "/proc/$$/fd"/*; do
   descriptor=${descriptor##*/}
   ((descriptor <= 2 || descriptor == 255)) || exec {descriptor}>&-
 done
