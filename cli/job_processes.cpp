@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <sstream>
 #include <vector>
 
@@ -79,6 +80,17 @@ void kill_descendants(const std::function<void(pid_t session)>& on_kill) {
       if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL) on_kill(session);
     }
   }
+}
+
+std::vector<pid_t> descendants() {
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t process : all_processes()) children.emplace(stat_of(process).parent, process);
+  std::vector<pid_t> found{getpid()};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    while (const auto child = children.extract(found[next])) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
 }
 
 bool is_stopped(pid_t process) { return stat_of(process).state == 'T'; }

@@ -8,12 +8,16 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <vector>
 
 namespace cli {
 
 /// Kills and reaps every descendant that this user may kill, in a process that is a subreaper.
 /// `on_kill` gets the session of each that had not ended by itself.
 void kill_descendants(const std::function<void(pid_t session)>& on_kill = [](pid_t) {});
+
+/// Of this process.
+std::vector<pid_t> descendants();
 
 /// As by SIGSTOP.
 bool is_stopped(pid_t process);

@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include "child_process.hpp"
 #include "files/run_protocol.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 namespace note = rivno::detail::rank_note;
 
-/// For what a rank leaves running, such as a filter of its output or the farm's helpers.
+/// For what a rank leaves running, such as the farm's helpers. A filter of its output has no limit.
 constexpr double most_orphans_seconds = 5;
 // How long the other ranks have after this one's end.
 constexpr double without_limit = -1;
@@ -31,6 +32,18 @@ int signal_in_status(int status) {
   constexpr std::array fatal{SIGHUP, SIGINT,  SIGILL,  SIGABRT, SIGBUS,
                              SIGFPE, SIGKILL, SIGUSR1, SIGSEGV, SIGTERM};
   return std::ranges::count(fatal, status - 128) > 0 ? status - 128 : 0;
+}
+
+/// A launcher waits for such a process too.
+bool shares_output(pid_t process) {
+  const auto file_of = [](pid_t owner, int descriptor) {
+    std::error_code ignored;
+    return std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", owner, descriptor), ignored);
+  };
+  return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [&](int descriptor) {
+    const std::filesystem::path file = file_of(process, descriptor);
+    return !file.empty() && file != "/dev/null" && file == file_of(getpid(), descriptor);
+  });
 }
 
 std::string listen_for_links(const cli::Descriptor& socket) {
@@ -93,7 +106,8 @@ void MonitoredRank::take_note(Link& link, Message line) {
   link.silent_seconds = 0;
   const int number = line.next<int>();
   const std::string& word = line.word;
-  if (word == note::ready || word == note::left || word == note::saved || word == note::signalled)
+  if (word == note::ready || word == note::left || word == note::saved || word == note::signalled ||
+      word == note::starts_mpi)
     reports_.push_back(fmt::format("{} {}", word, number));
   if (word == note::ready) link.is_at_work = true;
   // A script that had the signal may have gone on to start the program.
@@ -126,20 +140,31 @@ std::vector<std::string> MonitoredRank::advance(double seconds) {
     link.silent_seconds += seconds;
     while (auto line = link.connection.receive()) take_note(link, std::move(*line));
     // The child's own status says more.
-    has_lost_link_ |= !link.connection.is_open() && link.is_at_work && link.process != child_;
+    (link.process == child_ ? has_child_left_work_ : has_lost_link_) |=
+        !link.connection.is_open() && link.is_at_work;
     if (link.silent_seconds > silence_seconds_)
       report_death(fmt::format("has been frozen for {:g} s", silence_seconds_));
   }
   links_.remove_if([](const Link& link) { return !link.connection.is_open(); });
 
-  const bool is_stopped = !wait_status_ && cli::is_stopped(child_);
-  stopped_seconds_ = is_stopped ? stopped_seconds_ + seconds : 0;
-  if (stopped_seconds_ > silence_seconds_)
-    report_death(fmt::format("has been frozen for {:g} s", silence_seconds_));
+  look_for_stopped_processes(seconds);
   // The script must not go on as if the program had ended.
   if (has_lost_link_ && ordered_signal_ == 0) report_death("was killed");
   if (wait_status_ && !has_reported_end_) judge_child(has_descendants, seconds);
   return std::exchange(reports_, {});
+}
+
+void MonitoredRank::look_for_stopped_processes(double seconds) {
+  // Listing a script's processes is slow.
+  unwatched_seconds_ += seconds;
+  if (unwatched_seconds_ < silence_seconds_ / 4) return;
+  const bool is_stopped =
+      !wait_status_ && (links_.empty() ? std::ranges::any_of(cli::descendants(), cli::is_stopped)
+                                       : cli::is_stopped(child_));
+  stopped_seconds_ = is_stopped ? stopped_seconds_ + unwatched_seconds_ : 0;
+  unwatched_seconds_ = 0;
+  if (stopped_seconds_ > silence_seconds_)
+    report_death(fmt::format("has been frozen for {:g} s", silence_seconds_));
 }
 
 void MonitoredRank::judge_child(bool has_descendants, double seconds) {
@@ -150,11 +175,18 @@ void MonitoredRank::judge_child(bool has_descendants, double seconds) {
   const bool was_ordered = ordered_signal_ != 0 && (signal == ordered_signal_ || has_lost_link_);
   if (signal != 0 && !was_ordered && !(has_thrown_ && signal == SIGABRT))
     return report_death(fmt::format("was killed by signal {} ({})", signal, strsignal(signal)));
+  if (signal == 0 && has_child_left_work_ && ordered_signal_ == 0 && !suspended_status_)
+    return report_death(fmt::format("called _exit with status {} while it was at work", status));
 
   // A script may have started the program in the background.
   if (!links_.empty()) return;
   orphans_seconds_ += seconds;
   if (has_descendants && orphans_seconds_ < most_orphans_seconds) return;
+  if (has_descendants && status == 0 && ordered_signal_ == 0 &&
+      std::ranges::any_of(cli::descendants(), shares_output)) {
+    orphans_seconds_ -= 1;
+    return;
+  }
   if (was_ordered) return report_end(EX_TEMPFAIL, after_signal_seconds);
   const bool is_alone = exited_ ? !*exited_ : status != 0;
   report_end(suspended_status_.value_or(status),

@@ -43,6 +43,7 @@ class MonitoredRank {
   void take_note(Link& link, Message line);
   /// False once no descendant is left.
   bool reap();
+  void look_for_stopped_processes(double seconds);
   void judge_child(bool has_descendants, double seconds);
   void report_death(const std::string& text);
   void report_end(int status, double others_seconds, const std::string& text = "");
@@ -57,9 +58,11 @@ class MonitoredRank {
 
   int ordered_signal_ = 0;
   double stopped_seconds_ = 0;
+  double unwatched_seconds_ = 0;
   double orphans_seconds_ = 0;
   // What the links have shown.
   bool has_lost_link_ = false;
+  bool has_child_left_work_ = false;
   bool has_thrown_ = false;
   std::optional<int> suspended_status_;
   /// Whether it had finalised MPI when it exited.

@@ -75,6 +75,7 @@ void Start::advance(double seconds) {
     while (auto message = rank.connection.receive()) take_report(rank, std::move(*message));
   }
   for (Rank& rank : ranks_) check_silence(rank);
+  check_start_of_mpi(seconds);
   is_failure_confirmed_ |= failure_ && !death_ && std::ranges::all_of(ranks_, [](const Rank& rank) {
                              return rank.has_answered || rank.state == State::ended;
                            });
@@ -95,6 +96,15 @@ void Start::check_silence(Rank& rank) {
   }
 }
 
+// A script may hide the death of a program that had not yet used Rivno or MPI.
+void Start::check_start_of_mpi(double seconds) {
+  const auto ended = std::ranges::find(ranks_, State::ended, &Rank::state);
+  if (ended == ranks_.end() || std::ranges::none_of(ranks_, &Rank::is_starting_mpi)) return;
+  stranded_seconds_ += seconds;
+  if (stranded_seconds_ > silence_seconds_)
+    note_death(name_of(*ended) + " has ended without starting MPI");
+}
+
 void Start::take_report(Rank& rank, Message message) {
   rank.silent_seconds = 0;
   const std::string& word = message.word;
@@ -105,6 +115,8 @@ void Start::take_report(Rank& rank, Message message) {
     note_death(name_of(rank) + ' ' + message.rest());
   } else if (word == report::ended) {
     take_end(rank, message);
+  } else if (word == rank_note::starts_mpi) {
+    rank.is_starting_mpi = message.next<int>() == 1;
   } else if (word == rank_note::ready) {
     ++rank.runtimes;
     const bool saves = message.next<int>() == 1;

@@ -58,12 +58,14 @@ class Start {
     double silent_seconds = 0;
     bool has_answered = false;
     int runtimes = 0;
+    bool is_starting_mpi = false;
   };
 
   [[nodiscard]] std::string name_of(const Rank& rank) const;
   void take_report(Rank& rank, Message message);
   void take_end(Rank& rank, Message& message);
   void check_silence(Rank& rank);
+  void check_start_of_mpi(double seconds);
   /// `seconds_ago` is when it may have happened.
   void note_death(const std::string& cause, double seconds_ago = 0);
   void ping_all();
@@ -75,6 +77,8 @@ class Start {
   double now_ = 0;
   int admitted_ = 0;
   double last_admitted_at_ = 0;
+  /// How long a rank has been in MPI_Init although another had ended.
+  double stranded_seconds_ = 0;
   int signal_ = 0;
   std::optional<double> pinged_at_;
 

@@ -70,6 +70,8 @@ case_plain() {
   ! grep rivno err || fail "a job with no failure printed a message"
   run 0 -- sh -c 'printf "[%s]" "$@"' sh : '' 'a b' -n
   [[ $(<out) == '[:][][a b][-n]' ]] || fail "the arguments have changed"
+  run 0 -- bash -c 'restartable 20 > >(sleep 7; cat)'
+  expect_result 20
 }
 
 case_deaths() {
@@ -90,15 +92,22 @@ case_deaths() {
   run 0 -n 2 -- restartable 20 network between
   expect_result 20
   expect_line err 'rank 1 has had a failure of MPI; starting again'
+  run 0 -- restartable 20 vanish
+  expect_result 20
   run 0 -n 2 -- sh -c 'restartable 20 kill; true'
   expect_result 20
   expect_restarts 1
 }
 
 case_silence() {
+  local trick
   run 0 -n 2 --silence=2 -- sh -c 'restartable 20 stop; true'
   expect_result 20
   expect_line err 'has been frozen for 2 s'
+  for trick in kill stop; do
+    run 0 -n 2 --silence=2 -- sh -c "restartable 20 $trick before; true"
+    expect_result 20
+  done
   run 0 -n 2 --silence=2 -- restartable 20 slow middle --backend=serial
   expect_restarts 0
 }
@@ -123,6 +132,8 @@ case_own_errors() {
 case_no_progress() {
   run 1 -n 2 -- restartable 4 crash between --checkpoint-every=0.01
   expect_line err 'signal 11 .*giving up, since 8 starts in a row'
+  run 1 -- restartable 4 failed-row --checkpoint-every=0.01
+  expect_line err 'giving up'
   run 0 -- sh -c 'echo >>"$RIVNO_RUN_STATE/items-deaths"; [ "$RIVNO_RUN_START" = 12 ] || kill -9 $$'
   expect_restarts 11
 }
@@ -184,6 +195,14 @@ case_resize() {
   kill $job
   finish 75
   expect_restarts 0
+
+  rm app.ckpt
+  start -n 1 -- restartable 100000 shares
+  await test -s app.ckpt
+  rivno resize app.ckpt -n 2 >/dev/null
+  await grep -qx '2 shares' out
+  kill $job
+  finish 75
 }
 
 # Only the jobs that were running start again, although the others' records were still held.

@@ -5,6 +5,7 @@
 // depend on the ranks. At PLACE, which is `before` its Runtime, in the `middle` of a run, `between`
 // two runs or `after` the Runtime, one rank plays the trick:
 //   kill, stop, term   that signal for itself, in the first start only
+//   vanish             _exit(0), in the first start only
 //   network            an error of MPI's, as after a lost connection, in the first start only
 //   misuse             a message for a rank that does not exist
 //   crash              SIGSEGV in every start
@@ -14,6 +15,8 @@
 // With the trick `input` it also prints its standard input's length, and is killed in the middle.
 // With `for-each` it ends with a call that no checkpoint can save.
 // With `deadly-item` it makes only a `try_transform` whose item 7 always gets SIGKILL.
+// With `failed-row` it crashes in every start, after a `try_transform` with a row that throws.
+// With `shares` it prints the length of a list from `from_root` that has an entry for each rank.
 // Items are slower while there is a file named `linger`.
 #include <mpi.h>
 #include <unistd.h>
@@ -43,6 +46,7 @@ void play_at(std::string_view here) {
     if (trick == "kill" || trick == "input") std::raise(SIGKILL);
     if (trick == "stop") std::raise(SIGSTOP);
     if (trick == "network") MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_OTHER);
+    if (trick == "vanish") _exit(0);
     if (trick == "term") std::raise(SIGTERM);
   }
   if (trick == "crash") std::raise(SIGSEGV);
@@ -107,10 +111,26 @@ void print_failed_items(rivno::Runtime& runtime, int items) {
   }
 }
 
+void crash_after_failed_row(rivno::Runtime& runtime) {
+  runtime.try_transform(rivno::Interval{0, 4}, [](std::int64_t item) {
+    return item != 3 ? item : throw std::runtime_error("no convergence");
+  });
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  std::raise(SIGSEGV);
+}
+
+void print_shares(rivno::Runtime& runtime, int items) {
+  const auto shares = runtime.from_root([&] { return std::vector<int>(runtime.ranks()); });
+  if (runtime.is_root()) std::cout << shares.size() << " shares\n" << std::flush;
+  runtime.run(SeededSum{1, -1}, rivno::Interval{0, items});
+}
+
 void make_runs(int argc, char** argv) {
   rivno::Runtime runtime(argc, argv, {.threads = 1, .reproducible = true});
   const int items = std::stoi(argv[1]);
   if (trick == "deadly-item") return print_failed_items(runtime, items);
+  if (trick == "failed-row") return crash_after_failed_row(runtime);
+  if (trick == "shares") return print_shares(runtime, items);
   runtime.from_root([] {
     using Bytes = std::istreambuf_iterator<char>;
     const auto bytes = trick == "input" ? std::distance(Bytes(std::cin), Bytes()) : 0;

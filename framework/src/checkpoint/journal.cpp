@@ -81,6 +81,10 @@ std::uint64_t Journal::next_run() {
 
 const SavedRun* Journal::saved(std::uint64_t run) {
   const std::lock_guard lock(mutex_);
+  return find_saved(run);
+}
+
+const SavedRun* Journal::find_saved(std::uint64_t run) const {
   const auto& runs = store_->saved().runs;
   const auto found = runs.find(run);
   return found == runs.end() || run >= discarded_from_ ? nullptr : &found->second;
@@ -183,7 +187,10 @@ void Journal::close_run(std::uint64_t run, RecordKind kind, ByteView contents) {
   unfinished_.erase(run);
   remains_.erase(run);
   open_work_.erase(run);
-  changed_ = has_progressed_ = true;
+  // Failed rows are tried in every start, so ending such a run again is no progress.
+  const SavedRun* const old = find_saved(run);
+  has_progressed_ |= old == nullptr || !old->has_ended();
+  changed_ = true;
 }
 
 void Journal::discard(std::uint64_t run) {

@@ -68,6 +68,7 @@ class Journal {
  private:
   void announce_resume() const;
   [[nodiscard]] bool is_wanted(std::uint64_t run) const;
+  [[nodiscard]] const SavedRun* find_saved(std::uint64_t run) const;
   void add_witnesses();
   void close_run(std::uint64_t run, RecordKind kind, ByteView contents);
   void forget(std::uint64_t first, std::uint64_t end);

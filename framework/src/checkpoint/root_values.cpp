@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "files/fence.hpp"
+#include "mpi/communicator.hpp"
 #include "work/work_serializer.hpp"
 
 namespace rivno::detail {
@@ -20,7 +21,7 @@ std::uint64_t hash_of_value_type(const Work& work) {
 RootValues::RootValues(Journal& journal) : journal_(journal) {
   if (const auto fence = Fence::of_process()) {
     job_ = {fence->job, number_in_variable("SLURM_JOB_ID"),
-            number_in_variable("SLURM_RESTART_COUNT")};
+            number_in_variable("SLURM_RESTART_COUNT"), std::uint64_t(ranks_in_world())};
   }
 }
 
@@ -31,12 +32,15 @@ bool RootValues::Job::continues(const Job& earlier) const {
 
 bool RootValues::may_have_next() const { return job_ && journal_.may_have(journal_.next_run()); }
 
-RootValues::Values RootValues::read_saved() const {
+RootValues::Values RootValues::read_saved() {
   const SavedRun* const run = journal_.saved(journal_.next_run());
   if (run == nullptr) return {};
   const Identity identity = decode_identity(journal_.read(run->identity));
   Reader reader(identity.kept_root_values);
-  if (reader.bytes_left() == 0 || !job_->continues(read_value<Job>(reader))) return {};
+  if (reader.bytes_left() == 0) return {};
+  const auto earlier = read_value<Job>(reader);
+  if (!job_->continues(earlier)) return {};
+  has_other_ranks_ = earlier.ranks != job_->ranks;
   Values values;
   while (reader.bytes_left() > 0) {
     Values::key_type key;
@@ -46,11 +50,15 @@ RootValues::Values RootValues::read_saved() const {
   return values;
 }
 
-Bytes RootValues::saved(const Work& work) {
+Bytes RootValues::saved(const Work& work, const Opaque& fresh) {
   if (!journal_.is_on_this_rank()) return {};
   if (!saved_) saved_ = read_saved();
   const auto found = saved_->find({calls_, hash_of_value_type(work)});
-  return found == saved_->end() ? Bytes{} : found->second;
+  if (found == saved_->end()) return {};
+  // Its length follows the number of ranks, so it is no seed, and the old one would be wrong.
+  if (has_other_ranks_ && WorkSerializer(work).pack(fresh, true).size() != found->second.size())
+    return {};
+  return found->second;
 }
 
 void RootValues::note(const Work& work, const Opaque& value) {

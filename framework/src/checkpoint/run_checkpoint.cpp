@@ -142,6 +142,13 @@ RunCheckpoint::Saved RunCheckpoint::look_up() {
 
   if (is_open) start_saving();
   if (is_forgiven && !is_open) journal_.note_identity(run_, identity(), false);
+  // An earlier job ended this run, and a restart of this one must find its own values here.
+  if (!is_forgiven && !is_open && old.inputs && !kept_root_values_.empty() &&
+      old.kept_root_values != kept_root_values_) {
+    Identity kept = old;
+    kept.kept_root_values = kept_root_values_;
+    journal_.note_identity(run_, kept, false);
+  }
   if (is_forgiven) journal_.note_witness(run_, {});
   return found;
 }

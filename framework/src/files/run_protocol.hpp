@@ -24,6 +24,8 @@ inline constexpr std::string_view item_deaths_file = "items-deaths";
 namespace rank_note {
 /// The process is alive. It comes four times a second.
 inline constexpr std::string_view beat = "beat";
+/// It is inside MPI_Init if the number is 1, and has left it if it is 0.
+inline constexpr std::string_view starts_mpi = "starts-mpi";
 /// It has a Runtime, with a checkpoint if the number is 1.
 inline constexpr std::string_view ready = "ready";
 /// It has left that Runtime.

@@ -105,11 +105,15 @@ void abort_through_monitor(std::string_view note, int status) {
   while (true) pause();
 }
 
-void start_mpi_with_threads() {
-  int provided = 0;
+StartingMpi::StartingMpi() {
+  link_to_monitor();
   is_starting_mpi = true;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+  tell_monitor(rank_note::starts_mpi, 1);
+}
+
+StartingMpi::~StartingMpi() {
   is_starting_mpi = false;
+  tell_monitor(rank_note::starts_mpi, 0);
 }
 
 MPI_Errhandler fatal_error_handler() {

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <string_view>
 
 #include "files/run_protocol.hpp"
@@ -23,7 +24,11 @@ void abort_through_monitor(std::string_view note, int status);
 
 /// MPI's own handling of a fatal error may call `exit`, which would pass for the program's. These
 /// two tell the monitor instead, so that a fault of the network leads to a restart.
-void start_mpi_with_threads();
+class StartingMpi : boost::noncopyable {
+ public:
+  StartingMpi();
+  ~StartingMpi();
+};
 /// In place of MPI_ERRORS_ARE_FATAL. It also replaces that on MPI_COMM_WORLD.
 MPI_Errhandler fatal_error_handler();
 

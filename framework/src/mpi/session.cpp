@@ -148,7 +148,9 @@ MpiSession::MpiSession() {
   link_to_monitor();
   if (!is_mpi_running()) {
     detach_from_slurm_shell();
-    start_mpi_with_threads();
+    const StartingMpi starting;
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
     process().owns_mpi = true;
   }
   if (!has_hooks.exchange(true)) {

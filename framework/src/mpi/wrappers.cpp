@@ -301,6 +301,7 @@ RIVNO_WRAP(Win_fence, (int assertion, MPI_Win window), {
 // makes the linker keep a profiler's library.
 #define RIVNO_STARTS_MPI(name, parameters, arguments)                   \
   RIVNO_WRAP(name, parameters, {                                        \
+    const rivno::detail::StartingMpi starting;                          \
     const int code = next arguments;                                    \
     if (code == MPI_SUCCESS) rivno::detail::prevent_hang_in_finalize(); \
     return code;                                                        \

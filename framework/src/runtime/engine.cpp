@@ -234,7 +234,7 @@ Opaque Engine::call_and_wait(Work& work, const RunOptions& run_options, CallTrai
 Opaque Engine::settle_root_value(const Work& work, Opaque value) {
   RootValues& values = checkpointer_->root_values();
   if (values.may_have_next()) {
-    AllReduce<Bytes> lookup([&] { return values.saved(work); }, [](Bytes&, Bytes&&) {});
+    AllReduce<Bytes> lookup([&] { return values.saved(work, value); }, [](Bytes&, Bytes&&) {});
     Opaque saved = call_and_wait(lookup, {}, {});
     if (!saved.as<Bytes>().empty()) value = WorkSerializer(work).unpack(saved.as<Bytes>(), true);
   }
