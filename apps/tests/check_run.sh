@@ -67,9 +67,11 @@ refused() {
 case_plain() {
   run 0 -n 2 -- restartable 20
   expect_result 20
-  [[ ! -s err ]] || fail "a job with no failure printed a message"
+  ! grep rivno err || fail "a job with no failure printed a message"
   run 0 -- sh -c 'printf "[%s]" "$@"' sh : '' 'a b' -n
   [[ $(<out) == '[:][][a b][-n]' ]] || fail "the arguments have changed"
+  run 0 -- bash -c 'restartable 20 > >(sleep 7; cat)'
+  expect_result 20
 }
 
 case_deaths() {
@@ -87,15 +89,25 @@ case_deaths() {
   run 0 -n 2 -- restartable 100 term
   expect_result 100
   expect_line err 'rank . got SIGTERM; starting again'
+  run 0 -n 2 -- restartable 20 network between
+  expect_result 20
+  expect_line err 'rank 1 has had a failure of MPI; starting again'
+  run 0 -- restartable 20 vanish
+  expect_result 20
   run 0 -n 2 -- sh -c 'restartable 20 kill; true'
   expect_result 20
   expect_restarts 1
 }
 
 case_silence() {
+  local trick
   run 0 -n 2 --silence=2 -- sh -c 'restartable 20 stop; true'
   expect_result 20
   expect_line err 'has been frozen for 2 s'
+  for trick in kill stop; do
+    run 0 -n 2 --silence=2 -- sh -c "restartable 20 $trick before; true"
+    expect_result 20
+  done
   run 0 -n 2 --silence=2 -- restartable 20 slow middle --backend=serial
   expect_restarts 0
 }
@@ -103,7 +115,7 @@ case_silence() {
 case_own_errors() {
   local trial
   for trial in '3 exit before' '3 exit between' '3 exit after' '1 exit middle' '1 quit between' \
-    '5 abort middle' '134 throw between' '1 throw middle' '1 for-each'; do
+    '1 misuse between' '5 abort middle' '134 throw between' '1 throw middle' '1 for-each'; do
     # shellcheck disable=SC2086
     run ${trial%% *} -n 2 -- restartable 10 ${trial#* }
     expect_restarts 0
@@ -120,8 +132,18 @@ case_own_errors() {
 case_no_progress() {
   run 1 -n 2 -- restartable 4 crash between --checkpoint-every=0.01
   expect_line err 'signal 11 .*giving up, since 8 starts in a row'
+  run 1 -- restartable 4 failed-row --checkpoint-every=0.01
+  expect_line err 'giving up'
   run 0 -- sh -c 'echo >>"$RIVNO_RUN_STATE/items-deaths"; [ "$RIVNO_RUN_START" = 12 ] || kill -9 $$'
   expect_restarts 11
+}
+
+case_deadly_items() {
+  run 0 -n 2 -- restartable 20 deadly-item
+  [[ $(cut -d: -f1 out) == 7 ]] || fail "item 7 is not the only one that failed"
+  run 1 -n 2 -- restartable 20 crash middle
+  expect_line err '^rivno: .*(item 9|piece \[)'
+  ! grep 'giving up' err || fail "the library did not end the job"
 }
 
 case_input() {
@@ -142,6 +164,12 @@ case_signals() {
     finish 75
     [[ -s app.ckpt ]] || fail "SIG$signal left no checkpoint"
   done
+  mv app.ckpt kept
+  start -- sh -c 'trap "exec restartable 100000" TERM; touch began; while :; do sleep 0.05; done'
+  await test -e began
+  kill $job
+  finish 75
+  mv kept app.ckpt
   start -n 2 -- rivno-synthetic --items=1e5 --item-seconds=0.01 --wait=sleep --progress
   await grep -qs % err
   expect_line err 'resuming from'
@@ -167,6 +195,14 @@ case_resize() {
   kill $job
   finish 75
   expect_restarts 0
+
+  rm app.ckpt
+  start -n 1 -- restartable 100000 shares
+  await test -s app.ckpt
+  rivno resize app.ckpt -n 2 >/dev/null
+  await grep -qx '2 shares' out
+  kill $job
+  finish 75
 }
 
 # Only the jobs that were running start again, although the others' records were still held.

@@ -1,5 +1,6 @@
 // Tree search through `child_count` and `child`.
 #include "backends.hpp"
+#include "long_runs/sittings.hpp"
 
 namespace gpu_test {
 
@@ -61,6 +62,16 @@ TEST_P(Forms, ASearchVisitsEveryNodeOnce) {
       EXPECT_EQ(runtime.search(trees[i], Node{}), sums[i]) << "tree " << i;
     }
   }
+}
+
+TEST_P(Forms, ASearchResumesFromItsCheckpoints) {
+  const Labels tree{on_gpu() ? 30'000U : 100U, 6, on_gpu() ? 16U : 13U};
+  // The test above compares such sums with a serial loop's, which would take minutes here.
+  const std::uint64_t sum =
+      rivno::Runtime(MPI_COMM_WORLD, {.backend = GetParam()}).search(tree, Node{});
+  support::in_sittings({.backend = GetParam()}, [&](rivno::Runtime& runtime) {
+    EXPECT_EQ(runtime.search(tree, Node{}), sum);
+  });
 }
 
 /// The same tree, with nodes that are `Words` words larger.
@@ -129,6 +140,15 @@ TEST_P(Forms, ASearchWithMoreOpenNodesThanItsFirstPoolIsStillRight) {
   support::expect_error([&] { runtime.search(Thicket{1, UINT32_MAX, 2}, Node{}); },
                         {"may be endless"});
   EXPECT_EQ(runtime.search(Thicket{1, 2}, Node{}), 66);
+}
+
+TEST_P(Forms, ASearchWithTooManyOpenNodesToSaveIsStillRight) {
+  const Thicket tree{on_gpu() ? 200'000U : 20U, on_gpu() ? 600U : 20U};
+  const support::SharedPath path;
+  rivno::Runtime runtime(
+      MPI_COMM_WORLD, {.backend = GetParam(), .checkpoint = path.name, .checkpoint_every = 0.01});
+  EXPECT_EQ(runtime.search(tree, Node{}),
+            1 + tree.trunks * (1 + std::uint64_t{64} * (tree.deepest - 1)));
 }
 
 }  // namespace gpu_test

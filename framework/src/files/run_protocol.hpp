@@ -24,6 +24,8 @@ inline constexpr std::string_view item_deaths_file = "items-deaths";
 namespace rank_note {
 /// The process is alive. It comes four times a second.
 inline constexpr std::string_view beat = "beat";
+/// It is inside MPI_Init if the number is 1, and has left it if it is 0.
+inline constexpr std::string_view starts_mpi = "starts-mpi";
 /// It has a Runtime, with a checkpoint if the number is 1.
 inline constexpr std::string_view ready = "ready";
 /// It has left that Runtime.
@@ -42,6 +44,8 @@ inline constexpr std::string_view exits = "exits";
 inline constexpr std::string_view aborts = "aborts";
 /// The same for the program's own call of MPI_Abort.
 inline constexpr std::string_view calls_abort = "calls-abort";
+/// MPI has failed to start or to reach another rank, which counts as a death.
+inline constexpr std::string_view mpi_failed = "mpi-failed";
 }  // namespace rank_note
 
 }  // namespace rivno::detail

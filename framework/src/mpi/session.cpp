@@ -148,6 +148,7 @@ MpiSession::MpiSession() {
   link_to_monitor();
   if (!is_mpi_running()) {
     detach_from_slurm_shell();
+    const StartingMpi starting;
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
     process().owns_mpi = true;

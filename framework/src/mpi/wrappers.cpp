@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/loaded_objects.hpp"
+#include "communicator.hpp"
 #include "finalize_hang.hpp"
 #include "monitor_link.hpp"
 #include "program_calls.hpp"
@@ -87,23 +88,13 @@ bool is_profiled(const char* pmpi_name, auto* next) {
   return reinterpret_cast<void*>(next) != next_definition(pmpi_name);
 }
 
-/// Leaves any error to MPI_Wait, which gives it to the handler of the request's communicator. MPICH
-/// would give it to that of MPI_COMM_WORLD here. No other thread is in MPI while a call polls.
-void poll_until_complete(const ProgramCall& call, const MPI_Request* request) {
-  if (request == nullptr) return;
-  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
-  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-  RIVNO_POLL(Request_get_status, *request, done, MPI_STATUS_IGNORE);
-  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-  PMPI_Errhandler_free(&handler);
-}
-
 int complete(const ProgramCall& call, MPI_Request* request) {
-  if (call.polls()) poll_until_complete(call, request);
-  return PMPI_Wait(request, MPI_STATUS_IGNORE);
+  return call.polls() ? RIVNO_POLL(Test, request, done, MPI_STATUS_IGNORE)
+                      : PMPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
+/// Polling a request would not do, since MPICH then gives an error to another communicator's
+/// handler.
 void poll_for_message(const ProgramCall& call, int peer, int tag, MPI_Comm comm) {
   RIVNO_POLL(Iprobe, peer, tag, comm, done, MPI_STATUS_IGNORE);
 }
@@ -250,7 +241,7 @@ RIVNO_WAITS(
       if (request != nullptr && !call.wait_for_request(*request)) call.wait_for_unknown_ranks();
       forget_requests(1, request);
     },
-    (poll_until_complete(call, request), next(request, status)))
+    RIVNO_POLL(Test, request, done, status))
 
 // A call with several peers is made in steps, to show which of them it still waits for. A profiler
 // must see it whole, and the steps are then taken when the profiler calls the PMPI_ name.
@@ -258,17 +249,15 @@ namespace {
 
 int wait_for_each(decltype(&MPI_Waitall) next, int n, MPI_Request* requests, MPI_Status* statuses) {
   const ProgramCall call("MPI_Waitall");
-  // The last call reports any error.
-  const auto wait_for = [&](MPI_Request request) {
-    RIVNO_POLL(Request_get_status, request, done, MPI_STATUS_IGNORE);
-  };
-  for (int i = 0; i < n; ++i) {
-    if (call.wait_for_request(requests[i])) wait_for(requests[i]);
+  // MPICH does not advance a file's requests while it is only asked for a status.
+  for (int i = 0; i < n && !rivno::detail::has_open_files(); ++i) {
+    if (call.wait_for_request(requests[i]))
+      RIVNO_POLL(Request_get_status, requests[i], done, MPI_STATUS_IGNORE);
   }
   call.wait_for_unknown_ranks();
-  for (int i = 0; i < n && call.polls(); ++i) wait_for(requests[i]);
   forget_requests(n, requests);
-  return next(n, requests, statuses);
+  return call.polls() ? RIVNO_POLL(Testall, n, requests, done, statuses)
+                      : next(n, requests, statuses);
 }
 
 }  // namespace
@@ -312,6 +301,7 @@ RIVNO_WRAP(Win_fence, (int assertion, MPI_Win window), {
 // makes the linker keep a profiler's library.
 #define RIVNO_STARTS_MPI(name, parameters, arguments)                   \
   RIVNO_WRAP(name, parameters, {                                        \
+    const rivno::detail::StartingMpi starting;                          \
     const int code = next arguments;                                    \
     if (code == MPI_SUCCESS) rivno::detail::prevent_hang_in_finalize(); \
     return code;                                                        \
@@ -327,6 +317,7 @@ RIVNO_WRAP(Request_free, (MPI_Request * request), {
 })
 
 RIVNO_WRAP(Abort, (MPI_Comm comm, int status), {
+  rivno::detail::exit_if_forked_child(call_name, status);
   rivno::detail::abort_through_monitor(rivno::detail::rank_note::calls_abort, status);
   return next(comm, status);
 })
