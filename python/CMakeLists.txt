@@ -56,22 +56,23 @@ MPI_LIBRARY = "@mpi_library@"
 ]])
 
 # An RPATH, unlike a RUNPATH, also holds for what the bundled libraries need.
-foreach(target rivno-python rivno-tool)
+foreach(target rivno-python rivno-tool rivno-monitor)
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 endforeach()
 set_target_properties(rivno-python PROPERTIES INSTALL_RPATH "$ORIGIN/bundled")
-set_property(TARGET rivno-tool APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../bundled")
+set_property(TARGET rivno-tool rivno-monitor APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../bundled")
 
 set(only_on_request COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY rivno DESTINATION . ${only_on_request} PATTERN __pycache__ EXCLUDE)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/_build.py" DESTINATION rivno ${only_on_request})
 install(TARGETS rivno-python DESTINATION rivno ${only_on_request})
-install(TARGETS rivno-tool DESTINATION rivno/bin ${only_on_request})
+install(TARGETS rivno-tool rivno-monitor DESTINATION rivno/bin ${only_on_request})
 install(TARGETS rivno-tracer DESTINATION "rivno/${CMAKE_INSTALL_LIBDIR}/rivno" ${only_on_request})
 # A wheel has no symbolic links, so each library is copied under the name by which it is needed.
 install(CODE [[
   file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR needed
-       MODULES "$<TARGET_FILE:rivno-python>" EXECUTABLES "$<TARGET_FILE:rivno-tool>"
+       MODULES "$<TARGET_FILE:rivno-python>"
+       EXECUTABLES "$<TARGET_FILE:rivno-tool>" "$<TARGET_FILE:rivno-monitor>"
        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
   foreach(library IN LISTS needed)
     cmake_path(GET library FILENAME name)
