@@ -64,14 +64,17 @@ TEST_P(Forms, ASearchVisitsEveryNodeOnce) {
   }
 }
 
-TEST_P(Forms, ASearchResumesFromItsCheckpoints) {
+TEST_P(Forms, ASearchResumesFromItsCheckpoint) {
   const Labels tree{on_gpu() ? 30'000U : 100U, 6, on_gpu() ? 16U : 13U};
   // The test above compares such sums with a serial loop's, which would take minutes here.
   const std::uint64_t sum =
       rivno::Runtime(MPI_COMM_WORLD, {.backend = GetParam()}).search(tree, Node{});
-  support::in_sittings({.backend = GetParam()}, [&](rivno::Runtime& runtime) {
-    EXPECT_EQ(runtime.search(tree, Node{}), sum);
-  });
+  const support::SharedPath path;
+  const rivno::Options options{.backend = GetParam(), .checkpoint = path.name, .resume = true};
+  const double limit = on_gpu() ? 0.3 : 0.01;
+  EXPECT_THROW(rivno::Runtime(MPI_COMM_WORLD, options).search(tree, Node{}, {.time_limit = limit}),
+               rivno::Stopped);
+  EXPECT_EQ(rivno::Runtime(MPI_COMM_WORLD, options).search(tree, Node{}), sum);
 }
 
 /// The same tree, with nodes that are `Words` words larger.
