@@ -1,10 +1,13 @@
 """What a function's code and closure say about the values that it uses."""
 
 import dis
+import functools
 import types
 from collections.abc import Iterator
 
 UNSET = object()
+
+_MOST_CODES = 4096
 
 
 def all_code(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -15,15 +18,31 @@ def all_code(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from all_code(constant)
 
 
-def names_in(code: types.CodeType) -> list[str]:
+@functools.lru_cache(_MOST_CODES)
+def names_in(code: types.CodeType) -> tuple[str, ...]:
     """The names of its globals, among others."""
-    return list(dict.fromkeys(name for part in all_code(code) for name in part.co_names))
+    return tuple(dict.fromkeys(name for part in all_code(code) for name in part.co_names))
 
 
-def globals_in(code: types.CodeType, *operations: str) -> list[str]:
+def strings_in(code: types.CodeType) -> list[str]:
+    return [text for part in all_code(code) for text in part.co_consts if type(text) is str]
+
+
+@functools.lru_cache(_MOST_CODES)
+def globals_in(code: types.CodeType, *operations: str) -> tuple[str, ...]:
     """The names to which it applies those instructions."""
     steps = (step for part in all_code(code) for step in dis.get_instructions(part))
-    return list(dict.fromkeys(step.argval for step in steps if step.opname in operations))
+    return tuple(dict.fromkeys(step.argval for step in steps if step.opname in operations))
+
+
+def globals_of(code: types.CodeType) -> tuple[str, ...]:
+    return globals_in(code, "LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL")
+
+
+def wrapped_by(value: object) -> object:
+    """The function inside a decorator's result, or None."""
+    members = getattr(value, "__dict__", None) if callable(value) else None
+    return members.get("__wrapped__") if type(members) is dict else None
 
 
 def closure_of(function: types.FunctionType) -> list[object]:

@@ -1,11 +1,15 @@
 """A hash that, unlike a pickle's, is the same for equal values on all ranks and in all launches."""
 
+import functools
+import io
 import marshal
 import types
 from collections.abc import Iterable
 from typing import Any
 
-from rivno import _code, _sharing, _wire
+import cloudpickle
+
+from rivno import _code, _modules, _sharing, _wire
 from rivno._native import core
 
 
@@ -17,9 +21,9 @@ def _digest(data: _wire.Buffer) -> bytes:
     return core.digest(data).to_bytes(8)
 
 
-def _is_of_script(value: Any) -> bool:
-    """Otherwise workers import it, and what it refers to is theirs."""
-    return value.__module__ == "__main__" or "<" in value.__qualname__
+def _is_users(value: Any, module: str) -> bool:
+    """Otherwise it is a library's, and what it refers to is that library's own business."""
+    return module == "__main__" or "<" in value.__qualname__ or _modules.is_users(module)
 
 
 class _Hasher:
@@ -44,7 +48,7 @@ class _Hasher:
         if type(value) in (set, frozenset):
             return sorted(map(self.hash, value))
         if type(value) is dict:
-            return sorted(self.hash(key) + self.hash(item) for key, item in value.items())
+            return [self.hash(key) + self.hash(item) for key, item in value.items()]
         if _wire.is_array(value) and not value.dtype.hasobject:
             return self.hash((str(value.dtype), *value.shape)), _digest(
                 _sharing.bytes_of(value, "C")
@@ -59,31 +63,43 @@ def _parts_of(value: Any) -> Iterable[object]:
         return [value.__name__]
     if isinstance(value, types.CodeType):
         # Without the line numbers, which an edit elsewhere in the file would change.
-        return value.co_code, value.co_consts, value.co_names
+        parameters = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
+        return value.co_code, value.co_consts, value.co_names, value.co_exceptiontable, parameters
     if isinstance(value, types.FunctionType):
         return _parts_of_function(value)
     if isinstance(value, type):
-        members = vars(value).items() if _is_of_script(value) else ()
+        members = vars(value).items() if _is_users(value, value.__module__) else ()
         own = {name: member for name, member in members if name[:2] != "__" or callable(member)}
-        return value.__qualname__, own, value.__bases__ if own else ()
+        return value.__qualname__, sorted(own.items()), value.__bases__ if members else ()
     if isinstance(value, property):
-        return [value.fget]
+        return [value.fget, value.fset]
     if isinstance(value, staticmethod | classmethod) or hasattr(type(value), "cache_parameters"):
         return [value.__wrapped__]
+    if isinstance(value, functools.cached_property):
+        return [value.func]
+    if isinstance(value, io.TextIOWrapper):
+        return []
     try:
-        reduced = value.__reduce_ex__(4)
+        special = cloudpickle.Pickler.dispatch_table.get(type(value))
+        reduced = _wire.reduce_global_generator(value) or (
+            special(value) if special else value.__reduce_ex__(4)
+        )
     except Exception:
         # Such as an open file or a communicator. Only its type counts.
         return []
     if isinstance(reduced, str):
-        return [reduced]
+        return [reduced, _code.wrapped_by(value)]
     return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
 
 
 def _parts_of_function(function: types.FunctionType) -> Iterable[object]:
     code = function.__code__
-    if not _is_of_script(function):
-        return function.__qualname__, code
+    if not _is_users(function, _modules.home_of(function)):
+        return function.__qualname__, code, _code.wrapped_by(function)
     names = _code.globals_in(code, "LOAD_GLOBAL", "LOAD_NAME")
-    used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-    return code, function.__defaults__, function.__kwdefaults__, _code.closure_of(function), used
+    known = function.__globals__
+    # Where a module's file is may differ between hosts.
+    used = {name: known[name] for name in names if name in known and name != "__file__"}
+    attributes = [vars(module)[name] for module, name in _modules.attributes_used(function)]
+    defaults = function.__defaults__, function.__kwdefaults__
+    return code, defaults, _code.closure_of(function), vars(function), used, attributes

@@ -49,7 +49,7 @@ class Columns:
         while self.long and first < self.count:
             end = min(first + count, self.count)
             size = inputs.add_chunk(
-                first, pickler.parcel([_slice(part, first, end) for part in self.long])
+                first, pickler.arguments([_slice(part, first, end) for part in self.long])
             )
             # What the items share is in every chunk, so a chunk grows until that is a small part.
             is_mostly_shared = count >= last_count and size < 1.5 * last_bytes

@@ -7,22 +7,8 @@ import sys
 import threading
 from pathlib import Path
 
+from rivno._environment import VARIABLES_OF_JOB
 from rivno._native import core
-
-# With these, a worker that starts MPI would take itself for its rank, or use the job's files.
-_VARIABLES_OF_JOB = (
-    b"HYDI_",
-    b"MPI_LOCAL",
-    b"OMPI_",
-    b"PMI_",
-    b"PMIX_",
-    b"SLURM_STEP_NUM_TASKS",
-    b"RIVNO_CHECKPOINT",
-    b"RIVNO_REPORT",
-    b"RIVNO_RESUME",
-    b"RIVNO_RUN_",
-    b"RIVNO_TRACE",
-)
 
 
 def worker_command() -> tuple[list[bytes], list[bytes]]:
@@ -34,7 +20,7 @@ def worker_command() -> tuple[list[bytes], list[bytes]]:
     environment = [
         name + b"=" + value
         for name, value in os.environb.items()
-        if not name.startswith(_VARIABLES_OF_JOB)
+        if not name.startswith(VARIABLES_OF_JOB)
     ]
     return list(map(os.fsencode, arguments)), environment
 

@@ -2,16 +2,26 @@
 
 import functools
 import itertools
+import marshal
 import pickle
-import sys
 import threading
 import types
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from rivno import _code, _loading, _sharing, _snapshot, _wire
+from rivno import (
+    _blobs,
+    _code,
+    _environment,
+    _loading,
+    _modules,
+    _noting,
+    _sharing,
+    _snapshot,
+    _wire,
+)
 from rivno._native import core
 
 _LEAST_BLOB_BYTES = 1 << 14
@@ -31,26 +41,6 @@ class Packed:
     blobs: list[core.Blob]
 
 
-@dataclass
-class _Namespace:
-    """What the initializer does with the globals of one module."""
-
-    assigned: set[str] = field(default_factory=set)
-    # Of the other globals that it uses, as they were when the pool was made.
-    digests: dict[str, int] = field(default_factory=dict)
-
-
-@dataclass
-class _Call:
-    """It loads as the result of that call."""
-
-    function: Callable[..., object]
-    argument: object
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.function, (self.argument,)
-
-
 class Pickler(_wire.Pickler):
     """For one function, or the arguments of one map or call. It needs the packer's lock."""
 
@@ -59,19 +49,21 @@ class Pickler(_wire.Pickler):
         super().__init__(separates=not is_common)
         self._packer = packer
         self._is_common = is_common
+        self.assigned = packer.assigned
         # By the array's id. The array is kept so that the id is.
         self._arrays: dict[int, tuple[object, core.Blob]] = {}
         self.functions: list[types.FunctionType] = []
         self.has_only_constants = True
+        self.notes = _noting.Notes(self._version_of)
 
     @property
     def blobs(self) -> list[core.Blob]:
         return [blob for _, blob in self._arrays.values()]
 
-    def plain_pickle(self, value: object) -> bytes:
-        pickled = self.parcel(value)
-        assert isinstance(pickled, bytes)
-        return pickled
+    def arguments(self, value: object) -> _wire.Parcel:
+        """Its parcel loads as the value, and gives the worker the variables that it uses."""
+        self.notes = _noting.Notes(self._version_of)
+        return self.parcel(_wire.Call(_loading.with_variables, value, self.notes))
 
     def reducer_override(self, value: Any) -> Any:
         if _wire.is_array(value):
@@ -81,17 +73,57 @@ class Pickler(_wire.Pickler):
         reduced = super().reducer_override(value)
         # cloudpickle gives what goes by value a state, and a function that sets it.
         if reduced is NotImplemented or len(reduced) < 6:
+            if callable(value):
+                self._note_imported(value)
             return reduced
         if isinstance(value, type):
             self.has_only_constants = False
             name = self._packer.name_class(value)
-            return *reduced[:5], functools.partial(_loading.set_class_state, reduced[5], name)
+            versions = self._note_class(value, name, reduced[2][0])
+            set_state = functools.partial(_loading.set_class_state, reduced[5], name, versions)
+            return *reduced[:5], set_state
         self.functions.append(value)
         used_globals = reduced[2][1]["__globals__"]
-        set_state = self._adjust_globals(value, used_globals, reduced[5])
+        left_out = self.assigned.get(_modules.home_of(value), set())
+        for name in left_out:
+            used_globals.pop(name, None)
+        self._note_function(value, used_globals, left_out)
         if self._is_common and not _snapshot.holds_only_constants(value, used_globals):
             self.has_only_constants = False
-        return *reduced[:5], set_state
+        return reduced
+
+    def _note_imported(self, value: object) -> None:
+        self.notes.add_imported(value)
+
+    def _note_class(self, cls: type, name: str, members: dict[str, object]) -> dict[str, int]:
+        self.notes.add_sent(cls)
+        return {
+            member: self._version_of((name, member), value)
+            for member, value in members.items()
+            if not member.startswith(("__", "_abc_"))
+        }
+
+    def _note_function(
+        self, function: types.FunctionType, used: dict[str, object], left_out: set[str]
+    ) -> None:
+        self.notes.add_sent(function)
+        self.notes.add_globals(function, used, left_out)
+
+    def _version_of(self, key: tuple[str, str], value: Any) -> int:
+        """It is 0 for the value that the variable had when the pool first met it."""
+        if isinstance(value, types.FunctionType) and not _modules.is_users(key[0].split(":")[0]):
+            digest = hash(value.__code__)
+        elif isinstance(value, type | types.ModuleType):
+            digest = id(value)
+        elif isinstance(value, property | classmethod | staticmethod):
+            digest = 0
+        elif type(value) in _wire.SCALARS:
+            digest = core.digest(marshal.dumps(value, 2))
+        else:
+            pickler = _DigestPickler(self._packer, is_common=True)
+            pickler._arrays = self._arrays
+            digest = core.digest(_plain(pickler.parcel(value)))
+        return 0 if self._packer.first_digests.setdefault(key, digest) == digest else digest
 
     def _reduce_array(self, array: Any) -> Any:
         if array.nbytes < _sharing.LEAST_ARRAY_BYTES or array.dtype.hasobject:
@@ -103,48 +135,27 @@ class Pickler(_wire.Pickler):
                 return NotImplemented
             self._arrays[id(array)] = (array, blob)
         layout = (array.shape, array.dtype, _sharing.order_of(array), array.flags.writeable)
-        return _loading.load_array, (self._arrays[id(array)][1].id, *layout)
-
-    def _adjust_globals(
-        self, function: types.FunctionType, used: dict[str, object], set_state: _loading.SetState
-    ) -> _loading.SetState:
-        """Leaves out of `used` the globals that belong to the initializer."""
-        namespace = self._packer.namespace_of(function)
-        if namespace is None:
-            return set_state
-        inherited = [
-            name for name in _code.names_in(function.__code__) if name in namespace.assigned
-        ]
-        for name, value in used.items():
-            if name in namespace.digests and namespace.digests[name] == self._packer.digest(value):
-                inherited.append(name)
-                self.has_only_constants &= _is_plain_constant(value)
-        for name in inherited:
-            used.pop(name, None)
-        return functools.partial(_loading.set_function_state, set_state, inherited)
-
-
-def _is_plain_constant(value: object) -> bool:
-    return type(value) in _wire.SCALARS or isinstance(value, types.ModuleType)
-
-
-class _InitializerPickler(Pickler):
-    def _adjust_globals(
-        self, function: types.FunctionType, used: dict[str, object], set_state: _loading.SetState
-    ) -> _loading.SetState:
-        return functools.partial(_loading.set_initializer_state, set_state)
+        return _blobs.load_array, (self._arrays[id(array)][1].id, *layout)
 
 
 class _DigestPickler(Pickler):
     """Its pickles are only compared."""
 
-    def _adjust_globals(
-        self, function: types.FunctionType, used: dict[str, object], set_state: _loading.SetState
-    ) -> _loading.SetState:
-        if namespace := self._packer.namespace_of(function):
-            for name in namespace.assigned:
-                used.pop(name, None)
-        return set_state
+    def _note_imported(self, value: object) -> None:
+        pass
+
+    def _note_class(self, cls: type, name: str, members: dict[str, object]) -> dict[str, int]:
+        return {}
+
+    def _note_function(
+        self, function: types.FunctionType, used: dict[str, object], left_out: set[str]
+    ) -> None:
+        pass
+
+
+def _plain(parcel: _wire.Parcel) -> bytes:
+    assert isinstance(parcel, bytes)
+    return parcel
 
 
 class Packer:
@@ -153,7 +164,10 @@ class Packer:
     def __init__(self, pool: core.Pool) -> None:
         self.lock = threading.RLock()
         self.sharing = _sharing.Sharing(pool)
-        self._namespaces: dict[str, _Namespace] = {}
+        # By module, the globals that the initializer assigns. The script's values are not sent.
+        self.assigned: dict[str, set[str]] = {}
+        self.first_digests: dict[tuple[str, str], int] = {}
+        self._environment = _environment.Capture()
         self._snapshots: dict[int, tuple[object, _snapshot.Snapshot, Packed]] = {}
         self._kept: OrderedDict[frozenset[int], list[core.Blob]] = OrderedDict()
         self._initializer: Packed | None = None
@@ -161,16 +175,15 @@ class Packer:
         self._classes: set[type] = set()
 
     def initializer(self, initializer: Callable[[], object] | None) -> bytes:
-        pickler = _InitializerPickler(self, is_common=True)
+        # The variables' first digests depend on which globals it assigns.
+        trial = _DigestPickler(self, is_common=True)
+        trial.parcel(initializer)
+        for function in trial.functions:
+            assigned = self.assigned.setdefault(_modules.home_of(function), set())
+            assigned.update(_code.globals_in(function.__code__, "STORE_GLOBAL"))
+        pickler = Pickler(self, is_common=True)
+        pickler.assigned = {}
         self._initializer = self._pack(initializer, pickler)
-        for function in pickler.functions:
-            namespace = self._namespaces.setdefault(_module_of(function), _Namespace())
-            namespace.assigned.update(_code.globals_in(function.__code__, "STORE_GLOBAL"))
-        for function in pickler.functions:
-            namespace = self._namespaces[_module_of(function)]
-            for name in _code.globals_in(function.__code__, "LOAD_GLOBAL"):
-                if name in function.__globals__ and name not in namespace.assigned:
-                    namespace.digests[name] = self.digest(function.__globals__[name])
         return self._initializer.data
 
     def function(self, function: object) -> Packed:
@@ -180,33 +193,38 @@ class Packer:
         with self.lock:
             pickler = Pickler(self, is_common=True)
             packed = self._pack(function, pickler)
-            if pickler.has_only_constants and _snapshot.is_constant(function) and not packed.blobs:
+            is_constant = pickler.has_only_constants and pickler.notes.has_only_constants
+            if is_constant and _wire.is_constant(function) and not packed.blobs:
                 if len(self._snapshots) >= _MOST_SNAPSHOTS:
                     del self._snapshots[next(iter(self._snapshots))]
-                snapshot = _snapshot.Snapshot(pickler.functions)
+                snapshot = _snapshot.Snapshot(
+                    pickler.functions, pickler.notes.watched, self._environment
+                )
                 self._snapshots[id(function)] = (function, snapshot, packed)
             self._keep(packed)
             return packed
 
     def _pack(self, function: object, pickler: Pickler) -> Packed:
-        path = [entry for entry in sys.path if isinstance(entry, str)]
-        packed = self._share((_Call(_loading.set_path, path), function), pickler)
-        packed.data = core.digest(packed.data).to_bytes(_loading.KEY_BYTES) + packed.data
-        return packed
+        if not self._environment.is_current():
+            self._environment = _environment.Capture()
+        packed = self._share(pickler.parcel((function, pickler.notes)), pickler)
+        data = pickle.dumps((tuple(self._environment.environment), packed.data))
+        return Packed(core.digest(data).to_bytes(_loading.KEY_BYTES) + data, packed.blobs)
 
     def common(self, value: object) -> Packed:
         """For a value that all items of a map need. It has no key."""
         with self.lock:
-            packed = self._share(value, Pickler(self, is_common=True))
+            pickler = Pickler(self, is_common=True)
+            packed = self._share(pickler.arguments(value), pickler)
             self._keep(packed)
             return packed
 
-    def _share(self, value: object, pickler: Pickler) -> Packed:
-        pickled = pickler.plain_pickle(value)
+    def _share(self, parcel: _wire.Parcel, pickler: Pickler) -> Packed:
+        pickled = _plain(parcel)
         blobs = pickler.blobs
         if len(pickled) >= _LEAST_BLOB_BYTES:
             blobs.append(self.sharing.blob_of(pickled))
-            pickled = pickle.dumps(_Call(_loading.load_blob, blobs[-1].id))
+            pickled = pickle.dumps(_wire.Call(_blobs.load, blobs[-1].id))
         return Packed(pickled, blobs)
 
     def _keep(self, packed: Packed) -> None:
@@ -220,12 +238,6 @@ class Packer:
             or sum(blob.bytes for blob in set(itertools.chain(*kept.values()))) > _MOST_KEPT_BYTES
         ):
             kept.popitem(last=False)
-
-    def namespace_of(self, function: types.FunctionType) -> _Namespace | None:
-        return self._namespaces.get(_module_of(function))
-
-    def digest(self, value: object) -> int:
-        return core.digest(_DigestPickler(self, is_common=True).plain_pickle(value))
 
     def name_class(self, cls: type) -> str:
         """A script that is run again gives its classes the same names, which a checkpoint needs."""
@@ -241,7 +253,3 @@ class Packer:
             self._snapshots.clear()
             self._kept.clear()
             self._initializer = None
-
-
-def _module_of(function: types.FunctionType) -> str:
-    return str(function.__globals__.get("__name__", ""))

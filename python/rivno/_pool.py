@@ -144,7 +144,7 @@ class Pool:
             else:
                 with self._packer.lock:
                     pickler = _packing.Pickler(self._packer)
-                    arguments = pickler.parcel((args, kwargs))
+                    arguments = pickler.arguments((args, kwargs))
                 future._blobs = packed.blobs + pickler.blobs
         except Exception as error:
             future.set_exception(error)
@@ -165,7 +165,8 @@ class Pool:
         if columns.count == 0:
             return _Results.of(block for block in [()])
         packed = self._packer.function(function)
-        common = self._packer.common((packed.data, columns.short, columns.is_starred))
+        common = self._packer.common(columns.short)
+        head = pickle.dumps((packed.data, common.data, columns.is_starred))
         with self._packer.lock:
             pickler = _packing.Pickler(self._packer)
             inputs = columns.pack(pickler, self.native.size)
@@ -184,7 +185,7 @@ class Pool:
         name = _code.name_of(function)
         with self._lock:
             self._check_usable()
-            run = self.native.map(name, columns.count, common.data, inputs, identity)
+            run = self.native.map(name, columns.count, head, inputs, identity)
         return _Results.of(self._blocks(run, name, columns.count, deadline))
 
     def _blocks(

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Any
 
-from rivno import _loading
+from rivno import _blobs
 from rivno._native import core
 from rivno._wire import Buffer
 
@@ -36,7 +36,7 @@ class Sharing:
         key = (core.digest(data), len(data))
         blob = self._blobs.get(key)
         if blob is None:
-            _loading.allow_files(len(self._blobs))
+            _blobs.allow_files(len(self._blobs))
             blob = self._blobs[key] = self._pool.share(data)
         return blob
 

@@ -1,16 +1,23 @@
 """Tells, without pickling it again, that a function which holds only constants has not changed."""
 
-import sys
 import types
+from collections.abc import Mapping
 from itertools import repeat
 from operator import is_
 
-from rivno import _code, _wire
+from rivno import _code, _environment, _wire
 
 
 class Snapshot:
-    def __init__(self, functions: list[types.FunctionType]) -> None:
-        """`functions` are those that were pickled by value."""
+    def __init__(
+        self,
+        functions: list[types.FunctionType],
+        attributes: list[tuple[Mapping[str, object], str, object]],
+        environment: _environment.Capture,
+    ) -> None:
+        """`functions` are those that were pickled by value. `attributes` are of imported things."""
+        self._attributes = attributes
+        self._environment = environment
         self._parts = []
         for function in functions:
             names = _code.names_in(function.__code__)
@@ -21,10 +28,13 @@ class Snapshot:
             now = _values_of(function, names)
             if len(now) != len(values) or not all(map(is_, now, values)):
                 return False
-        return True
+        for namespace, name, value in self._attributes:
+            if namespace.get(name, _code.UNSET) is not value:
+                return False
+        return self._environment.is_current()
 
 
-def _values_of(function: types.FunctionType, names: list[str]) -> list[object]:
+def _values_of(function: types.FunctionType, names: tuple[str, ...]) -> list[object]:
     values: list[object] = [function.__code__, function.__defaults__]
     values += map(function.__globals__.get, names, repeat(_code.UNSET))
     if function.__closure__:
@@ -37,18 +47,4 @@ def _values_of(function: types.FunctionType, names: list[str]) -> list[object]:
 
 
 def holds_only_constants(function: types.FunctionType, used_globals: dict[str, object]) -> bool:
-    return all(map(is_constant, [*_values_of(function, []), *used_globals.values()]))
-
-
-def is_constant(value: object) -> bool:
-    """Functions and classes count, since their pickler notes those that go by value."""
-    if type(value) in (tuple, frozenset):
-        return all(map(is_constant, value))  # type: ignore[call-overload]
-    if isinstance(value, types.BuiltinFunctionType):
-        return isinstance(value.__self__, types.ModuleType | None)
-    numpy = sys.modules.get("numpy")
-    return (
-        type(value) in _wire.SCALARS
-        or isinstance(value, types.FunctionType | types.ModuleType | types.CodeType | type | range)
-        or (numpy is not None and isinstance(value, numpy.ufunc | numpy.number))
-    )
+    return all(map(_wire.is_constant, [*_values_of(function, ()), *used_globals.values()]))

@@ -7,6 +7,7 @@ import struct
 import sys
 import types
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import cloudpickle
@@ -17,10 +18,13 @@ Parcel = bytes | list[Buffer]
 
 # Values of these types cannot change, and hold no others.
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
+DEFINITIONS = (types.FunctionType, types.ModuleType, types.CodeType, type)
 PROTOCOL = 5
 
 _LEAST_SEPARATE_BYTES = 1 << 16
 _ALIGNMENT = 64
+# The generators behind such functions as `random.random`, by module. Each process has its own.
+_GLOBAL_GENERATORS = {"random": "_inst", "numpy.random.mtrand": "_rand"}
 
 # The classes that travel by value, by a name that both sides know. If a result carried its class
 # back, loading it would replace the attributes of the script's own class with copies.
@@ -40,6 +44,42 @@ def class_named(name: str) -> type:
 def is_array(value: object) -> bool:
     """Whether it is a plain NumPy array. It does not import NumPy."""
     return type(value) is getattr(sys.modules.get("numpy"), "ndarray", None)
+
+
+def is_read_only(array: Any) -> bool:
+    return not (array.flags.writeable or array.dtype.hasobject)
+
+
+def is_constant(value: Any) -> bool:
+    """Functions, classes and modules count, since what they hold is looked at apart."""
+    if type(value) in SCALARS:
+        return True
+    if type(value) in (tuple, frozenset):
+        return SCALARS.issuperset(map(type, value)) or all(map(is_constant, value))
+    if isinstance(value, types.BuiltinFunctionType):
+        return isinstance(value.__self__, types.ModuleType | None)
+    numpy = sys.modules.get("numpy")
+    return isinstance(value, (*DEFINITIONS, range)) or (
+        numpy is not None and isinstance(value, (numpy.number, numpy.bool_, numpy.ufunc))
+    )
+
+
+def reduce_global_generator(value: object) -> tuple[Any, ...] | None:
+    """With its state, a copy would give the same numbers in every worker and every call."""
+    for name, attribute in _GLOBAL_GENERATORS.items():
+        if (module := sys.modules.get(name)) and value is getattr(module, attribute, module):
+            return getattr, (module, attribute)
+    return None
+
+
+class Call:
+    """It loads as the result of that call."""
+
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        self._reduced = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._reduced
 
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -76,7 +116,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # marshal's format depend on reference counts, so equal code would not give equal bytes.
         if type(value) is types.CodeType:
             return marshal.loads, (marshal.dumps(value, 2),)
-        return super().reducer_override(value)
+        return reduce_global_generator(value) or super().reducer_override(value)
 
 
 # The first number is 0, which no pickle starts with. The sections' count and sizes follow.

@@ -9,11 +9,11 @@ import socket
 import struct
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from itertools import repeat
+from collections.abc import Sequence
 from typing import Any
 
-from rivno import _loading, _wire
+from rivno import _blobs, _copying, _loading, _wire
+from rivno._items import Map
 from rivno._wire import Buffer, Parcel
 
 _SOCKET, _SHARED, _TETHER = 3, 4, 5
@@ -39,11 +39,8 @@ class _Worker:
         self._pickler = _ResultPickler()
         self._process = os.getpid()
         self._broken = b""
-        # The current map's id, function, columns and whether its one column holds tuples.
-        self._map: tuple[int, Any, list[Any], bool] = (0, None, [], False)
-        # The first item and the columns of the last chunk, if the next request may need it.
-        self._chunk: tuple[int, list[Any]] | None = None
-        _loading.fetch_blob = self._fetch_blob
+        self._map: Map | None = None
+        _blobs.fetch = self._fetch_blob
 
     def serve(self) -> None:
         while header := self._input.read(_REQUEST.size):
@@ -51,7 +48,7 @@ class _Worker:
             table = struct.unpack(f"{2 * count}q", self._input.read(16 * count))
             frames = list(map(self._read, table[1::2]))
             if kind == _FORGET:
-                self._map = (0, None, [], False)
+                self._map = None
                 _loading.forget_blobs(memoryview(frames[0]).cast("q"))
             elif kind == _SET_UP:
                 self._set_up(frames[0])
@@ -96,8 +93,10 @@ class _Worker:
 
     def _set_up(self, packed: Buffer) -> None:
         try:
-            if initializer := _loading.function_of(packed):
-                initializer()
+            initializer = _loading.function_of(packed)
+            if initializer.call:
+                initializer.call()
+                initializer.variables.adopt_new_globals()
         except BaseException as error:
             from rivno._errors import InitializerError
 
@@ -107,8 +106,11 @@ class _Worker:
         self._reply(0, b"")
 
     def _call(self, packed: Buffer, arguments: Buffer) -> None:
+        # The call may come with other values of the variables that the map uses.
+        self._map = None
         try:
-            function = _loading.function_of(packed, keeps_objects=False)
+            loaded = _loading.function_of(packed)
+            function = loaded.copier() if loaded.copier else loaded.call
             args, kwargs = _wire.load(arguments)
             self._shared[_ITEM] = 0
             result = function(*args, **kwargs)
@@ -130,14 +132,15 @@ class _Worker:
         append = results.append
         failure = b""
         try:
-            if self._map[0] != map_id:
-                packed, columns, is_starred = _wire.load(frames[0])
-                self._map = (map_id, _loading.function_of(packed), columns, is_starred)
-                self._chunk = None
-            function = self._map[1]
-            for rows in self._rows(items, firsts, frames[1:]):
+            if self._map is None or self._map.number != map_id:
+                self._map = Map(map_id, frames[0])
+            function, scalars, last = self._map.call, _wire.SCALARS, items.stop - 1
+            for rows in self._map.rows(items, firsts, frames[1:]):
                 for shared[_ITEM], args in rows:
-                    append(function(*args))
+                    result = function(*args)
+                    if type(result) not in scalars and shared[_ITEM] != last:
+                        result = _copying.result_as_it_is(result, self._pickler)
+                    append(result)
                     if shared[_STOPS]:
                         break
                 shared[_ITEM] = -1
@@ -147,32 +150,9 @@ class _Worker:
             shared[_ITEM] = -1
             failure = self._pack_error(error)
             # A retry must not see what the call did to its arguments.
-            self._chunk = None
+            if self._map:
+                self._map.chunk = None
         self._reply(*self._pack_results(results, failure))
-
-    def _rows(
-        self, items: range, firsts: Sequence[int], chunks: list[Buffer]
-    ) -> Iterator[Iterator[tuple[int, Any]]]:
-        """Gives each chunk's items with their arguments. rivno/_inputs.py describes the columns."""
-        _, _, columns, is_starred = self._map
-        ends = [*firsts[1:], items.stop]
-        for first, end, chunk in zip(firsts or [0], ends, chunks or [b""], strict=True):
-            begin = max(first, items.start)
-            if self._chunk is None or self._chunk[0] != first:
-                self._chunk = (first, _wire.load(chunk) if chunk else [])
-            chunked = iter(self._chunk[1])
-            if self._chunk[1] and end - first == len(self._chunk[1][0]):
-                self._chunk = None
-            values = [
-                next(chunked)[begin - first : end - first]
-                if column is None
-                else column[begin:end]
-                if type(column) is range
-                else repeat(column[0])
-                for column in columns
-            ]
-            arguments = values[0] if is_starred else zip(*values, strict=False)
-            yield zip(range(begin, end), arguments, strict=False)
 
     def _pack_results(self, results: list[object], failure: bytes) -> tuple[int, Parcel, bytes]:
         try:
@@ -199,8 +179,8 @@ class _Worker:
         # Not every exception survives pickling, so plainer forms of it follow.
         for form in (
             error,
-            _Rebuilt(type(error), error.args, vars(error)),
-            _Rebuilt(type(error), (message,), {}),
+            _wire.Call(_wire.rebuild_exception, type(error), error.args, vars(error)),
+            _wire.Call(_wire.rebuild_exception, type(error), (message,), {}),
         ):
             with contextlib.suppress(BaseException):
                 pickled = _ResultPickler(separates=False).parcel(form)
@@ -215,14 +195,6 @@ def _has_same_texts(loaded: BaseException, error: BaseException, matters: bool) 
     """A constructor that builds its message from its arguments would build it twice."""
     texts = [[arg for arg in each.args if isinstance(arg, str)] for each in (loaded, error)]
     return not matters or texts[0] == texts[1]
-
-
-class _Rebuilt:
-    def __init__(self, *parts: object) -> None:
-        self._parts = parts
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _wire.rebuild_exception, self._parts
 
 
 def main() -> None:

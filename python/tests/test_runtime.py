@@ -82,9 +82,16 @@ def test_failures_reach_every_rank_and_groups_work_apart(scripts: Scripts) -> No
     assert "different data" in str(error_of(runtime.reduce, range(9), 0, lambda i: i * factor))
     assert runtime.reduce(range(9), 0, lambda i: i + 0 * factor, fingerprint="same") == 36
 
+    import settings
+    assert runtime.reduce(range(9), 0, settings.scaled) == 36
+    settings.factor = 1 + world.rank
+    for item in (settings.scaled, lambda i: i * settings.factor):
+        assert "different data" in str(error_of(runtime.reduce, range(9), 0, item))
+
     with rivno.Runtime(world.Split(world.rank)) as alone:
         assert (alone.ranks, alone.reduce(range(9), 0, lambda i: i * factor)) == (1, 36 * factor)
     assert "closed" in str(error_of(alone.reduce, range(9), 0, abs))
     MPI.Finalize()
     """
+    (scripts.folder / "settings.py").write_text("factor = 1\ndef scaled(i): return i * factor")
     scripts.run(START + source, ranks=2)
