@@ -39,17 +39,19 @@ class Columns:
         inputs = core.Inputs()
         most = max(self.count // (workers * _CHUNKS_A_WORKER), 1)
         first, count = 0, 1
+        parcel_of = pickler.arguments
         # An array of numbers loads at once, however many rows it has.
         if self.long and all(
             _wire.is_array(part) and not part.dtype.hasobject for part in self.long
         ):
+            parcel_of = pickler.parcel
             row_bytes = sum(part[:1].nbytes for part in self.long)
             most = count = max(_CHUNK_BYTES // max(row_bytes, 1), 1)
         last_count, last_bytes = 0, 0
         while self.long and first < self.count:
             end = min(first + count, self.count)
             size = inputs.add_chunk(
-                first, pickler.arguments([_slice(part, first, end) for part in self.long])
+                first, parcel_of([_slice(part, first, end) for part in self.long])
             )
             # What the items share is in every chunk, so a chunk grows until that is a small part.
             is_mostly_shared = count >= last_count and size < 1.5 * last_bytes

@@ -26,7 +26,8 @@ class Notes:
         self._new = _variables.Uses([], [], [])
         # The attributes of imported modules and classes: where each is, its name and its value.
         self.watched: list[tuple[Mapping[str, object], str, object]] = []
-        self.has_only_constants = True
+        # The values that are sent of those, and of the globals.
+        self.values: list[object] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         new, self._new = self._new, _variables.Uses([], [], [])
@@ -44,6 +45,7 @@ class Notes:
     ) -> None:
         """For a function that goes by value, with the globals in `used`."""
         home = _modules.home_of(function)
+        self.values += used.values()
         for name in _code.globals_of(function.__code__):
             is_builtin = name not in used and name not in left_out and name in vars(builtins)
             if is_builtin or not self._is_new(id(function.__globals__), name):
@@ -105,7 +107,7 @@ class Notes:
             # Such as a lock or a connection. A worker has the one that its own import made.
             self.add_imported(value if callable(value) else type(value))
             return
-        self.has_only_constants &= _wire.is_constant(value)
+        self.values.append(value)
         self._new.attributes.append((place, name, version, value))
 
     def _is_new(self, place: object, name: str) -> bool:

@@ -9,7 +9,7 @@ import types
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rivno import (
     _blobs,
@@ -41,6 +41,12 @@ class Packed:
     blobs: list[core.Blob]
 
 
+class _Known(NamedTuple):
+    function: object
+    snapshot: _snapshot.Snapshot
+    packed: Packed
+
+
 class Pickler(_wire.Pickler):
     """For one function, or the arguments of one map or call. It needs the packer's lock."""
 
@@ -53,7 +59,7 @@ class Pickler(_wire.Pickler):
         # By the array's id. The array is kept so that the id is.
         self._arrays: dict[int, tuple[object, core.Blob]] = {}
         self.functions: list[types.FunctionType] = []
-        self.has_only_constants = True
+        self.has_classes = False
         self.notes = _noting.Notes(self._version_of)
 
     @property
@@ -68,6 +74,8 @@ class Pickler(_wire.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if _wire.is_array(value):
             return self._reduce_array(value)
+        if value is _loading.with_variables or value is tuple:
+            return NotImplemented
         if type(value) is _CACHED_FUNCTION and value.__module__ == "__main__":
             return _loading.cached, (value.__wrapped__, value.cache_parameters())
         reduced = super().reducer_override(value)
@@ -77,7 +85,7 @@ class Pickler(_wire.Pickler):
                 self._note_imported(value)
             return reduced
         if isinstance(value, type):
-            self.has_only_constants = False
+            self.has_classes = True
             name = self._packer.name_class(value)
             versions = self._note_class(value, name, reduced[2][0])
             set_state = functools.partial(_loading.set_class_state, reduced[5], name, versions)
@@ -88,8 +96,6 @@ class Pickler(_wire.Pickler):
         for name in left_out:
             used_globals.pop(name, None)
         self._note_function(value, used_globals, left_out)
-        if self._is_common and not _snapshot.holds_only_constants(value, used_globals):
-            self.has_only_constants = False
         return reduced
 
     def _note_imported(self, value: object) -> None:
@@ -168,7 +174,9 @@ class Packer:
         self.assigned: dict[str, set[str]] = {}
         self.first_digests: dict[tuple[str, str], int] = {}
         self._environment = _environment.Capture()
-        self._snapshots: dict[int, tuple[object, _snapshot.Snapshot, Packed]] = {}
+        self._snapshots: dict[int, _Known] = {}
+        # It keeps that function's data alive, so there is only one.
+        self._last_mapped: _Known | None = None
         self._kept: OrderedDict[frozenset[int], list[core.Blob]] = OrderedDict()
         self._initializer: Packed | None = None
         # Results may name them for as long as the pool lasts.
@@ -186,22 +194,28 @@ class Packer:
         self._initializer = self._pack(initializer, pickler)
         return self._initializer.data
 
-    def function(self, function: object) -> Packed:
-        known = self._snapshots.get(id(function))
-        if known and known[1].is_current():
-            return known[2]
+    def function(self, function: object, *, is_mapped: bool = False) -> Packed:
+        known = self._snapshots.get(id(function)) or self._last_mapped
+        if known and known.function is function and known.snapshot.is_current():
+            return known.packed
         with self.lock:
             pickler = Pickler(self, is_common=True)
             packed = self._pack(function, pickler)
-            is_constant = pickler.has_only_constants and pickler.notes.has_only_constants
-            if is_constant and _wire.is_constant(function) and not packed.blobs:
+            self._keep(packed)
+            self._snapshots.pop(id(function), None)
+            snapshot = _snapshot.Snapshot(pickler.notes.watched, self._environment)
+            is_watched = (
+                not pickler.has_classes
+                and snapshot.watch([function, *pickler.notes.values])
+                and all(map(snapshot.watch_function, pickler.functions))
+            )
+            known = _Known(function, snapshot, packed) if is_watched else None
+            if known and snapshot.has_only_constants and not packed.blobs:
                 if len(self._snapshots) >= _MOST_SNAPSHOTS:
                     del self._snapshots[next(iter(self._snapshots))]
-                snapshot = _snapshot.Snapshot(
-                    pickler.functions, pickler.notes.watched, self._environment
-                )
-                self._snapshots[id(function)] = (function, snapshot, packed)
-            self._keep(packed)
+                self._snapshots[id(function)] = known
+            elif is_mapped:
+                self._last_mapped = known
             return packed
 
     def _pack(self, function: object, pickler: Pickler) -> Packed:
@@ -211,8 +225,10 @@ class Packer:
         data = pickle.dumps((tuple(self._environment.environment), packed.data))
         return Packed(core.digest(data).to_bytes(_loading.KEY_BYTES) + data, packed.blobs)
 
-    def common(self, value: object) -> Packed:
-        """For a value that all items of a map need. It has no key."""
+    def common(self, value: list[Any]) -> Packed:
+        """For a map's short columns, which all its items need. It has no key."""
+        if tuple not in map(type, value):
+            return Packed(pickle.dumps(value), [])
         with self.lock:
             pickler = Pickler(self, is_common=True)
             packed = self._share(pickler.arguments(value), pickler)
@@ -252,4 +268,4 @@ class Packer:
             self.sharing.clear()
             self._snapshots.clear()
             self._kept.clear()
-            self._initializer = None
+            self._initializer = self._last_mapped = None

@@ -85,8 +85,15 @@ class Future(concurrent.futures.Future[T]):
             result = _wire.load(data)
         except BaseException as error:
             self.set_exception(error)
-        else:
-            self.set_result(result)
+            return
+        # This is `set_result`, without the checks and calls that most futures do not need.
+        with self._condition:
+            self._result, self._state = result, FINISHED
+            for waiter in self._waiters:
+                waiter.add_result(self)
+            self._condition.notify_all()
+        if self._done_callbacks:
+            self._invoke_callbacks()  # type: ignore[attr-defined]
 
 
 class _Results(itertools.chain[Any]):
@@ -164,7 +171,7 @@ class Pool:
         deadline = None if timeout is None else time.monotonic() + timeout
         if columns.count == 0:
             return _Results.of(block for block in [()])
-        packed = self._packer.function(function)
+        packed = self._packer.function(function, is_mapped=True)
         common = self._packer.common(columns.short)
         head = pickle.dumps((packed.data, common.data, columns.is_starred))
         with self._packer.lock:

@@ -52,7 +52,7 @@ class Sharing:
         if is_new and if_seen_before:
             return None
 
-        sample = _sample_of(array) if _is_read_only(array) else None
+        sample = sample_of(array)
         if sample is None or sample != seen.sample:
             seen.blob, seen.sample = self.blob_of(bytes_of(array, order_of(array))), sample
         return seen.blob
@@ -79,6 +79,12 @@ def _is_read_only(array: Any) -> bool:
     return array is None or (isinstance(array, bytes | mmap.mmap) and memoryview(array).readonly)
 
 
-def _sample_of(array: Any) -> object:
-    """It reveals most changes that were made while the array could be written for a time."""
-    return array.shape, array.strides, array.flat[:: max(array.size // 256, 1) | 1].tobytes()
+def sample_of(array: Any) -> object:
+    """None unless the array is read-only.
+
+    It reveals most changes that were made while the array could be written for a time.
+    """
+    if array.dtype.hasobject or not _is_read_only(array):
+        return None
+    values = array.flat[:: max(array.size // 256, 1) | 1].tobytes()
+    return array.shape, array.strides, array.dtype, values

@@ -23,8 +23,11 @@ PROTOCOL = 5
 
 _LEAST_SEPARATE_BYTES = 1 << 16
 _ALIGNMENT = 64
-# The generators behind such functions as `random.random`, by module. Each process has its own.
-_GLOBAL_GENERATORS = {"random": "_inst", "numpy.random.mtrand": "_rand"}
+# The generators behind such functions as `random.random`, by type. Each process has its own.
+_GLOBAL_GENERATORS = {
+    "Random": ("random", "_inst"),
+    "RandomState": ("numpy.random.mtrand", "_rand"),
+}
 
 # The classes that travel by value, by a name that both sides know. If a result carried its class
 # back, loading it would replace the attributes of the script's own class with copies.
@@ -66,9 +69,10 @@ def is_constant(value: Any) -> bool:
 
 def reduce_global_generator(value: object) -> tuple[Any, ...] | None:
     """With its state, a copy would give the same numbers in every worker and every call."""
-    for name, attribute in _GLOBAL_GENERATORS.items():
-        if (module := sys.modules.get(name)) and value is getattr(module, attribute, module):
-            return getattr, (module, attribute)
+    if place := _GLOBAL_GENERATORS.get(type(value).__name__):
+        module = sys.modules.get(place[0])
+        if value is getattr(module, place[1], None):
+            return getattr, (module, place[1])
     return None
 
 

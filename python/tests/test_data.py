@@ -1,5 +1,7 @@
 """How functions and their data reach the workers."""
 
+import argparse
+import functools
 import os
 from pathlib import Path
 from typing import Any
@@ -92,6 +94,25 @@ def test_changed_globals_and_classes_are_never_stale(scripts: Scripts) -> None:
             def helper(): return "new"
             assert pool.submit(by_global).result() == "new"
         """)
+
+
+def test_a_changed_callable_is_never_stale(pool: rivno.Executor) -> None:
+    def read(held: Any, _: int) -> object:
+        return held.values[0], held.options["key"], data[0], len(vars(held))
+
+    held, data = argparse.Namespace(values=[0], options={"key": 0}), np.zeros(100_000)
+    data.flags.writeable = False
+    function = functools.partial(read, held)
+    assert list(pool.map(function, [0])) == [(0, 0, 0, 2)]
+    held.values[0] = 1
+    assert list(pool.map(function, [0])) == [(1, 0, 0, 2)]
+    held.options["key"] = 1
+    assert list(pool.map(function, [0])) == [(1, 1, 0, 2)]
+    held.more = None
+    assert list(pool.map(function, [0])) == [(1, 1, 0, 3)]
+    data.flags.writeable = True
+    data[0] = 1
+    assert list(pool.map(function, [0])) == [(1, 1, 1, 3)]
 
 
 def test_old_data_is_let_go(pool: rivno.Executor) -> None:
