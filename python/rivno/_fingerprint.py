@@ -4,7 +4,7 @@ import functools
 import io
 import marshal
 import types
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import cloudpickle
@@ -14,7 +14,28 @@ from rivno._native import core
 
 
 def fingerprint(value: object) -> int:
-    return int.from_bytes(_Hasher().hash(value))
+    return next(fingerprints([value]))
+
+
+def fingerprints(values: Iterable[object]) -> Iterator[int]:
+    hash_definition = functools.cache(_hash_definition)
+    return (int.from_bytes(_Hasher(hash_definition).hash(value)) for value in values)
+
+
+def _hash_definition(first: Any) -> bytes:
+    """With all the definitions that it leads to, which may be too many for a recursion."""
+    found = {id(first): first}
+    pending = [first]
+
+    def hash_name(definition: Any) -> bytes:
+        if id(definition) not in found:
+            found[id(definition)] = definition
+            pending.append(definition)
+        return _digest(f"{definition.__module__}.{definition.__qualname__}".encode())
+
+    hasher = _Hasher(hash_name)
+    hashes = [hash_name(each) + hasher.hash(list(_parts_of(each))) for each in pending]
+    return _digest(hashes[0] + b"".join(sorted(hashes[1:])))
 
 
 def _digest(data: _wire.Buffer) -> bytes:
@@ -27,7 +48,9 @@ def _is_users(value: Any, module: str) -> bool:
 
 
 class _Hasher:
-    def __init__(self) -> None:
+    def __init__(self, hash_definition: Callable[[Any], bytes]) -> None:
+        """That function is for the functions and classes that have names of their own."""
+        self._hash_definition = hash_definition
         # By the value's id. The value is kept so that the id is.
         self._seen: dict[int, tuple[object, bytes]] = {}
 
@@ -38,6 +61,8 @@ class _Hasher:
         ):
             # Later versions of the format depend on reference counts.
             return _digest(marshal.dumps(value, 2))
+        if isinstance(value, types.FunctionType | type) and "<" not in value.__qualname__:
+            return self._hash_definition(value)
         if id(value) not in self._seen:
             self._seen[id(value)] = (value, b"a cycle")
             parts = [kind.__qualname__.encode(), *self._hash_parts(value)]

@@ -1,13 +1,15 @@
 """The arguments of a map, as columns. Each column has one parameter's values for all items."""
 
 import array
-from collections.abc import Iterable, Sequence
+import functools
+import pickle
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
 from operator import is_
 from typing import Any
 
 from rivno import _packing, _wire
-from rivno._fingerprint import fingerprint
+from rivno._fingerprint import fingerprints
 from rivno._native import core
 
 # A worker loads a whole chunk even where it computes only one of its items.
@@ -39,13 +41,14 @@ class Columns:
         inputs = core.Inputs()
         most = max(self.count // (workers * _CHUNKS_A_WORKER), 1)
         first, count = 0, 1
-        parcel_of = pickler.arguments
+        parcel_of: Callable[[object], _wire.Parcel] = pickler.arguments
         # An array of numbers loads at once, however many rows it has.
         if self.long and all(
             _wire.is_array(part) and not part.dtype.hasobject for part in self.long
         ):
-            parcel_of = pickler.parcel
             row_bytes = sum(part[:1].nbytes for part in self.long)
+            if row_bytes <= _CHUNK_BYTES:
+                parcel_of = functools.partial(pickle.dumps, protocol=_wire.PROTOCOL)
             most = count = max(_CHUNK_BYTES // max(row_bytes, 1), 1)
         last_count, last_bytes = 0, 0
         while self.long and first < self.count:
@@ -66,7 +69,7 @@ class Columns:
     def digests(self) -> bytes:
         """Of each item's values in `long`."""
         rows = islice(zip(*self.long, strict=False), self.count)
-        return array.array("Q", map(fingerprint, rows)).tobytes()
+        return array.array("Q", fingerprints(rows)).tobytes()
 
     def open_ended(self) -> list[object]:
         """What stays the same about `short` when more items are added."""

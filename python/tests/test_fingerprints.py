@@ -58,3 +58,13 @@ def test_an_edit_of_the_user_s_module_counts(
     )
     assert first == same
     assert first != other
+
+
+def test_a_long_chain_of_functions_counts_to_its_end() -> None:
+    def fingerprint_with(number: int) -> int:
+        chain = "".join(f"def f{i}(): return f{i + 1}()\n" for i in range(1000))
+        script: dict[str, object] = {"__name__": "__main__"}
+        exec(f"{chain}def f1000(): return {number}", script)
+        return fingerprint(script["f0"])
+
+    assert fingerprint_with(2) == fingerprint_with(2) != fingerprint_with(3)
