@@ -6,6 +6,7 @@ import marshal
 import pickle
 import threading
 import types
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -60,15 +61,19 @@ class Pickler(_wire.Pickler):
         self._arrays: dict[int, tuple[object, core.Blob]] = {}
         self.functions: list[types.FunctionType] = []
         self.has_classes = False
-        self.notes = _noting.Notes(self._version_of)
+        self.notes = self._new_notes()
 
     @property
     def blobs(self) -> list[core.Blob]:
         return [blob for _, blob in self._arrays.values()]
 
+    def _new_notes(self) -> _noting.Notes:
+        # A cycle would keep the script's objects alive after their call.
+        return _noting.Notes(functools.partial(Pickler._version_of, weakref.proxy(self)))
+
     def arguments(self, value: object) -> _wire.Parcel:
         """Its parcel loads as the value, and gives the worker the variables that it uses."""
-        self.notes = _noting.Notes(self._version_of)
+        self.notes = self._new_notes()
         return self.parcel(_wire.Call(_loading.with_variables, value, self.notes))
 
     def reducer_override(self, value: Any) -> Any:
