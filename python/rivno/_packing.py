@@ -69,7 +69,8 @@ class Pickler(_wire.Pickler):
 
     def _new_notes(self) -> _noting.Notes:
         # A cycle would keep the script's objects alive after their call.
-        return _noting.Notes(functools.partial(Pickler._version_of, weakref.proxy(self)))
+        pickler: Any = weakref.proxy(self)
+        return _noting.Notes(functools.partial(Pickler._version_of, pickler))
 
     def arguments(self, value: object) -> _wire.Parcel:
         """Its parcel loads as the value, and gives the worker the variables that it uses."""
