@@ -85,8 +85,15 @@ class Future(concurrent.futures.Future[T]):
             result = _wire.load(data)
         except BaseException as error:
             self.set_exception(error)
-        else:
-            self.set_result(result)
+            return
+        # This is `set_result`, without the checks and calls that most futures do not need.
+        with self._condition:
+            self._result, self._state = result, FINISHED
+            for waiter in self._waiters:
+                waiter.add_result(self)
+            self._condition.notify_all()
+        if self._done_callbacks:
+            self._invoke_callbacks()  # type: ignore[attr-defined]
 
 
 class _Results(itertools.chain[Any]):
@@ -144,7 +151,7 @@ class Pool:
             else:
                 with self._packer.lock:
                     pickler = _packing.Pickler(self._packer)
-                    arguments = pickler.parcel((args, kwargs))
+                    arguments = pickler.arguments((args, kwargs))
                 future._blobs = packed.blobs + pickler.blobs
         except Exception as error:
             future.set_exception(error)
@@ -164,8 +171,9 @@ class Pool:
         deadline = None if timeout is None else time.monotonic() + timeout
         if columns.count == 0:
             return _Results.of(block for block in [()])
-        packed = self._packer.function(function)
-        common = self._packer.common((packed.data, columns.short, columns.is_starred))
+        packed = self._packer.function(function, is_mapped=True)
+        common = self._packer.common(columns.short)
+        head = pickle.dumps((packed.data, common.data, columns.is_starred))
         with self._packer.lock:
             pickler = _packing.Pickler(self._packer)
             inputs = columns.pack(pickler, self.native.size)
@@ -184,7 +192,7 @@ class Pool:
         name = _code.name_of(function)
         with self._lock:
             self._check_usable()
-            run = self.native.map(name, columns.count, common.data, inputs, identity)
+            run = self.native.map(name, columns.count, head, inputs, identity)
         return _Results.of(self._blocks(run, name, columns.count, deadline))
 
     def _blocks(
