@@ -68,7 +68,7 @@ void adopt_copies_in_child() {
 
 }  // namespace
 
-std::shared_ptr<void> copied_on_fork(std::shared_ptr<void> start, std::size_t bytes) {
+std::shared_ptr<void> copied_on_fork(const std::shared_ptr<void>& start, std::size_t bytes) {
   [[maybe_unused]] static const int has_handlers =
       pthread_atfork(copy_before_fork, drop_copies_in_parent, adopt_copies_in_child);
   const std::size_t in_page = reinterpret_cast<std::uintptr_t>(start.get()) % getpagesize();

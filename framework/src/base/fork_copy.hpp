@@ -7,6 +7,6 @@
 namespace rivno::detail {
 
 /// Returns the same pointer. While that lasts, each `fork` copies the pages of those bytes.
-std::shared_ptr<void> copied_on_fork(std::shared_ptr<void> start, std::size_t bytes);
+std::shared_ptr<void> copied_on_fork(const std::shared_ptr<void>& start, std::size_t bytes);
 
 }  // namespace rivno::detail
