@@ -11,6 +11,7 @@
 #SBATCH --requeue
 #SBATCH --no-kill
 #SBATCH --open-mode=append
+: "${1:?name the program after the script}"
 warned=false status=0
 # A requeued job keeps its number.
 rivno run --checkpoint="${RIVNO_CHECKPOINT:-rivno-$SLURM_JOB_ID.ckpt}" -- "$@" &
