@@ -13,6 +13,7 @@
 
 #include "balancer/core/random.hpp"
 #include "base/posix_file.hpp"
+#include "files/run_protocol.hpp"
 #include "mpi/broadcast.hpp"
 #include "scheduler/crash_report.hpp"
 
@@ -33,6 +34,8 @@ struct alignas(128) RunningNotes {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view running_items_file = "items-running";
 
 constinit thread_local RunningNotes* notes_of_thread = nullptr;
 std::atomic<RunningNotes*> notes_of_rank = nullptr;
@@ -124,15 +127,16 @@ std::vector<Death> news_in(const std::vector<Death>& last, std::span<const Verdi
 
 std::vector<Verdict> judge_earlier_starts(const fs::path& folder, const std::string& group) {
   std::vector<Death> deaths;
-  for (const fs::path& path : files_named(folder, fmt::format("items-deaths-{}-", group)))
+  for (const fs::path& path : files_named(folder, fmt::format("{}-{}-", item_deaths_file, group)))
     read_deaths(path, deaths);
   std::vector<Death> last;
-  for (const fs::path& path : files_named(folder, fmt::format("items-running-{}-", group))) {
+  for (const fs::path& path :
+       files_named(folder, fmt::format("{}-{}-", running_items_file, group))) {
     read_running(path, last);
     fs::remove(path);
   }
   const std::vector<Death> news = news_in(last, verdicts_on(deaths));
-  append_deaths(folder / fmt::format("items-deaths-{}-0", group), news);
+  append_deaths(folder / fmt::format("{}-{}-0", item_deaths_file, group), news);
   deaths.insert(deaths.end(), news.begin(), news.end());
   return verdicts_on(deaths);
 }
@@ -159,7 +163,7 @@ std::unique_ptr<DeathRecords> DeathRecords::open(const Communicator& comm, int w
   std::string group;
   std::vector<Verdict> verdicts;
   const auto look = [&] {
-    const char* const variable = std::getenv("RIVNO_RUN_STATE");
+    const char* const variable = std::getenv(run_variable::state);
     if (variable == nullptr || *variable == '\0') return;
     group = fmt::format("{}.{}", rank_in_world(), runtimes++);
     try {
@@ -183,12 +187,12 @@ DeathRecords::DeathRecords(fs::path folder, std::string group, std::vector<Verdi
       rank_(rank),
       workers_(workers) {
   try {
-    notes_ = map_notes(path_of("running"), workers);
+    notes_ = map_notes(path_of(running_items_file), workers);
   } catch (const std::system_error& error) {
     std::cerr << fmt::format(
         "rivno: warning: an item that kills rank {} will not be found, since '{}' cannot be mapped "
         "into memory: {}\n",
-        rank, path_of("running").string(), error.code().message());
+        rank, path_of(running_items_file).string(), error.code().message());
     return;
   }
   notes_of_rank = notes_.get();
@@ -199,11 +203,11 @@ DeathRecords::~DeathRecords() {
   RunningNotes* own = notes_.get();
   notes_of_rank.compare_exchange_strong(own, nullptr);
   std::error_code ignored;
-  fs::remove(path_of("running"), ignored);
+  fs::remove(path_of(running_items_file), ignored);
 }
 
 fs::path DeathRecords::path_of(std::string_view kind) const {
-  return folder_ / fmt::format("items-{}-{}-{}", kind, group_, rank_);
+  return folder_ / fmt::format("{}-{}-{}", kind, group_, rank_);
 }
 
 // With its type in the name, a run is not blamed for another's deaths in a program that takes a new
@@ -235,7 +239,7 @@ void DeathRecords::note_alive(double now) const {
 
 void DeathRecords::add(const Death& death) {
   const std::lock_guard lock(mutex_);
-  append_deaths(path_of("deaths"), {&death, 1});
+  append_deaths(path_of(item_deaths_file), {&death, 1});
 }
 
 }  // namespace rivno::detail
